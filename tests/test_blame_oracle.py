@@ -1,0 +1,42 @@
+"""`blame` agrees with its definitions, worked out by trying every flip in every context of random models."""
+
+import pytest
+from hypothesis import given, note
+
+import plpcf
+from tests.oracle.blame import blame
+from tests.oracle.compare import approximately, restricted
+from tests.oracle.strategies import examples, inquiries
+from tests.oracle.text import key, program_text
+
+
+def check(inquiry):
+    text, outcome, variables = program_text(inquiry.program), key(inquiry.outcome), list(map(key, inquiry.variables))
+    note(f"{text}\n% outcome {outcome}, variables {variables}")
+    expected, named = blame(inquiry), {"variables": variables} if variables else {}
+    if expected is None:
+        with pytest.raises(plpcf.Error, match="evidence"):
+            plpcf.parse(text).blame(outcome, **named)
+        return
+    document = plpcf.parse(text).blame(outcome, **named).to_dict()
+    assert restricted(document["causes"], expected) == approximately(expected)
+    if not any("instead" in row for row in expected.values()):
+        assert sorted(document["variables"]) == sorted(expected)
+
+
+@examples(15)
+@given(inquiry=inquiries())
+def test_default_variables(inquiry):
+    check(inquiry)
+
+
+@examples(15)
+@given(inquiry=inquiries(named=True))
+def test_named_variables(inquiry):
+    check(inquiry)
+
+
+@examples(15)
+@given(inquiry=inquiries(many_valued=True))
+def test_many_valued_variable(inquiry):
+    check(inquiry)

@@ -1,0 +1,73 @@
+"""Every engine, on both roads to a ground formula, agrees with enumeration on random programs."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import assume, given, note
+from hypothesis import strategies as st
+from problog import get_evaluatable
+from problog.program import PrologString
+
+import plpcf
+from tests.oracle.compare import approximately
+from tests.oracle.equations import instances
+from tests.oracle.program import Atom, variables
+from tests.oracle.queries import answer, rows
+from tests.oracle.strategies import ACYCLIC, SHAPES, examples, programs
+from tests.oracle.text import key, program_text
+
+ENGINES = ["auto", "bdd", "elimination", "sdd", "ddnnf"]
+SETTINGS = [{"engine": engine, "shortcuts": shortcuts} for engine in ENGINES for shortcuts in (True, False)]
+
+
+def completed(answers, program):
+    """The answers with the instances of probability 0 that an open query may leave out."""
+    optional = {key(row) for query in program.queries if variables(query) for row in rows(query, program)}
+    required = {key(row) for query in program.queries if not variables(query) for row in rows(query, program)}
+    return dict.fromkeys(optional - required, 0) | dict(answers)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@examples(10)
+@given(data=st.data())
+def test_answers(shape, data):
+    program = data.draw(programs(shape))
+    text = program_text(program)
+    note(text)
+    evidence, expected = answer(program)
+    for setting in [*SETTINGS, {"fractions": True}]:
+        note(f"% with {setting}")
+        if not evidence:
+            with pytest.raises(plpcf.Error, match="evidence"):
+                plpcf.parse(text, **setting).query()
+            continue
+        answers = plpcf.parse(text, **setting).query()
+        found = [answers.evidence_probability, completed(answers, program)]
+        assert found == ([evidence, expected] if "fractions" in setting else approximately([evidence, expected]))
+
+
+def twin_key(atom):
+    suffix = {0: "", 1: "_prime"}.get(atom.world, f"_prime{atom.world}")
+    return key(Atom(atom.name + suffix, atom.args))
+
+
+@pytest.mark.parametrize("shape", ACYCLIC)
+@examples(8)
+@given(data=st.data())
+def test_stock_problog_runs_the_twin(shape, data):
+    """Only without cycles, since stock ProbLog has faults with them."""
+    program = data.draw(programs(shape))
+    atoms = [atom for query in program.queries if isinstance(query, Atom) for atom in instances(query, program.domain)]
+    program = replace(program, queries=tuple(atoms))
+    text = program_text(program)
+    note(text)
+    evidence, expected = answer(program)
+    assume(evidence)
+    twin = plpcf.parse(text).twin()
+    note(f"% its twin\n{twin}")
+    results = get_evaluatable("ddnnf").create_from(PrologString(twin)).evaluate()
+    stock = {str(term).replace(" ", ""): p for term, p in results.items()}
+    # An atom that no intervention reaches needs no primed copy.
+    asked = [row for query in atoms for row in rows(query, program)]
+    found = {key(row): stock.get(twin_key(row), stock.get(key(row._replace(world=0)))) for row in asked}
+    assert found == approximately(expected)
