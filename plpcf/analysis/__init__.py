@@ -1,0 +1,1 @@
+"""Questions about a model, each built on worlds and joint distributions."""

@@ -1,0 +1,49 @@
+"""Goals, evidence and interventions as callers give them: in options, in Python, or in a table's cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from plpcf.errors import Source
+from plpcf.syntax.parser import parse_goal
+from plpcf.syntax.terms import Goal, Struct, negation
+
+# A goal is text or a ProbLog term. Literals are one of those, several, or a mapping from names to values.
+Literals: TypeAlias = Mapping[Any, Any] | Iterable[Any] | str | None
+
+_TRUTH_VALUE = re.compile(r"(.*\S)\s*([,=])\s*(true|false)\s*", re.IGNORECASE | re.DOTALL)
+
+
+def goal(given: object, role: str, max_depth: int) -> Goal:
+    return parse_goal(Source(f"<{role}>", str(given)), max_depth)
+
+
+def literals(given: Literals, role: str, max_depth: int) -> list[Goal]:
+    if isinstance(given, Mapping):
+        return [_pair(name, value, role, max_depth) for name, value in given.items()]
+    items = [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [_literal(str(item), role, max_depth) for item in items]
+
+
+def _pair(name: object, value: object, role: str, max_depth: int) -> Goal:
+    term, span = goal(name, role, max_depth)
+    if not isinstance(value, str) and str(value) in ("True", "False"):  # NumPy's Booleans too.
+        return Goal(term if value else negation(term), span)
+    return (
+        Goal(Struct("=", (term, goal(value, role, max_depth).term)), span)
+        if str(value).lower() not in ("true", "false")
+        else _literal(f"{name}={value}", role, max_depth)
+    )
+
+
+def _literal(text: str, role: str, max_depth: int) -> Goal:
+    """`a=False` and WhatIf's `a,False` are read in any letter case."""
+    found = _TRUTH_VALUE.fullmatch(text)
+    if not found:
+        return goal(text, role, max_depth)
+    name, separator, value = found[1], found[2], found[3].lower()
+    return (
+        goal(f"{name}={value}", role, max_depth) if separator == "=" else _pair(name, value == "true", role, max_depth)
+    )

@@ -1,0 +1,111 @@
+"""Runs a command in a worker process, so that a time limit or Ctrl-C can end it at once, even inside native code."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import math
+import os
+import select
+import shutil
+import signal
+import sys
+import time
+from typing import NoReturn
+
+from plpcf.errors import Error, Source
+from plpcf.outputs import draft_of
+from plpcf.progress import out_of_time
+
+_GRACE = 0.3  # Seconds for the worker to notice the time limit itself, and give outer bounds.
+_QUIET = 2.0  # Seconds before progress shows.
+_INTERRUPTED = 130
+
+
+def supervise(arguments: argparse.Namespace) -> NoReturn:
+    if not hasattr(os, "fork"):
+        _work(arguments, None)
+    scratch = _scratch_folder() if arguments.options.engine == "ddnnf" else None
+    (stages, stage_writer), (lifeline, lifeline_holder) = os.pipe(), os.pipe()
+    worker = os.fork()
+    if not worker:
+        os.close(stages)
+        os.close(lifeline_holder)
+        _detach(lifeline)
+        _work(arguments, stage_writer)
+    os.close(stage_writer)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    status, is_late = None, False
+    try:
+        is_late = not _watch(stages, worker, arguments)
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    for kill in (os.killpg, os.kill) if status or is_late else ():
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            kill(worker, signal.SIGKILL)
+    code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    if code:
+        for path in filter(None, (arguments.output, vars(arguments).get("plot"))):
+            with contextlib.suppress(OSError):
+                os.remove(draft_of(path, worker))
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+    if code < 0 and not status:
+        crash = Error(
+            f"the solver was ended by signal {-code}",
+            None,
+            "if memory ran out, lower --max-memory or try another engine",
+        )
+        error = out_of_time(arguments.timeout) if is_late else crash
+        print(f"{Source(arguments.files[0], '').whole()}: {error}", file=sys.stderr, flush=True)
+    os._exit(status or (code if code >= 0 else 1))
+
+
+def _scratch_folder() -> str:
+    """ProbLog's d-DNNF compiler works with temporary files, which it leaves if it is killed."""
+    import tempfile
+
+    tempfile.tempdir = tempfile.mkdtemp(prefix="plpcf-")
+    return tempfile.tempdir
+
+
+def _detach(lifeline: int) -> None:
+    """Lead a new process group, which the kernel signals if the supervisor's end of the pipe closes."""
+    import fcntl
+
+    os.setsid()
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _work(arguments: argparse.Namespace, stage_writer: int | None) -> NoReturn:
+    from plpcf.cli.commands import run
+
+    status = run(arguments, stage_writer)
+    if stage_writer is not None:
+        os.write(stage_writer, b"\n")
+    os._exit(status)  # Freeing a large model one object at a time would take seconds.
+
+
+def _watch(stages: int, worker: int, arguments: argparse.Namespace) -> bool:
+    """Show progress on a terminal until the worker is done. False if its time ran out first."""
+    is_batch = arguments.command == "batch"
+    start, limit = time.monotonic(), math.inf if is_batch else (arguments.timeout or math.inf) + _GRACE
+    can_show, stage, is_showing = sys.stderr.isatty() and not arguments.verbose and not is_batch, "", False
+    try:
+        while (elapsed := time.monotonic() - start) < limit:
+            if can_show and stage and elapsed > _QUIET:
+                print(f"\r{stage[:60]} ... {elapsed:.0f} s\x1b[K\r", end="", file=sys.stderr, flush=True)
+                is_showing = True
+            if select.select([stages], [], [], min(0.25, limit - elapsed))[0]:
+                lines = os.read(stages, 1 << 16).decode(errors="replace").splitlines()
+                if not lines or not lines[-1]:
+                    return True
+                stage = lines[-1].strip()
+            elif os.waitid(os.P_PID, worker, os.WEXITED | os.WNOHANG | os.WNOWAIT) if hasattr(os, "waitid") else False:
+                return True
+        return False
+    finally:
+        if is_showing:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)

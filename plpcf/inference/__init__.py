@@ -1,0 +1,1 @@
+"""From a program to numbers: ground it into a circuit, then weigh the circuit with an engine."""

@@ -1,0 +1,43 @@
+"""Exact weighted model counting. The engines only add and multiply, so the weights may be of any ring."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from plpcf.errors import Error
+from plpcf.inference.simplify import Problem
+from plpcf.inference.weights import Weight
+from plpcf.options import Options
+
+# Turns the weights of a choice into the numbers, or other ring elements, that the engine computes with.
+Ring = Callable[[tuple[Weight, ...]], list[Any]]
+
+
+class TooLarge(Exception):
+    """An engine's budget has run out. The message says what was too large."""
+
+
+def decimals(weights: tuple[Weight, ...]) -> list[Any]:
+    """Decimals are about as fast as floats in Python, and do not underflow."""
+    return [Decimal(weight.numerator) / weight.denominator for weight in fractions(weights)]
+
+
+def fractions(weights: tuple[Weight, ...]) -> list[Any]:
+    if not isinstance(weights[0], Fraction):
+        raise Error("this needs precise probabilities, but depends on a part of the model that is unknown")
+    return list(weights)
+
+
+def numbers(options: Options) -> Ring:
+    return fractions if options.fractions else decimals
+
+
+def weigh(problem: Problem, options: Options, ring: Ring | None = None) -> list[Any]:
+    """The weight of the evidence, then that of each query together with the evidence."""
+    from plpcf.inference.engines.auto import run
+
+    (zero,) = numbers(options)((Fraction(0),))
+    return [zero + weight for weight in run(problem, options, ring or numbers(options))]

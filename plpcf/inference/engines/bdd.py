@@ -1,0 +1,180 @@
+"""Ordered binary decision diagrams. They win where the logic leaves few states to tell apart."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import operator
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.util import DDMemoryError
+
+from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
+from plpcf.inference.engines import Ring, TooLarge
+from plpcf.inference.engines.order import choice_order
+from plpcf.inference.simplify import Problem
+from plpcf.options import Options
+from plpcf.progress import check_time
+
+Function = BCDDFunction
+Result = TypeVar("Result")
+
+_BYTES_PER_NODE = 80
+_NODES_PER_WEIGHED_NODE = 5  # A node takes this many times the memory once Python has weighed it.
+_STACK_BYTES_PER_LEVEL, _SAFE_LEVELS = 1024, 400
+_stack_size_lock = threading.Lock()
+
+
+def capacity(options: Options) -> int:
+    return min(options.max_memory * 10**6 // _BYTES_PER_NODE, 2**31 - 2)
+
+
+def weigh(problem: Problem, ring: Ring, max_nodes: int, report: Callable[[str], None]) -> list[Any]:
+    def job(diagram: Diagram) -> list[Any]:
+        evidence = diagram.all(diagram.functions(problem.evidence))
+        weights = diagram.weigh([evidence, *(evidence & query for query in diagram.functions(problem.queries))], ring)
+        report(f"{diagram.manager.num_inner_nodes()} nodes")
+        return weights
+
+    return Diagram(problem.circuit, [*problem.queries, *problem.evidence], max_nodes).run(job)
+
+
+class Diagram:
+    """The gates under `roots` as functions of the choices. A choice's value is written in binary."""
+
+    def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int) -> None:
+        self.circuit = circuit
+        self.max_nodes = max_nodes
+        self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 21), 1)
+        self.bits: dict[int, range] = {}
+        self._choice_at: list[int] = []
+        for choice in choice_order(circuit, roots):
+            first, count = len(self._choice_at), (len(circuit.choices[choice]) - 1).bit_length()
+            self.bits[choice] = range(first, first + count)
+            self._choice_at += [choice] * count
+        self.manager.add_vars(len(self._choice_at))
+        self._functions = {ALWAYS: self.manager.true(), NEVER: self.manager.false()}
+        self._last_level = {ALWAYS: 0}
+
+    def run(self, job: Callable[[Diagram], Result]) -> Result:
+        """Do all work on the diagram in here: oxidd recurses once for each level, so it needs a stack to match."""
+        levels = len(self._choice_at)
+        try:
+            return (
+                job(self) if levels < _SAFE_LEVELS else _with_stack(levels * _STACK_BYTES_PER_LEVEL, lambda: job(self))
+            )
+        except DDMemoryError:
+            raise TooLarge(f"the decision diagram needs more than {self.max_nodes:,} nodes") from None
+
+    def functions(self, gates: Sequence[Gate]) -> list[Function]:
+        functions, last_level = self._functions, self._last_level
+        for node in self.circuit.cone(gates):
+            if node in functions:
+                continue
+            kind, inputs = self.circuit.nodes[node]
+            if kind == LEAF:
+                function, last_level[node] = self._leaf(*inputs), self.bits[inputs[0]].stop
+            else:
+                check_time()
+                ordered = sorted(inputs, key=lambda gate: last_level[abs(gate)])
+                parts = [functions[gate] for gate in ordered]
+                function = _pairwise(operator.and_ if kind == ALL else operator.or_, parts)
+                last_level[node] = last_level[abs(ordered[-1])]
+            functions[node], functions[-node] = function, ~function
+        return [functions[gate] for gate in gates]
+
+    def all(self, functions: Iterable[Function]) -> Function:
+        return _pairwise(operator.and_, [self.manager.true(), *functions])
+
+    def any(self, functions: Iterable[Function]) -> Function:
+        return _pairwise(operator.or_, [self.manager.false(), *functions])
+
+    def _leaf(self, choice: int, value: int) -> Function:
+        """The codes past the last value also mean the last value."""
+        is_last = value == len(self.circuit.choices[choice]) - 1
+        function = self._functions[ALWAYS]
+        for place, bit in enumerate(reversed(self.bits[choice])):
+            if value >> place & 1:
+                function = self.manager.var(bit) & function
+            else:
+                function = self.manager.var(bit) | function if is_last else self.manager.not_var(bit) & function
+        return function
+
+    def weigh(self, roots: Sequence[Function], ring: Ring) -> list[Any]:
+        """The probability of each function. Nothing is subtracted, so small probabilities keep all their digits."""
+        never, choice_at = self._functions[NEVER], self._choice_at
+        known: dict[Function, Any] = {never: 0, self._functions[ALWAYS]: 1}
+        limit = max(self.max_nodes // _NODES_PER_WEIGHED_NODE, min(self.max_nodes, 10**6))
+
+        @functools.cache
+        def mass(choice: int, low: int, high: int) -> Any:
+            return functools.reduce(operator.add, weights(choice)[low:high])
+
+        @functools.cache
+        def weights(choice: int) -> list[Any]:
+            return ring(self.circuit.choices[choice])
+
+        def branches(function: Function, choice: int, bit: int, low: int, count: int) -> list[tuple[Any, Function]]:
+            """Where each run of the values from `low` on leads, once the choice's remaining bits are read."""
+            level, bits = function.node_var(), self.bits[choice]
+            if level is None or level >= bits.stop:
+                return [] if function == never else [(mass(choice, low, low + (1 << (bits.stop - bit))), function)]
+            one, zero = function.cofactors() if level == bit else (function, function)  # type: ignore[misc]
+            middle = low + (1 << (bits.stop - bit - 1))
+            found = branches(zero, choice, bit + 1, low, count)
+            return found + branches(one, choice, bit + 1, middle, count) if middle < count else found
+
+        pending: list[tuple[Function, Any]] = [(root, None) for root in roots]
+        while pending:
+            function, outcomes = pending.pop()
+            if outcomes is not None:
+                total = 0
+                for weight, rest in outcomes:
+                    total = weight * known[rest] + total
+                known[function] = total
+                if not len(known) % 4096:
+                    check_time()
+                    if len(known) > limit:
+                        raise TooLarge(f"the answer's decision diagram has more than {limit:,} nodes")
+            elif function not in known:
+                choice = choice_at[function.node_var()]  # type: ignore[index]
+                values = weights(choice)
+                if len(values) == 2:
+                    one, zero = function.cofactors()  # type: ignore[misc]
+                    outcomes = [(values[0], zero), (values[1], one)]
+                else:
+                    outcomes = branches(function, choice, self.bits[choice].start, 0, len(values))
+                pending.append((function, outcomes))
+                pending += [(rest, None) for _, rest in outcomes if rest not in known]
+        return [known[root] for root in roots]
+
+
+def _pairwise(combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:
+    while len(parts) > 1:
+        parts = [*map(combine, parts[::2], parts[1::2]), *parts[len(parts) & ~1 :]]
+    return parts[0]
+
+
+def _with_stack(size: int, job: Callable[[], Result]) -> Result:
+    outcome: list[Any] = [None, None]
+
+    def work() -> None:
+        try:
+            outcome[0] = job()
+        except BaseException as fault:
+            outcome[1] = fault
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    with _stack_size_lock:
+        usual = threading.stack_size((size // 2**20 + 8) * 2**20)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(usual)
+    thread.join()
+    if outcome[1]:
+        raise outcome[1]
+    return outcome[0]

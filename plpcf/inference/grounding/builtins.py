@@ -1,0 +1,299 @@
+"""The builtins that we add to ProbLog's engine, and those that we replace because they need our tables or are wrong."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
+
+from problog import library_paths, logic
+from problog.clausedb import ClauseDB
+from problog.engine import UnknownClause, UnknownClauseInternal
+from problog.engine_builtin import _builtin_clause, _builtin_clause3, build_list, check_mode, list_elements
+from problog.engine_stack import BooleanBuiltIn, SimpleBuiltIn, SimpleProbabilisticBuiltIn
+from problog.engine_unify import UnifyError, substitute_simple, unify_value
+from problog.errors import ProbLogError
+
+from plpcf.errors import Error, LimitError, Span
+from plpcf.inference import engines
+from plpcf.inference.circuit import ALWAYS, NEVER, Circuit, Gate
+from plpcf.inference.grounding.arithmetic import as_weight, compute, result_of
+from plpcf.inference.grounding.convert import constant, from_functor, from_problog, to_clauses, to_problog
+from plpcf.inference.grounding.proofs import Answer, Proof, Step, derivations
+from plpcf.inference.grounding.tabling import TablingEngine
+from plpcf.inference.simplify import Problem
+from plpcf.inference.weights import Unknown, distribution
+from plpcf.options import Options
+from plpcf.syntax.goals import SIDE_EFFECTS
+from plpcf.syntax.printer import key, show
+from plpcf.syntax.terms import TRUE, Clause, Real, String, Struct, Term, Var, is_ground, list_items, variables
+from plpcf.syntax.unify import substitute
+from plpcf.transform import Program
+from plpcf.transform.interventions import Guard
+from plpcf.transform.prime import SPARED
+
+CHOOSE, SOLUTION = "$choose", "$solution"
+Solutions = list[tuple[tuple, Proof]]
+
+_ORDERS = {"@<": operator.lt, "@>": operator.gt, "@=<": operator.le, "@>=": operator.ge}
+_COMPARISONS = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "=<": operator.le,
+    ">=": operator.ge,
+    "=:=": operator.eq,
+    "=\\=": operator.ne,
+}
+
+
+class Engine(TablingEngine):
+    def __init__(self, circuit: Circuit, written: Program, options: Options) -> None:
+        super().__init__(circuit, options)
+        self.written = written
+        self.guards: list[Guard] = []
+        self._weighted: list[Clause] = []
+        self._numbers: dict[tuple, int] = {}
+        self._cache = self  # assertz calls `target._cache.reset()`.
+        uncertain: dict[tuple[str, int], Callable] = {
+            (CHOOSE, 3): self._choose,
+            (SPARED, 2): self._spared,
+            ("findall", 3): self._findall,
+            ("all", 3): functools.partial(self._all, at_least=1),
+            ("all_or_none", 3): functools.partial(self._all, at_least=0),
+            ("sample_uniform1", 3): self._sample_uniform,
+        }
+        certain: dict[tuple[str, int], Callable] = {
+            ("is", 2): lambda result, expression, **_: _unified((result, expression), 0, result_of(expression)),
+            ("sort", 2): _sort,
+            ("compare", 3): _compare,
+            ("between", 3): functools.partial(
+                self._between, self.get_builtin(self.get_builtins()["between/3"]).base_function
+            ),
+            ("possible", 1): lambda goal, **call: [answer.values[1:] for answer in self._solutions(goal, goal, **call)],
+            ("clause", 2): lambda *args, **call: _builtin_clause(*args, **self._reading(call)),
+            ("clause", 3): lambda *args, **call: _builtin_clause3(*args, **self._reading(call)),
+            **{("subquery", arity): self._subquery for arity in (2, 3, 5)},
+        }
+        tests: dict[tuple[str, int], Callable] = {
+            **{(name, 2): functools.partial(_test, test, _rank) for name, test in _ORDERS.items()},
+            **{(name, 2): functools.partial(_test, test, compute) for name, test in _COMPARISONS.items()},
+            ("_use_module", 2): self._load,
+            ("_use_module", 3): self._load,
+            ("use_module", 1): functools.partial(self._load, None),
+            ("use_module", 2): functools.partial(self._load, None),
+            ("_consult", 2): self._load,
+            ("consult", 1): functools.partial(self._load, None),
+            (".", 2): lambda file, _, **call: self._load(None, file, **call),
+        }
+        for wrap, table in ((SimpleProbabilisticBuiltIn, uncertain), (SimpleBuiltIn, certain), (BooleanBuiltIn, tests)):
+            for (name, arity), function in table.items():
+                self.add_builtin(name, arity, wrap(function))
+
+    def register(self, clause: Clause) -> int:
+        """A number by which `$choose` finds a clause with weights."""
+        number = self._numbers.setdefault(clause.heads, len(self._weighted))
+        if number == len(self._weighted):
+            self._weighted.append(clause)
+        return number
+
+    def reset(self) -> None:
+        self.tables = {
+            functor: {name: table for name, table in tables.items() if table.position >= 0}
+            for functor, tables in self.tables.items()
+        }
+
+    def add_atom(self, identifier: Any, probability: Any, group: Any = None, name: Any = None) -> Proof:
+        """ProbLog calls this for a fact, and for a choice in a library or an asserted clause."""
+        if probability is None:
+            return 0
+        weights = distribution((as_weight(from_problog(probability)),), None)
+        return Step((self.circuit.leaf(self.circuit.choice(weights, (repr(identifier), str(name), weights)), 0),))
+
+    def explain(self, fault: Exception, span: Span) -> Exception:
+        if isinstance(fault, Error):
+            return fault.locate(span)
+        if isinstance(fault, UnknownClause):
+            functor, _, arity = fault.signature.rpartition("/")
+            return self.written.unknown((from_functor(functor)[0], int(arity or 0)), span)
+        if isinstance(fault, RecursionError):
+            return LimitError.passed("a term or a nest of calls is too deep for the recursion limit", "max_depth", span)
+        message = fault.base_message if isinstance(fault, ProbLogError) else f"{type(fault).__name__}: {fault}"
+        return Error(f"ProbLog cannot run this: {message}".replace("\0", "'"), span)
+
+    def _choose(self, number: Any, index: Any, binding: Any, **_: Any) -> Solutions:
+        clause, values = self._weighted[number.functor], from_problog(binding)
+        bindings = dict(zip(variables(*clause.heads, *clause.weights), list_items(values) or (), strict=True))
+        for variable, value in bindings.items():
+            if not is_ground(value):
+                hint = (
+                    "each binding of a clause's variables has a choice of its own, so bind it in the body or the call"
+                )
+                message = f"{key(variable)} is still unbound when this clause makes its choice"
+                raise Error(message, clause.span.at(key(variable)), hint)
+        computed = {variable: as_weight(value) for variable, value in bindings.items()}
+        weights = distribution(tuple([substitute(weight, computed) for weight in clause.weights]), clause.span)
+        leaf = self.circuit.leaf(self.circuit.choice(weights, (clause.heads[0], values)), index.functor)
+        return [((number, index, binding), Step((leaf,)))]
+
+    def _spared(self, number: Any, head: Any, **call: Any) -> Solutions:
+        atom = from_problog(head)
+        assert type(atom) is Struct
+        switches = [intervention.switch for intervention in self.guards[number.functor].blockers(atom)]
+        if TRUE in switches:
+            return []
+        answers = [answer for switch in map(to_problog, switches) for answer in self._solutions(switch, switch, **call)]
+        return [((number, head), Step(tuple(-answer.gates[0] for answer in answers)))]
+
+    def _solutions(
+        self, template: Any, goal: Any, database: Any, parent: int, current_clause: int, **_: Any
+    ) -> list[Answer]:
+        check_mode((goal,), ["c"], functor="call")
+        args = _renumbered(logic.Term("pair", template, goal), 0)[0].args
+        node = database.find(to_problog(Struct(SOLUTION, (0, 0))))
+        return self.solve(node, list(args), database, self.place(current_clause, parent))
+
+    def _findall(self, template: Any, goal: Any, result: Any, **call: Any) -> Solutions:
+        answers = self._solutions(template, goal, **call)
+        found = [
+            (order, answer.values[0], gates) for answer in answers for order, gates in derivations(answer, self.spend)
+        ]
+        found.sort(key=operator.itemgetter(0))
+        items = [(item, self.circuit.all(map(self.cycles.settle, gates))) for _, item, gates in found]
+        return self._lists((template, goal, result), items, answers, 0, call["context"])
+
+    def _all(self, template: Any, goal: Any, result: Any, at_least: int, **call: Any) -> Solutions:
+        answers = self._solutions(template, goal, **call)
+        items = [(answer.values[0], answer.gates[0]) for answer in answers]
+        return self._lists((template, goal, result), items, answers, at_least, call["context"])
+
+    def _lists(
+        self, args: tuple, items: list[tuple[Any, Gate]], used: list[Answer], at_least: int, context: Any
+    ) -> Solutions:
+        """Each list that the items can make, with the gate for just those being there. Built from the end, to share tails."""
+        lowest = self.context_min_var(context)
+        lists: dict[Any, Gate] = {logic.Term("[]"): ALWAYS}
+        for item, gate in reversed(items):
+            item, lowest = _renumbered(item, lowest)
+            grown = defaultdict(list)
+            for tail, condition in lists.items():
+                for longer, holds in ((logic.Term(".", item, tail), gate), (tail, -gate)):
+                    if (both := self.circuit.all([holds, condition])) != NEVER:
+                        grown[longer].append(both)
+            lists = {found: self.circuit.any(conditions) for found, conditions in grown.items()}
+            self.spend(len(lists) - 1)
+        parts = tuple(used)
+        return [
+            (solution, Step((gate,), parts=parts))
+            for found, gate in lists.items()
+            if found.arity >= at_least
+            for solution in _unified(args, 2, found)
+        ]
+
+    def _sample_uniform(self, name: Any, values: Any, result: Any, **_: Any) -> Solutions:
+        check_mode((name, values, result), ["gL*"], functor="sample_uniform1")
+        items = list_elements(values)[0]
+        choice = self.circuit.choice(
+            (Fraction(1, len(items) or 1),) * len(items) + (Fraction(0),), (None, str(name), len(items))
+        )
+        steps = [Step((self.circuit.leaf(choice, value),)) for value in range(len(items))]
+        return [
+            (found, step)
+            for item, step in zip(items, steps, strict=True)
+            for found in _unified((name, values, result), 2, item)
+        ]
+
+    def _between(self, stock: Callable, low: Any, high: Any, value: Any, **call: Any) -> list[tuple]:
+        check_mode((low, high, value), ["iii", "iiv"], functor="between")
+        if logic.is_variable(value):
+            self.spend(max(0, int(high) - int(low)) // 2)
+        return stock(low, high, value, **call)
+
+    def _subquery(self, goal: Any, probability: Any, *rest: Any, **call: Any) -> list[tuple]:
+        if len(rest) > 1 and str(rest[1]) not in ('"prob"', '"logprob"'):
+            raise Error(f"subquery computes probabilities only, not values of the semiring {rest[1]}")
+        observed = [self._solutions(item, item, **call) for item in (list_elements(rest[0])[0] if rest else ())]
+        evidence = [gate for answers in observed for gate in [answer.gates[0] for answer in answers] or [NEVER]]
+        found = [(answer.values[1], answer.gates[0]) for answer in self._solutions(goal, goal, **call)] or [
+            (goal, NEVER)
+        ]
+        total, *weights = engines.weigh(Problem(self.circuit, evidence, [gate for _, gate in found]), self.options)
+        if not total:
+            raise Error("the evidence of this subquery is impossible")
+        chances = [result_of(constant(float(weight / total))) for weight in weights]
+        return [
+            each
+            for (term, _), chance in zip(found, chances, strict=True)
+            for each in _unified((term, probability, *rest), 1, chance)
+        ]
+
+    def _reading(self, call: dict[str, Any]) -> dict[str, Any]:
+        """`clause` shows the clauses as written, unless some were asserted: only the running database has those."""
+        if any(atom.name in SIDE_EFFECTS for _, atom in self.written.opaque_calls):
+            return call
+        return call | {"database": self._written_database}
+
+    @functools.cached_property
+    def _written_database(self) -> Any:
+        database = ClauseDB(builtins=self.get_builtins())
+        for clause in self.written.clauses:
+            for translated in to_clauses(clause):
+                database.add_statement(translated)
+        return database
+
+    def _load(self, scope: Any, file: Any, selection: Any = None, *, database: Any, **call: Any) -> bool:
+        """Only ProbLog's own libraries are loaded here, and Python files that the caller has allowed."""
+        path = os.path.realpath(database.resolve_filename(file))
+        is_library = any(path.startswith(os.path.realpath(folder) + os.sep) for folder in library_paths)
+        if not os.path.isfile(path):
+            raise Error(f"cannot find {show(from_problog(file))}")
+        if not is_library and not (path.endswith(".py") and self.options.allow_python):
+            hint = (
+                "load it with a directive of its own, such as :- consult('file.pl'). A Python file needs --allow-python"
+            )
+            raise Error(f"{show(from_problog(file))} cannot be loaded while the program runs", None, hint)
+        database.use_module(file, selection, my_scope=None if str(scope) == "None" else str(scope))
+        return True
+
+
+def _unified(args: tuple, position: int, value: Any) -> list[tuple]:
+    try:
+        return [(*args[:position], unify_value(value, args[position], {}), *args[position + 1 :])]
+    except UnifyError:
+        return []
+
+
+def _renumbered(term: Any, lowest: int) -> tuple[Any, int]:
+    """A copy with new variables, and the last number in use. ProbLog numbers variables downwards."""
+    fresh: dict[Any, int] = defaultdict(lambda: lowest - len(fresh) - 1)
+    result = fresh[term] if term is None else substitute_simple(term, fresh)
+    return result, lowest - len(fresh)
+
+
+def _test(holds: Callable, measure: Callable, left: Any, right: Any, **_: Any) -> bool:
+    return holds(measure(left), measure(right))
+
+
+def _rank(term: Any) -> tuple:
+    """Prolog's standard order of terms. ProbLog compares numbers as text, so that 10 comes before 9."""
+    if term is None or type(term) is int:
+        return 0, term or 0
+    if isinstance(term.functor, int | float):
+        return 1, term.functor, isinstance(term.functor, int)
+    if isinstance(term, logic.Constant):
+        return 2, str(term.functor)
+    return 3, term.arity, from_functor(str(term.functor)), *map(_rank, term.args)
+
+
+def _sort(items: Any, result: Any, **_: Any) -> list[tuple]:
+    check_mode((items, result), ["L*"], functor="sort")
+    ranked = {_rank(item): item for item in list_elements(items)[0]}
+    return _unified((items, result), 1, build_list([ranked[rank] for rank in sorted(ranked)], logic.Term("[]")))
+
+
+def _compare(order: Any, left: Any, right: Any, **_: Any) -> list[tuple]:
+    sign = "<" if _rank(left) < _rank(right) else ">" if _rank(left) > _rank(right) else "="
+    return _unified((order, left, right), 0, logic.Term(f"'{sign}'"))

@@ -1,0 +1,50 @@
+"""Reading a term as a clause."""
+
+from __future__ import annotations
+
+from plpcf.errors import Error, Span
+from plpcf.syntax.terms import AND, LIST, NOT, OR, Clause, Real, Struct, Term, links, matches, subterms
+
+_ARITHMETIC = frozenset(("+", "-", "*", "/", "^", "**"))
+
+
+def clause_of(term: Term, span: Span) -> Clause:
+    if matches(term, ":-", 1) or matches(term, "?-", 1):
+        return Clause((), (), links(AND, term.args[0]), span)
+    body: tuple[Term, ...] = ()
+    if matches(term, ":-", 2) or matches(term, "<-", 2):
+        term, body = term.args[0], links(AND, term.args[1])
+    options = links(OR, term)
+    annotated = [_annotated(option, among_others=len(options) > 1) for option in options]
+    heads = tuple(_head(head, span) for head, _ in annotated)
+    weights = tuple(weight for _, weight in annotated if weight is not None)
+    if len(heads) > 1 and len(weights) < len(heads):
+        raise Error("each head of a disjunction needs a probability", span, "write it as 0.3::a; 0.7::b.")
+    return Clause(heads, weights, body, span)
+
+
+def _annotated(term: Term, among_others: bool) -> tuple[Term, Term | None]:
+    """A head and its probability, in ProbLog's notation or cplint's."""
+    if matches(term, "::", 2) or matches(term, "~", 2):
+        return term.args[1], term.args[0]
+    if matches(term, ":", 2) and (among_others or _is_numeric(term.args[1])):
+        return term.args[0], term.args[1]
+    return term, None
+
+
+def _is_numeric(term: Term) -> bool:
+    """Tells cplint's `a:1/4` from ProbLog's `scope:a`."""
+    return isinstance(term, int | Real) or (
+        type(term) is Struct
+        and term.name in _ARITHMETIC
+        and all(type(part) is not Struct or part.name in _ARITHMETIC for part in subterms(term))
+    )
+
+
+def _head(term: Term, span: Span) -> Struct:
+    atom = term.args[0] if matches(term, NOT, 1) else term
+    if type(atom) is Struct and atom.name == AND:
+        raise Error("a head cannot be a conjunction", span, "end each fact with a full stop; write decimals as 0.5")
+    if type(term) is not Struct or type(atom) is not Struct or atom.name in (OR, NOT, LIST, "::", ":-"):
+        raise Error("the head of a clause must be an atom, such as rain or edge(a,b)", span)
+    return term

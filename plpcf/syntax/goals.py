@@ -1,0 +1,100 @@
+"""Which parts of a body are goals, and which are data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable
+
+from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, variables
+
+CONTROL = frozenset((AND, OR, NOT))
+
+# For each meta-predicate of ProbLog and its libraries: the arguments that it calls, and how many arguments it adds.
+META: dict[Signature, dict[int, int]] = {
+    **{(name, 3): {1: 0} for name in ("findall", "all", "all_or_none")},
+    **{(name, 1): {0: 0} for name in ("once", "possible", "not")},
+    **{(name, 2): {0: 0, 1: 0} for name in ("forall", "on_fail")},
+    **{(name, arity): {0: arity - 1} for name in ("call", "call_nc", "try_call") for arity in range(1, 10)},
+    **{("maplist", arity): {0: arity - 1} for arity in range(2, 6)},
+    **{(name, arity): {0: arity - 1} for name in ("foldl", "scanl") for arity in range(4, 8)},
+    **{signature: {0: 1} for signature in (("include", 3), ("exclude", 3), ("partition", 4))},
+    **{signature: {0: 2} for signature in (("partition", 5), ("convlist", 3))},
+    **{signature: {0: 0} for signature in (("collectgroup", 4), ("collect_list", 3), ("collect_list", 4))},
+    ("foldl_noinit", 3): {0: 3},
+    ("aggregate", 5): {0: 2, 3: 0},
+}
+_SPECIAL_NAMES = CONTROL | {name for name, _ in META}
+
+SIDE_EFFECTS = frozenset(
+    "assertz retract retractall recorda recordz erase seq consult use_module sqlite_load csv_load".split()
+)
+# Goals that change the program, read it, or build what they call. `call` here is `call(Variable)`.
+OPAQUE = SIDE_EFFECTS | frozenset(
+    "call clause subquery cut recorded => : find_scope call_in_scope subquery_in_scope".split()
+)
+
+# The arguments whose variables a goal never binds.
+_LOCAL = {(NOT, 1): (0,), ("forall", 2): (0, 1), ("aggregate", 5): (1, 3), ("collect_list", 3): (0, 1)}
+_LOCAL |= {(name, 3): (0, 1) for name in ("findall", "all", "all_or_none")}
+
+Rewrite = Callable[[Struct], Term]
+
+
+def map_atoms(goal: Term, rewrite: Rewrite, defined: Container[Signature], world: int = 0) -> Term:
+    """Rewrite each atom that `goal` calls. A goal that is only known at run time is passed as `call(Variable)`.
+
+    A prime on a compound goal moves to the unprimed atoms inside it.
+    A model's own predicate (one that is `defined`) is no meta-predicate, whatever its name.
+    """
+    if type(goal) is not Struct:
+        return _unwrapped(rewrite(Struct("call", (goal,), world))) if type(goal) is Var else goal
+    world = goal.world or world
+    if goal.name in CONTROL:
+        return Struct(goal.name, tuple([map_atoms(part, rewrite, defined, world) for part in goal.args]))
+    if goal.name not in _SPECIAL_NAMES or goal.signature not in META or goal.signature in defined:
+        return rewrite(goal if goal.world == world else goal.within(world))
+    args = list(goal.args)
+    for position, added in META[goal.signature].items():
+        args[position] = _map_closure(args[position], added, rewrite, defined, world)
+    return args[0] if goal.signature == ("call", 1) and type(args[0]) is Struct else Struct(goal.name, tuple(args))
+
+
+def _map_closure(closure: Term, added: int, rewrite: Rewrite, defined: Container[Signature], world: int) -> Term:
+    if not added or type(closure) is not Struct:
+        return map_atoms(closure, rewrite, defined, world)
+    whole = closure._replace(args=closure.args + (Var("_#added"),) * added)
+    mapped = map_atoms(whole, rewrite, defined, world)
+    assert type(mapped) is Struct
+    return mapped._replace(args=mapped.args[:-added])
+
+
+def _unwrapped(goal: Term) -> Term:
+    return goal.args[0] if type(goal) is Struct and goal.name == "call" and not goal.world else goal
+
+
+def atoms(goals: Iterable[Term], defined: Container[Signature]) -> list[Struct]:
+    """The atoms that the goals call."""
+    found: list[Struct] = []
+
+    def note(atom: Struct) -> Struct:
+        found.append(atom)
+        return atom
+
+    for goal in goals:
+        if type(goal) is Struct and goal.name not in _SPECIAL_NAMES:
+            found.append(goal)
+        else:
+            map_atoms(goal, note, defined)
+    return found
+
+
+def free_variables(*goals: Term) -> list[Var]:
+    """The variables of the goals, but for those local to a negation or to a `findall` or its kin."""
+    found: list[Var] = []
+    for goal in goals:
+        if type(goal) is Struct and goal.name in (AND, OR):
+            found += free_variables(*goal.args)
+        elif type(goal) is Struct and (local := _LOCAL.get(goal.signature)):
+            found += variables(*(argument for position, argument in enumerate(goal.args) if position not in local))
+        else:
+            found += variables(goal)
+    return list(dict.fromkeys(found))

@@ -1,0 +1,65 @@
+"""The spelling of single tokens, in both directions."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from plpcf.errors import Error, Span
+from plpcf.syntax.terms import Real, Term
+
+_PRIMES = {"'": 1, "′": 1, "’": 1, "″": 2, "‴": 3}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", "'": "'", '"': '"'}
+_MAX_DIGITS = 4000  # Python refuses to convert much longer integers.
+_MAX_EXPONENT_DIGITS = 4
+
+
+def is_variable(word: str) -> bool:
+    return word[0] == "_" or word[0].isupper()
+
+
+def is_plain(name: str) -> bool:
+    """Whether a name needs no quotes."""
+    return bool(re.fullmatch(r"[^\W\d]\w*", name)) and name[0].islower()
+
+
+def split_primes(text: str) -> tuple[str, int]:
+    name = text.rstrip("".join(_PRIMES))
+    return name, sum(_PRIMES[mark] for mark in text[len(name) :])
+
+
+def unquote(text: str) -> str:
+    mark = text[0]
+    return re.sub(rf"{mark}({mark})|\\([\s\S])", lambda found: found[1] or _ESCAPES.get(found[2], found[0]), text[1:-1])
+
+
+def quote(text: str, mark: str = "'") -> str:
+    for letter in ("\\", "n", "t", "r", mark):
+        text = text.replace(_ESCAPES[letter], "\\" + letter)
+    return mark + text + mark
+
+
+def number(text: str, span: Span) -> Term:
+    if text.startswith("0'"):
+        return ord(unquote(f"'{text[2:]}'")[-1])
+    if len(text) > _MAX_DIGITS or (text[:2] != "0x" and re.search(rf"[eE][-+]?\d{{{_MAX_EXPONENT_DIGITS + 1}}}", text)):
+        limits = f"{_MAX_DIGITS} digits, and {_MAX_EXPONENT_DIGITS} in its exponent"
+        raise Error(f"a number is longer than the limit of {limits}", span)
+    if text.startswith("0x"):
+        return int(text, 16)
+    return int(text) if text.isdigit() else Real(Decimal(text))
+
+
+def stray(text: str, position: int) -> str:
+    """Why no token starts at `position`."""
+    character = text[position]
+    if text.startswith("/*", position):
+        return "this comment is never closed"
+    if character in "'\"":
+        return "this quote is never closed (a prime follows its name with no space)"
+    if character == ".":
+        return "a full stop must be followed by a space or the end of the line"
+    if character in "‘“”":
+        return f"{character} is a typographic quotation mark; type ' or \" in its place"
+    return f"unexpected character {character!r} ({unicodedata.name(character, 'unnamed').lower()})"

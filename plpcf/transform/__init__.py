@@ -1,0 +1,28 @@
+"""Source transformations: pure functions from program to program, with no inference."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+
+from plpcf.syntax.terms import Clause, Goal, Signature
+from plpcf.transform.choices import name_choices
+from plpcf.transform.descendants import find_world
+from plpcf.transform.desugar import desugar
+from plpcf.transform.interventions import Intervention, by_world
+from plpcf.transform.negated_heads import split_negated_heads
+from plpcf.transform.prime import Twin
+from plpcf.transform.program import Program
+
+__all__ = ["Clause", "Intervention", "Program", "Twin", "desugar", "structural", "twin"]
+
+
+def structural(program: Program, only: Container[Signature] | None = None) -> Program:
+    """The program as a structural causal model: certain rules over independent choices."""
+    return split_negated_heads(name_choices(program, only))
+
+
+def twin(model: Program, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Twin:
+    """Extend a structural model with one world for each group of interventions, in which to ask `goals`."""
+    asked = [*(goal.term for goal in goals), *(intervention.goal for intervention in interventions)]
+    worlds = {index: find_world(model, index, targets, asked) for index, targets in by_world(interventions).items()}
+    return Twin(model, worlds, asked)

@@ -1,0 +1,164 @@
+"""Interventions, and which of them decides an atom."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from plpcf.errors import Error, Span
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
+from plpcf.syntax.unify import Bindings, apart, match, overlap, substitute, subsumes
+from plpcf.transform.program import Program
+
+
+class Intervention(NamedTuple):
+    """In `world`, each atom that matches `target` holds exactly when `goal` does."""
+
+    world: int
+    target: Struct
+    goal: Term
+    span: Span
+    switch: Term = TRUE  # Where this fails, the target keeps its own clauses. A switched target is ground.
+    sets_value: bool = False  # It comes from `Name = Value`, which allows no other value.
+
+    def goal_for(self, atom: Struct) -> Term:
+        bindings: Bindings = {}
+        match(self.target, atom, bindings)
+        return substitute(self.goal, bindings)
+
+
+class Targets:
+    """The interventions of one world."""
+
+    def __init__(self, interventions: Iterable[Intervention]) -> None:
+        self._ground: dict[Struct, Intervention] = {}
+        self._patterns: dict[Signature, list[Intervention]] = defaultdict(list)
+        self._by_predicate: dict[Signature, list[Intervention]] = defaultdict(list)
+        for intervention in interventions:
+            self._add(intervention)
+        for patterns in list(self._patterns.values()):
+            for pattern in patterns:
+                self._check_overlaps(pattern)
+
+    def __iter__(self) -> Iterator[Intervention]:
+        return (intervention for interventions in self._by_predicate.values() for intervention in interventions)
+
+    def overlapping(self, atom: Struct) -> list[Intervention]:
+        """The interventions whose targets have an instance in common with `atom`."""
+        signature = atom.signature
+        if signature not in self._by_predicate:
+            return []
+        if not is_ground(atom):
+            return [other for other in self._by_predicate[signature] if overlap(other.target, atom)]
+        exact = [self._ground[atom]] if atom in self._ground else []
+        return exact + [other for other in self._patterns.get(signature, ()) if subsumes(other.target, atom)]
+
+    def overriding(self, intervention: Intervention) -> list[Intervention]:
+        """The more specific interventions and, of those that overlap with the same goal, the earlier ones."""
+        rivals, is_earlier = [], True
+        for other in self.overlapping(intervention.target):
+            is_earlier &= other is not intervention
+            is_as_general = subsumes(other.target, intervention.target)
+            if not is_as_general and (is_earlier or subsumes(intervention.target, other.target)):
+                rivals.append(other)
+        return rivals
+
+    def _add(self, new: Intervention) -> None:
+        same = (
+            old
+            for old in self.overlapping(new.target)
+            if subsumes(old.target, new.target) and subsumes(new.target, old.target)
+        )
+        if (old := next(same, None)) is not None:
+            if old.goal_for(new.target) != new.goal:
+                raise _conflict(new.target, old, new)
+            return
+        self._by_predicate[new.target.signature].append(new)
+        if is_ground(new.target):
+            self._ground[new.target] = new
+        else:
+            self._patterns[new.target.signature].append(new)
+
+    def _check_overlaps(self, pattern: Intervention) -> None:
+        others = [other for other in self.overlapping(pattern.target) if other is not pattern]
+        for other in others:
+            if subsumes(pattern.target, other.target) or subsumes(other.target, pattern.target):
+                continue
+            shared = overlap(pattern.target, other.target)
+            assert shared is not None
+            is_settled = any(subsumes(third.target, shared) and subsumes(shared, third.target) for third in others)
+            if not is_settled and pattern.goal_for(shared) != other.goal_for(shared):
+                raise _conflict(shared, pattern, other)
+        if pattern.sets_value:
+            name = apart(Struct(pattern.target.name, pattern.target.args[:-1]))
+            values = [
+                other
+                for other in others
+                if other.goal != FALSE and apart(Struct(other.target.name, other.target.args[:-1])) == name
+            ]
+            if len(values) > 1:
+                raise _conflict(Struct(name.name, pattern.target.args[:-1]), *values[:2])
+
+
+class Guard:
+    """Stands at the end of a clause whose head has `rivals` among its instances, to keep it from proving them."""
+
+    def __init__(self, targets: Targets, rivals: list[Intervention], span: Span) -> None:
+        self.rivals = rivals
+        self._targets = targets
+        self._rival_targets = {rival.target for rival in rivals}
+        self._span = span
+
+    def blockers(self, answer: Struct) -> list[Intervention]:
+        found = [other for other in self._targets.overlapping(answer) if other.target in self._rival_targets]
+        if found and not any(subsumes(other.target, answer) for other in found):
+            message = f"this clause answers {key(answer)} unbound, which cannot be told from the target {key(found[0].target)}"
+            raise Error(message, self._span, "bind its variables in the clause, or before it is called")
+        return found
+
+
+def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
+    groups = defaultdict(list)
+    for intervention in interventions:
+        groups[intervention.world].append(intervention)
+    return {world: Targets(groups[world]) for world in sorted(groups)}
+
+
+def check_disjunctions(program: Program, interventions: Iterable[Intervention]) -> None:
+    """Refuse to make one head of a disjunction true while nothing says what becomes of another."""
+    for targets in by_world(interventions).values():
+        for intervention in targets:
+            if intervention.goal == FALSE or intervention.switch != TRUE:
+                continue
+            for other in alternatives(program, intervention.target):
+                if not any(subsumes(rival.target, other) for rival in targets.overlapping(other)):
+                    raise _ambiguity(intervention, other)
+
+
+def alternatives(program: Program, atom: Struct) -> Iterator[Struct]:
+    """The other heads of each disjunction that has `atom` as a head."""
+    clauses = program.disjunctions.get(atom, []) if is_ground(atom) else program.definitions.get(atom.signature, [])
+    for clause in [*clauses, *program.disjunctions.get(atom.signature, [])]:
+        for head in clause.heads if len(clause.heads) > 1 else ():
+            bindings: Bindings = {}
+            if (shared := overlap(head, atom)) and match(head, shared, bindings):
+                others = (substitute(other, bindings) for other in clause.heads if other is not head)
+                yield from (other for other in others if type(other) is Struct and other.name != "\\+")
+
+
+def _conflict(atom: Struct, first: Intervention, second: Intervention) -> Error:
+    message = f"two interventions set {key(atom.within(first.world))} differently"
+    return Error(message, second.span, f"the other is at {first.span}; to compare them, give one of them more primes")
+
+
+def _ambiguity(intervention: Intervention, other: Struct) -> Error:
+    target, other = (
+        atom.within(intervention.world * (intervention.world > 1)) for atom in (intervention.target, other)
+    )
+    spellings = [f"add do(\\+{key(other)}) or do({key(other)})"]
+    if target.args and target.name == other.name and target.args[:-1] == other.args[:-1]:
+        spellings.insert(0, f"write do({key(target._replace(args=target.args[:-1]))} = {key(target.args[-1])})")
+    message = f"{key(target)} is made true, but nothing says what becomes of its alternative {key(other)}"
+    return Error(message, intervention.span, ", or ".join(spellings))

@@ -1,0 +1,178 @@
+"""A desugared program, with the indexes that the passes share."""
+
+from __future__ import annotations
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from plpcf.errors import Error, Source, Span, did_you_mean
+from plpcf.syntax.goals import OPAQUE, atoms
+from plpcf.syntax.printer import show_signature
+from plpcf.syntax.terms import NOT, Clause, Goal, Signature, Struct, Term, is_ground, subterms
+
+Unit = Struct | Signature
+
+_NOT_PROBLOG = {
+    "!": "ProbLog has no cut; use \\+ to make the clauses exclusive",
+    "->": "ProbLog has no if-then-else; write (C, Then ; \\+C, Else)",
+    "*->": "ProbLog has no if-then-else; write (C, Then ; \\+C, Else)",
+}
+
+
+class Program:
+    def __init__(self, sources: list[Source]) -> None:
+        self.sources = sources
+        self.clauses: list[Clause] = []
+        self.directives: list[Clause] = []  # Those that ProbLog runs.
+        self.questions: dict[str, list[Clause]] = {"query": [], "evidence": [], "do": []}
+        self.declarations: dict[str, list[Goal]] = defaultdict(list)
+        self.values: dict[Struct, tuple[Term, ...]] = {}
+        self.generated: frozenset[str] = frozenset()  # The names of predicates that no user wrote.
+
+    def rewritten(self, clauses: list[Clause], generated: Iterable[str] = ()) -> Program:
+        """A copy with other clauses."""
+        result = copy.copy(self)
+        for name, member in vars(Program).items():
+            if isinstance(member, cached_property):
+                vars(result).pop(name, None)
+        result.clauses, result.generated = clauses, self.generated.union(generated)
+        return result
+
+    def fresh(self, word: str) -> str:
+        """A variant of `word` that is not even part of a name in the program."""
+        while any(word in source.text for source in self.sources):
+            word += "x"
+        return word
+
+    def unknown(self, signature: Signature, span: Span) -> Error:
+        known = {name: show_signature((name, arity)) for name, arity in self.definitions if name not in self.generated}
+        hint = _NOT_PROBLOG.get(signature[0]) or did_you_mean(signature[0], known)
+        return Error(f"unknown predicate {show_signature(signature)}", span.at(signature[0]), hint)
+
+    @cached_property
+    def definitions(self) -> dict[Signature, list[Clause]]:
+        found: dict[Signature, list[Clause]] = defaultdict(list)
+        for clause in self.clauses:
+            for head in clause.heads:
+                name, args, _ = atom_of(head)
+                clauses = found[name, len(args)]
+                if not clauses or clauses[-1] is not clause:
+                    clauses.append(clause)
+        return dict(found)
+
+    @cached_property
+    def disjunctions(self) -> dict[Unit, list[Clause]]:
+        """The clauses with several heads, under each ground head and under the predicate of each other head."""
+        found: dict[Unit, list[Clause]] = defaultdict(list)
+        for clause in self.clauses:
+            for head in clause.heads if len(clause.heads) > 1 else ():
+                found[head if is_ground(head) else head.signature].append(clause)
+        return dict(found)
+
+    @cached_property
+    def calls(self) -> list[list[Struct]]:
+        """For each clause, the atoms that its body calls."""
+        defined = self.definitions
+        return [atoms(clause.body, defined) if clause.body else [] for clause in self.clauses]
+
+    @cached_property
+    def callees(self) -> dict[Signature, set[Signature]]:
+        found: dict[Signature, set[Signature]] = defaultdict(set)
+        for clause, calls in zip(self.clauses, self.calls, strict=True):
+            if calls:
+                called = [(name, len(args)) for name, args, _ in calls]
+                for head in clause.heads:
+                    found[atom_of(head).signature].update(called)
+        return dict(found)
+
+    @cached_property
+    def first_order(self) -> set[Signature]:
+        """The predicates that some clause mentions with a variable."""
+        mentioned = {atom for clause in self.clauses for atom in clause.heads}.union(*self.calls)
+        return {atom_of(atom).signature for atom in mentioned if not is_ground(atom)}
+
+    def unit(self, atom: Struct) -> Unit:
+        """The node of the dependency graph for an atom: its predicate if that is first-order, or else itself."""
+        name, args, world = atom
+        signature = name, len(args)
+        return signature if signature in self.first_order else Struct(name, args) if world else atom
+
+    @cached_property
+    def definers(self) -> dict[Unit, list[int]]:
+        """For each unit, the positions of the clauses that have it as a head."""
+        return self._positions(clause.heads for clause in self.clauses)
+
+    @cached_property
+    def callers(self) -> dict[Unit, list[int]]:
+        """For each unit, the positions of the clauses that call it."""
+        return self._positions(self.calls)
+
+    @cached_property
+    def called_atoms(self) -> dict[Signature, list[Struct]]:
+        """For each predicate that is not first-order, the atoms that clauses call."""
+        found = defaultdict(list)
+        for unit in self.callers:
+            if isinstance(unit, Struct):
+                found[unit.signature].append(unit)
+        return dict(found)
+
+    def _positions(self, mentions: Iterable[Iterable[Struct]]) -> dict[Unit, list[int]]:
+        found: dict[Unit, list[int]] = defaultdict(list)
+        unit = self.unit
+        for position, mentioned in enumerate(mentions):
+            for atom in mentioned:
+                found[unit(atom)].append(position)
+        return dict(found)
+
+    @cached_property
+    def comparisons(self) -> set[Signature]:
+        """The predicates that compare worlds, and those that depend on them."""
+        pairs = zip(self.clauses, self.calls, strict=True)
+        primed = {
+            atom_of(head).signature for clause, calls in pairs for atom in calls if atom.world for head in clause.heads
+        }
+        return self.dependents(primed)
+
+    @cached_property
+    def opaque_calls(self) -> list[tuple[int, Struct]]:
+        """The calls whose effect cannot be read from the source, each after the position of its clause."""
+        calls = ((position, atom) for position, calls in enumerate(self.calls) for atom in calls if atom.name in OPAQUE)
+        return [(position, atom) for position, atom in calls if self.is_opaque(atom)]
+
+    @cached_property
+    def counts_proofs(self) -> bool:
+        return any("findall" in source.text for source in self.sources)
+
+    def is_opaque(self, atom: Struct) -> bool:
+        if atom.signature == (":", 2):  # library(scope) adds clauses to it that call anything.
+            return any(Struct("scope") in subterms(*directive.body) for directive in self.directives)
+        return atom.name in OPAQUE and atom.signature not in self.definitions
+
+    def dependents(self, predicates: set[Signature]) -> set[Signature]:
+        callers = defaultdict(list)
+        for caller, callees in self.callees.items() if predicates else ():
+            for callee in callees:
+                callers[callee].append(caller)
+        return _closure(predicates, callers)
+
+    def needed_by(self, goals: Iterable[Term]) -> set[Signature]:
+        """The predicates that the goals call, directly or not."""
+        return _closure({atom.signature for atom in atoms(goals, self.definitions)}, self.callees)
+
+
+def atom_of(head: Struct) -> Struct:
+    """The atom of a head, which may be negated."""
+    return head.args[0] if head.name == NOT and type(head.args[0]) is Struct else head
+
+
+def _closure(
+    start: set[Signature], edges: dict[Signature, set[Signature]] | dict[Signature, list[Signature]]
+) -> set[Signature]:
+    reached, pending = set(start), list(start)
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - reached
+        reached |= new
+        pending += new
+    return reached
