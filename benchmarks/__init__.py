@@ -1,0 +1,1 @@
+"""Time plpcf beside its peers. Start with `python -m benchmarks --help`."""
