@@ -109,14 +109,14 @@ class Resolver:
                 )
                 raise Error("with a goal other than true or false, the target needs its prime", span, hint)
             goal = self.goal(goal, span).term
-        found = [Intervention(target.world or 1, target.within(0), goal, span)]
+        found = Intervention(target.world or 1, target.within(0), goal, span)
         name = Struct(target.name, target.args[:-1])
         if goal == TRUE and target.args and (name in self._program.values or self._is_assignment(written, target)):
             if not is_ground(target.args[-1]):
                 raise Error(f"{key(name)} must be set to a ground value", span)
             others = Struct(target.name, (*name.args, Var("_#value")))
-            found.append(Intervention(target.world or 1, others, FALSE, span, sets_value=True))
-        return found
+            return [found._replace(sets_value=True), Intervention(found.world, others, FALSE, span)]
+        return [found]
 
     def _facts(self, name: str) -> Iterator[tuple[Struct, bool, Span]]:
         for rule in self._program.questions[name]:

@@ -26,12 +26,10 @@ from plpcf.syntax.terms import (
     conjunction,
     is_ground,
     is_primed,
-    make_list,
     matches,
     negation,
-    variables,
 )
-from plpcf.syntax.unify import apart, substitute
+from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention, Program, Twin
 from plpcf.transform.instantiate import instantiate, is_plain
 
@@ -108,10 +106,10 @@ class Reasoner:
         self.options = options
         self.is_partly_known = False
         self._extended: tuple[frozenset[Struct], _Road] | None = None
-        for annotations, span in {clause.weights: clause.span for clause in reversed(program.clauses)}.items():
-            self.is_partly_known |= any(map(is_unknown, annotations))
-            if annotations and all(map(is_ground, annotations)):
-                distribution(annotations, span)
+        for weights, span in {clause.weights: clause.span for clause in reversed(program.clauses)}.items():
+            self.is_partly_known |= any(map(is_unknown, weights))
+            if weights and all(map(is_ground, weights)):
+                distribution(weights, span)
         self.is_partly_known |= bool(program.declarations["data"] or program.declarations["assume"])
         if program.directives:
             self.solutions(Clause((TRUE,), (), (Struct("=", (0, 0)),), program.directives[0].span))

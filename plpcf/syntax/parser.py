@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
-import re
 import sys
 import threading
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from plpcf.options import Options
 from plpcf.syntax import tokens
 from plpcf.syntax.clauses import clause_of
 from plpcf.syntax.operators import Operand, Symbol, combine
+from plpcf.syntax.plain import PlainReader
 from plpcf.syntax.terms import (
     AND,
     CHAINS,
@@ -27,17 +27,14 @@ from plpcf.syntax.terms import (
     OR,
     Clause,
     Goal,
-    Real,
     String,
     Struct,
     Term,
     Var,
     chain,
-    negation,
 )
 
 _TEXTBOOK_SYMBOLS = {"¬": NOT, "∧": AND, "∨": OR}
-_PLAIN_ATOM = re.compile(r"(?:([\d.eE-]+)::|(\\\+ ?))?([a-z]\w*(?:\([^)]*\))?)")
 _FRAMES_PER_LEVEL = 6  # What the deepest recursion over terms takes for one level of nesting.
 _SHALLOW = 50
 
@@ -66,6 +63,8 @@ def _lark() -> Lark:
     folder = Path(__file__).parent
     grammar = (folder / "grammar.lark").read_text(encoding="utf-8")
     # The table is cached beside the bytecode, which is as trusted as the code. lark's default is a shared folder.
+    with contextlib.suppress(OSError):
+        (folder / "__pycache__").mkdir(exist_ok=True)
     cache = str(folder / "__pycache__" / f"grammar.{sys.implementation.cache_tag}.table")
     return Lark(grammar, parser="lalr", start=["clauses", "goal"], transformer=_builder, cache=cache)
 
@@ -77,10 +76,14 @@ class _Builder(Transformer[Token, Any]):
         self.source = source
         self.max_depth = max_depth
         self.anonymous = itertools.count(1)
-        self.flat_atom = functools.cache(_flat_atom)
+        self.plain = PlainReader(source)
 
     def clauses(self, children: list[Clause | Token]) -> list[Clause]:
-        return [self._plain_clause(child) if isinstance(child, Token) else child for child in children]
+        return [
+            clause
+            for child in children
+            for clause in (self.plain.read(child, child.start_pos or 0) if isinstance(child, Token) else [child])
+        ]
 
     def clause(self, children: list[Any]) -> Clause:
         (term, start, _), end = children
@@ -154,16 +157,6 @@ class _Builder(Transformer[Token, Any]):
             raise Error("syntax error: a prime belongs after a name or after its arguments", self._span(token))
         return term.within(world)
 
-    def _plain_clause(self, token: Token) -> Clause:
-        left, _, right = token.value.partition(":-")
-        atom, heads, start = self.flat_atom, _PLAIN_ATOM.findall(left), token.start_pos or 0
-        return Clause(
-            tuple([atom(text) for _, _, text in heads]),
-            tuple([_weight(weight) for weight, _, _ in heads if weight]),
-            tuple([negation(atom(text)) if sign else atom(text) for _, sign, text in _PLAIN_ATOM.findall(right)]),
-            Span(self.source, start, start + len(token)),
-        )
-
     def _shallow(self, term: Term, span: Span) -> Term:
         depth, level = 0, [term]
         while level:
@@ -177,17 +170,6 @@ class _Builder(Transformer[Token, Any]):
 
     def _span(self, token: Token) -> Span:
         return Span(self.source, token.start_pos or 0, token.end_pos or 0)
-
-
-def _flat_atom(text: str) -> Struct:
-    name, _, inside = text.partition("(")
-    words = inside[:-1].replace(" ", "").split(",") if inside else ()
-    return Struct(name, tuple([int(word) if word[0] <= "9" else Struct(word) for word in words]))
-
-
-@functools.lru_cache(maxsize=1024)
-def _weight(text: str) -> Term:
-    return int(text) if text.isdigit() else Real(Decimal(text))
 
 
 def _explain(fault: UnexpectedInput, source: Source) -> Error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from plpcf.errors import Error, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
-from plpcf.syntax.unify import Bindings, apart, match, overlap, substitute, subsumes
+from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes
 from plpcf.transform.program import Program
 
 
@@ -21,7 +21,7 @@ class Intervention(NamedTuple):
     goal: Term
     span: Span
     switch: Term = TRUE  # Where this fails, the target keeps its own clauses. A switched target is ground.
-    sets_value: bool = False  # It comes from `Name = Value`, which allows no other value.
+    sets_value: bool = False  # It is the true atom of `Name = Value`.
 
     def goal_for(self, atom: Struct) -> Term:
         bindings: Bindings = {}
@@ -36,8 +36,11 @@ class Targets:
         self._ground: dict[Struct, Intervention] = {}
         self._patterns: dict[Signature, list[Intervention]] = defaultdict(list)
         self._by_predicate: dict[Signature, list[Intervention]] = defaultdict(list)
+        assigned: dict[Signature, list[Intervention]] = defaultdict(list)
         for intervention in interventions:
             self._add(intervention)
+            if intervention.sets_value:
+                _check_one_value(intervention, assigned[intervention.target.signature])
         for patterns in list(self._patterns.values()):
             for pattern in patterns:
                 self._check_overlaps(pattern)
@@ -91,15 +94,6 @@ class Targets:
             is_settled = any(subsumes(third.target, shared) and subsumes(shared, third.target) for third in others)
             if not is_settled and pattern.goal_for(shared) != other.goal_for(shared):
                 raise _conflict(shared, pattern, other)
-        if pattern.sets_value:
-            name = apart(Struct(pattern.target.name, pattern.target.args[:-1]))
-            values = [
-                other
-                for other in others
-                if other.goal != FALSE and apart(Struct(other.target.name, other.target.args[:-1])) == name
-            ]
-            if len(values) > 1:
-                raise _conflict(Struct(name.name, pattern.target.args[:-1]), *values[:2])
 
 
 class Guard:
@@ -146,6 +140,15 @@ def alternatives(program: Program, atom: Struct) -> Iterator[Struct]:
             if (shared := overlap(head, atom)) and match(head, shared, bindings):
                 others = (substitute(other, bindings) for other in clause.heads if other is not head)
                 yield from (other for other in others if type(other) is Struct and other.name != "\\+")
+
+
+def _check_one_value(new: Intervention, earlier: list[Intervention]) -> None:
+    name = Struct(new.target.name, new.target.args[:-1])
+    for old in earlier:
+        old_name = Struct(old.target.name, old.target.args[:-1])
+        if old.target.args[-1] != new.target.args[-1] and overlap(name, old_name):
+            raise _conflict(name, old, new)
+    earlier.append(new)
 
 
 def _conflict(atom: Struct, first: Intervention, second: Intervention) -> Error:

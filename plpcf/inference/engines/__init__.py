@@ -14,6 +14,7 @@ from plpcf.options import Options
 
 # Turns the weights of a choice into the numbers, or other ring elements, that the engine computes with.
 Ring = Callable[[tuple[Weight, ...]], list[Any]]
+Report = Callable[[str], None]
 
 
 class TooLarge(Exception):

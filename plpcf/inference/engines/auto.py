@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from plpcf.errors import LimitError
-from plpcf.inference.circuit import NEVER
-from plpcf.inference.engines import Ring, TooLarge
+from plpcf.inference.circuit import ALL, ALWAYS, ANY, NEVER, Circuit
+from plpcf.inference.engines import Report, Ring, TooLarge
 from plpcf.inference.simplify import Problem, simplify
 from plpcf.options import Options
 from plpcf.progress import stage
 
-Attempt = tuple[str, Callable[[Callable[[str], None]], list[Any]]]
+Attempt = tuple[str, Callable[[Report], list[Any]]]
 
-_QUICK_NODES = 20_000  # A diagram of this size is done before NumPy has loaded.
-_SMALL_CIRCUIT = 1_500
-_ENTRIES_PER_NODE = 200  # Table entries that take as long as one node of a diagram.
+# Budgets are counted in the nodes of a diagram, of which about three million are made in a second.
+_SMALL_CIRCUIT, _QUICK_NODES = 1_500, 50_000  # This many take less time than NumPy takes to load.
+_NODES_PER_GATE, _FIRST_NODES, _MODEST_NODES = 600, 6_000_000, 1_000_000
+_ENTRIES_PER_NODE = 150
+_WIDE = 8
 
 
 def run(problem: Problem, options: Options, ring: Ring) -> list[Any]:
@@ -25,9 +28,9 @@ def run(problem: Problem, options: Options, ring: Ring) -> list[Any]:
         simple = simplify(problem)
         report(f"{len(simple.circuit.nodes) - 2} gates, {len(simple.circuit.choices)} choices")
     if NEVER in simple.evidence or not simple.circuit.choices:
-        return [int(NEVER not in (*simple.evidence, query)) for query in (1, *simple.queries)]
+        return [int(NEVER not in (*simple.evidence, query)) for query in (ALWAYS, *simple.queries)]
     reasons = {}
-    for name, attempt in _attempts(problem, simple, options, ring):
+    for name, attempt in _Portfolio(problem, simple, options, ring).attempts():
         with stage(f"engine {name}") as report:
             try:
                 return attempt(report)
@@ -38,37 +41,66 @@ def run(problem: Problem, options: Options, ring: Ring) -> list[Any]:
     raise LimitError.passed(message, "max_memory")
 
 
-def _attempts(whole: Problem, simple: Problem, options: Options, ring: Ring) -> Iterator[Attempt]:
-    def diagram(nodes: float) -> Attempt:
+class _Portfolio:
+    def __init__(self, whole: Problem, simple: Problem, options: Options, ring: Ring) -> None:
+        self._whole, self._simple, self._options, self._ring = whole, simple, options, ring
+        self._tried = {True: 0, False: 0}  # The largest budget so far, for the eager order and for the other.
+
+    def attempts(self) -> Iterator[Attempt]:
+        engine, size = self._options.engine, len(self._simple.circuit.nodes)
+        if engine in ("sdd", "ddnnf"):
+            from plpcf.inference.engines import stock
+
+            yield engine, partial(stock.weigh, self._simple, self._ring, engine)
+            return
+        if engine != "elimination" and _has_wide_gate(self._simple.circuit):
+            yield from self._diagrams(min(max(_QUICK_NODES, _NODES_PER_GATE * size), _FIRST_NODES), True)
+        elif engine != "elimination" and size < _SMALL_CIRCUIT:
+            yield from self._diagrams(_QUICK_NODES, True)
+        if engine != "bdd":
+            yield from self._elimination()
+        if engine != "elimination":
+            yield from self._diagrams(_MODEST_NODES, True, False)
+        if len(set(self._simple.queries)) > 1:
+            yield "one query at a time", self._apart
+        elif engine != "elimination":
+            yield from self._diagrams(math.inf, True, False)
+
+    def _diagrams(self, nodes: float, *orders: bool) -> Iterator[Attempt]:
         from plpcf.inference.engines import bdd
 
-        return "bdd", partial(bdd.weigh, simple, ring, int(min(nodes, bdd.capacity(options))))
+        budget = int(min(nodes, bdd.capacity(self._options)))
+        for is_eager in orders:
+            if budget > self._tried[is_eager]:
+                self._tried[is_eager] = budget
+                yield "bdd", partial(bdd.weigh, self._simple, self._ring, budget, is_eager)
 
-    if options.engine in ("sdd", "ddnnf"):
-        from plpcf.inference.engines import stock
+    def _elimination(self) -> Iterator[Attempt]:
+        from plpcf.inference.engines.plan import Plan
 
-        yield options.engine, partial(stock.weigh, simple, ring, options.engine)
-        return
-    if options.engine == "bdd":
-        yield diagram(float("inf"))
-        return
-    size = len(simple.circuit.nodes)
-    if options.engine == "auto" and size < _SMALL_CIRCUIT:
-        yield diagram(_QUICK_NODES)
+        with stage("plan") as report:
+            # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
+            plan = Plan(simplify(self._whole, propagate=False), self._ring, self._options, report)
+        nodes = plan.entries / _ENTRIES_PER_NODE
+        if self._options.engine == "auto" and _MODEST_NODES < nodes < math.inf:
+            yield from self._diagrams(nodes / 2, True, False)
+        yield "elimination", plan.weigh
 
-    from plpcf.inference.engines.families import families
-    from plpcf.inference.engines.schedule import estimate
+    def _apart(self, report: Report) -> list[Any]:
+        """Each query alone needs only its own ancestors."""
+        circuit, evidence, queries = self._whole
+        found = {query: run(Problem(circuit, evidence, [query]), self._options, self._ring) for query in set(queries)}
+        return [found[queries[0]][0], *(found[query][1] for query in queries)]
 
-    with stage("plan") as report:
-        # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
-        network = families(simplify(whole, propagate=False))
-        entries = estimate(network)
-        report(f"{len(network.families)} families, about {entries:.0e} table entries")
-    if options.engine == "auto" and entries / _ENTRIES_PER_NODE > max(_QUICK_NODES, 10 * size):
-        yield diagram(entries / _ENTRIES_PER_NODE)
 
-    from plpcf.inference.engines import elimination
-
-    yield "elimination", partial(elimination.weigh, network, ring, options)
-    if options.engine == "auto":
-        yield diagram(float("inf"))
+def _has_wide_gate(circuit: Circuit) -> bool:
+    """Whether a disjunction has many unrelated reasons, as in reachability. The rows of a table share their inputs."""
+    nodes = circuit.nodes
+    for kind, inputs in nodes:
+        if kind == ANY and len(inputs) > _WIDE:
+            terms = [nodes[gate][1] if gate > 0 and nodes[gate][0] == ALL else (gate,) for gate in inputs]
+            if len({abs(gate) for term in terms for gate in term if nodes[abs(gate)][0] in (ALL, ANY)}) >= 0.9 * len(
+                inputs
+            ):
+                return True
+    return False

@@ -13,7 +13,7 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import DDMemoryError
 
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
-from plpcf.inference.engines import Ring, TooLarge
+from plpcf.inference.engines import Report, Ring, TooLarge
 from plpcf.inference.engines.order import choice_order
 from plpcf.inference.simplify import Problem
 from plpcf.options import Options
@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _BYTES_PER_NODE = 80
 _NODES_PER_WEIGHED_NODE = 5  # A node takes this many times the memory once Python has weighed it.
 _STACK_BYTES_PER_LEVEL, _SAFE_LEVELS = 1024, 400
+_SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence costs more than it saves.
 _stack_size_lock = threading.Lock()
 
 
@@ -32,26 +33,27 @@ def capacity(options: Options) -> int:
     return min(options.max_memory * 10**6 // _BYTES_PER_NODE, 2**31 - 2)
 
 
-def weigh(problem: Problem, ring: Ring, max_nodes: int, report: Callable[[str], None]) -> list[Any]:
+def weigh(problem: Problem, ring: Ring, max_nodes: int, is_eager: bool, report: Report) -> list[Any]:
     def job(diagram: Diagram) -> list[Any]:
         evidence = diagram.all(diagram.functions(problem.evidence))
+        diagram.assume(evidence, problem.queries)
         weights = diagram.weigh([evidence, *(evidence & query for query in diagram.functions(problem.queries))], ring)
         report(f"{diagram.manager.num_inner_nodes()} nodes")
         return weights
 
-    return Diagram(problem.circuit, [*problem.queries, *problem.evidence], max_nodes).run(job)
+    return Diagram(problem.circuit, [*problem.queries, *problem.evidence], max_nodes, is_eager).run(job)
 
 
 class Diagram:
     """The gates under `roots` as functions of the choices. A choice's value is written in binary."""
 
-    def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int) -> None:
+    def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int, is_eager: bool) -> None:
         self.circuit = circuit
         self.max_nodes = max_nodes
-        self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 21), 1)
+        self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 19), 1)
         self.bits: dict[int, range] = {}
         self._choice_at: list[int] = []
-        for choice in choice_order(circuit, roots):
+        for choice in choice_order(circuit, roots, is_eager):
             first, count = len(self._choice_at), (len(circuit.choices[choice]) - 1).bit_length()
             self.bits[choice] = range(first, first + count)
             self._choice_at += [choice] * count
@@ -85,6 +87,16 @@ class Diagram:
                 last_level[node] = last_level[abs(ordered[-1])]
             functions[node], functions[-node] = function, ~function
         return [functions[gate] for gate in gates]
+
+    def assume(self, evidence: Function, gates: Sequence[Gate]) -> None:
+        """From here on, `gates` only matter where the evidence holds, so whatever it rules out can be false."""
+        if evidence.valid() or evidence.node_count() > _SMALL_EVIDENCE:
+            return
+        functions, nodes = self._functions, self.circuit.nodes
+        new = [nodes[node] for node in self.circuit.cone(gates) if node not in functions]
+        for node in {abs(gate) for kind, inputs in new if kind != LEAF for gate in inputs if gate in functions}:
+            if nodes[node][0] != LEAF and not (functions[node] & evidence).satisfiable():
+                functions[node], functions[-node] = functions[NEVER], functions[ALWAYS]
 
     def all(self, functions: Iterable[Function]) -> Function:
         return _pairwise(operator.and_, [self.manager.true(), *functions])

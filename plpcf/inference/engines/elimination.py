@@ -4,41 +4,33 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from plpcf.inference.circuit import ALWAYS
-from plpcf.inference.engines import Ring, TooLarge, decimals
-from plpcf.inference.engines.families import Network
-from plpcf.inference.engines.schedule import schedule
+from plpcf.inference.circuit import ALWAYS, Gate
+from plpcf.inference.engines import Report, Ring, TooLarge, decimals
+from plpcf.inference.engines.schedule import Schedule
 from plpcf.inference.engines.tables import Table, Tables
-from plpcf.options import Options
 from plpcf.progress import check_time
 
-_BYTES_PER_FLOAT, _BYTES_PER_OBJECT, _BYTES_PER_ROW = 24, 400, 1500
+_BYTES_PER_FLOAT, _BYTES_PER_OBJECT = 24, 400
+_ENTRIES_WORTH_FLOATS = 50  # Smaller tables are as quick in Decimals, which cannot underflow.
 _TIMES_MEMORY = 20  # All the tables together may be this much larger than those that fit in memory at once.
 _SMALLEST_FLOAT = Decimal("1e-300")
 
 
-def weigh(network: Network, ring: Ring, options: Options, report: Callable[[str], None]) -> list[Any]:
-    memory, queries = options.max_memory * 10**6, network.problem.queries
-    tables = Tables(network, ring, memory // _BYTES_PER_ROW)
-    if 0 in tables.sizes:
-        return [0] * (1 + len(queries))
-    plan = schedule((table.scope for table in tables.tables), tables.sizes)
+def weigh(tables: Tables, plan: Schedule, queries: list[Gate], ring: Ring, memory: int, report: Report) -> list[Any]:
     asked = {gate: tables.where(gate) for gate in queries if abs(gate) != ALWAYS}
 
     def solve(dtype: type, bytes_per_entry: int) -> list[Any]:
         # The way back to the queries keeps a part of every table on its path.
         if max(plan.largest, plan.entries / (4 if len(asked) > 1 else _TIMES_MEMORY)) * bytes_per_entry > memory:
-            size = f"of {plan.largest:.1e} entries" if math.isfinite(plan.largest) else "beyond counting"
-            raise TooLarge(f"variable elimination needs a table {size}")
+            raise TooLarge(f"variable elimination needs a table of {plan.largest:.1e} entries")
         total, marginals = _eliminate(tables, plan.order, {variable for variable, _ in asked.values()}, dtype)
 
-        def weight(gate: int) -> Any:
+        def weight(gate: Gate) -> Any:
             if gate not in asked:
                 return total if gate == ALWAYS else 0
             variable, states = asked[gate]
@@ -47,7 +39,7 @@ def weigh(network: Network, ring: Ring, options: Options, report: Callable[[str]
         return [total, *map(weight, queries)]
 
     report(f"largest table {plan.largest:.0f}")
-    if ring is decimals:
+    if ring is decimals and plan.entries > _ENTRIES_WORTH_FLOATS * len(plan.order):
         try:
             with np.errstate(under="raise", over="raise"):
                 return solve(float, _BYTES_PER_FLOAT)

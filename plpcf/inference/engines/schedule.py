@@ -7,13 +7,14 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from plpcf.inference.engines.families import Network
+from plpcf.inference.engines import TooLarge
 from plpcf.progress import check_time
 
 Graph = dict[int, set[int]]
 Score = Callable[[int, Graph, Sequence[int]], float]
 
-_HOPELESS = 1e13
+_HOPELESS = 1e14
+_LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
 _ENTRIES_PER_VARIABLE = 2000  # Below this, finding a better order takes longer than following this one.
 
 
@@ -35,13 +36,11 @@ def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
         best = min(best, _greedy(copy, sizes, score, min(best.entries, _HOPELESS)))
         if best.entries < _ENTRIES_PER_VARIABLE * len(graph):
             break
+        if score is _parents_first and not best.order and len(graph) > _LARGE_GRAPH:
+            break
+    if graph and not best.order:
+        raise TooLarge(f"variable elimination needs tables of more than {_HOPELESS:.0e} entries")
     return best
-
-
-def estimate(network: Network) -> float:
-    """The number of table entries, guessed before any table is made."""
-    sizes = [len(family.gates) + 1 for family in network.families]
-    return schedule(((*family.inputs, number) for number, family in enumerate(network.families)), sizes).entries
 
 
 def _greedy(graph: Graph, sizes: Sequence[int], score: Score, budget: float) -> Schedule:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -16,12 +15,12 @@ from problog.logic import Constant, Term
 
 from plpcf.errors import Error
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER
-from plpcf.inference.engines import Ring
+from plpcf.inference.engines import Report, Ring
 from plpcf.inference.simplify import Problem
 from plpcf.inference.weights import Weight
 
 
-def weigh(problem: Problem, ring: Ring, name: str, report: Callable[[str], None]) -> list[Any]:
+def weigh(problem: Problem, ring: Ring, name: str, report: Report) -> list[Any]:
     circuit, formula = problem.circuit, LogicDAG()
     coins: list[list[Any]] = []
 

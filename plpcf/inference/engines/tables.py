@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-import math
 import operator
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from plpcf.inference.circuit import ALWAYS, Gate
+from plpcf.inference.circuit import Gate
 from plpcf.inference.engines import Ring, TooLarge
 from plpcf.inference.engines.families import Family, Network
 from plpcf.progress import check_time

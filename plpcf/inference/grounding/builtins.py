@@ -5,15 +5,22 @@ from __future__ import annotations
 import functools
 import operator
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
 from problog import library_paths, logic
 from problog.clausedb import ClauseDB
-from problog.engine import UnknownClause, UnknownClauseInternal
-from problog.engine_builtin import _builtin_clause, _builtin_clause3, build_list, check_mode, list_elements
+from problog.engine import UnknownClause
+from problog.engine_builtin import (
+    _builtin_clause,
+    _builtin_clause3,
+    _builtin_try_call,
+    build_list,
+    check_mode,
+    list_elements,
+)
 from problog.engine_stack import BooleanBuiltIn, SimpleBuiltIn, SimpleProbabilisticBuiltIn
 from problog.engine_unify import UnifyError, substitute_simple, unify_value
 from problog.errors import ProbLogError
@@ -26,11 +33,11 @@ from plpcf.inference.grounding.convert import constant, from_functor, from_probl
 from plpcf.inference.grounding.proofs import Answer, Proof, Step, derivations
 from plpcf.inference.grounding.tabling import TablingEngine
 from plpcf.inference.simplify import Problem
-from plpcf.inference.weights import Unknown, distribution
+from plpcf.inference.weights import distribution
 from plpcf.options import Options
 from plpcf.syntax.goals import SIDE_EFFECTS
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import TRUE, Clause, Real, String, Struct, Term, Var, is_ground, list_items, variables
+from plpcf.syntax.terms import TRUE, Clause, Struct, is_ground, list_items, variables
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Program
 from plpcf.transform.interventions import Guard
@@ -92,6 +99,7 @@ class Engine(TablingEngine):
         for wrap, table in ((SimpleProbabilisticBuiltIn, uncertain), (SimpleBuiltIn, certain), (BooleanBuiltIn, tests)):
             for (name, arity), function in table.items():
                 self.add_builtin(name, arity, wrap(function))
+        self.add_builtin("try_call", 1, _try_call)
 
     def register(self, clause: Clause) -> int:
         """A number by which `$choose` finds a clause with weights."""
@@ -174,22 +182,27 @@ class Engine(TablingEngine):
         self, args: tuple, items: list[tuple[Any, Gate]], used: list[Answer], at_least: int, context: Any
     ) -> Solutions:
         """Each list that the items can make, with the gate for just those being there. Built from the end, to share tails."""
-        lowest = self.context_min_var(context)
-        lists: dict[Any, Gate] = {logic.Term("[]"): ALWAYS}
+        lowest, to_come = self.context_min_var(context), Counter(abs(gate) for _, gate in items)
+        # Beside each list stand the gates that it has taken to be true and that some earlier item shares.
+        states: dict[tuple[Any, frozenset[Gate]], Gate] = {(logic.Term("[]"), frozenset()): ALWAYS}
         for item, gate in reversed(items):
             item, lowest = _renumbered(item, lowest)
+            to_come[abs(gate)] -= 1
             grown = defaultdict(list)
-            for tail, condition in lists.items():
+            for (tail, taken), condition in states.items():
                 for longer, holds in ((logic.Term(".", item, tail), gate), (tail, -gate)):
-                    if (both := self.circuit.all([holds, condition])) != NEVER:
-                        grown[longer].append(both)
-            lists = {found: self.circuit.any(conditions) for found, conditions in grown.items()}
-            self.spend(len(lists) - 1)
+                    if holds in taken:
+                        grown[longer, taken if to_come[abs(gate)] else taken - {holds}].append(condition)
+                    elif holds != NEVER and -holds not in taken:
+                        kept = taken | {holds} if to_come[abs(gate)] else taken
+                        grown[longer, kept].append(self.circuit.all([holds, condition]))
+            states = {state: self.circuit.any(conditions) for state, conditions in grown.items()}
+            self.spend(max(0, len(states) - 1))
         parts = tuple(used)
         return [
             (solution, Step((gate,), parts=parts))
-            for found, gate in lists.items()
-            if found.arity >= at_least
+            for (found, _), gate in states.items()
+            if found.arity >= at_least and gate != NEVER
             for solution in _unified(args, 2, found)
         ]
 
@@ -256,7 +269,16 @@ class Engine(TablingEngine):
             )
             raise Error(f"{show(from_problog(file))} cannot be loaded while the program runs", None, hint)
         database.use_module(file, selection, my_scope=None if str(scope) == "None" else str(scope))
+        directives = database.find(logic.Term("_directive"))
+        while directives is not None and (pending := database.get_node(directives).children):
+            self.solve(pending.pop(0), [], database, self.place(call["current_clause"], call["parent"]))
         return True
+
+
+def _try_call(goal: Any, **call: Any) -> Any:
+    """library(scope) relies on this failing for a conjunction, which ProbLog cannot call."""
+    is_compound = isinstance(goal, logic.Term) and goal.signature in (",/2", ";/2")
+    return (True, call["callback"].notifyComplete()) if is_compound else _builtin_try_call(goal, **call)
 
 
 def _unified(args: tuple, position: int, value: Any) -> list[tuple]:
