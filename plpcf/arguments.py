@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any, TypeAlias
 
-from plpcf.errors import Source
+from plpcf.errors import Error, Source
+from plpcf.inference import weights
+from plpcf.options import Options
 from plpcf.syntax.parser import parse_goal
-from plpcf.syntax.terms import Goal, Struct, negation
+from plpcf.syntax.terms import Goal, negation
 
 # A goal is text or a ProbLog term. Literals are one of those, several, or a mapping from names to values.
 Literals: TypeAlias = Mapping[Any, Any] | Iterable[Any] | str | None
@@ -23,19 +26,34 @@ def goal(given: object, role: str, max_depth: int) -> Goal:
 def literals(given: Literals, role: str, max_depth: int) -> list[Goal]:
     if isinstance(given, Mapping):
         return [_pair(name, value, role, max_depth) for name, value in given.items()]
-    items = [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [_literal(str(item), role, max_depth) for item in items]
+    return [_literal(str(item), role, max_depth) for item in several(given)]
+
+
+def several(given: object) -> Iterable[Any]:
+    return [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def non_negative(given: object, role: str) -> Fraction:
+    term, span = goal(given, role, Options().max_depth)
+    try:
+        value = weights.evaluate(term)
+    except Error as error:
+        raise error.locate(span) from None
+    if value < 0:
+        raise Error(f"{role} cannot be negative", span)
+    return value
+
+
+def require_one_of(given: str, role: str, allowed: tuple[str, ...]) -> None:
+    if given not in allowed:
+        raise Error(f"{role} must be one of {', '.join(allowed)}", Source(f"<{role}>", str(given)).whole())
 
 
 def _pair(name: object, value: object, role: str, max_depth: int) -> Goal:
-    term, span = goal(name, role, max_depth)
     if not isinstance(value, str) and str(value) in ("True", "False"):  # NumPy's Booleans too.
+        term, span = goal(name, role, max_depth)
         return Goal(term if value else negation(term), span)
-    return (
-        Goal(Struct("=", (term, goal(value, role, max_depth).term)), span)
-        if str(value).lower() not in ("true", "false")
-        else _literal(f"{name}={value}", role, max_depth)
-    )
+    return _literal(f"{name} = {value}", role, max_depth)
 
 
 def _literal(text: str, role: str, max_depth: int) -> Goal:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import decimal
 import gc
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from plpcf import arguments
 from plpcf.analysis import query
@@ -23,6 +24,10 @@ from plpcf.results import Answers, Figure
 from plpcf.syntax import files
 from plpcf.syntax.terms import Goal
 from plpcf.transform import desugar
+
+if TYPE_CHECKING:
+    from plpcf.analysis.blame.result import Blame
+    from plpcf.analysis.harm.result import Harm
 
 _ARITHMETIC = decimal.Context(prec=34, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
@@ -64,7 +69,7 @@ class Model:
     def quantity(self, expression: object, *, evidence: Literals = None, do: Literals = None) -> Figure:
         """The value of a declared quantity, or of an expression such as `prob(y') - prob(y'')`."""
         with self._working():
-            (goal,) = self._goals([expression])
+            goal = self._goal(expression, "quantity")
             query.require_quantity(self._session, goal)
             (figure,) = query.answer(self._session, [goal], self._setting(evidence, do), False).values()
             return figure
@@ -76,16 +81,59 @@ class Model:
         with self._working():
             return twin_text(self._session, self._goals(goals), self._setting(evidence, do))
 
+    def harm(
+        self,
+        *,
+        aversion: float | Fraction | str = 1,
+        measure: Literal["expected", "summed"] = "expected",
+        default: object = None,
+        outcome: object = None,
+        evidence: Literals = None,
+    ) -> Harm:
+        """Compare the model's options. `aversion` is lambda, the weight of harm in an option's value."""
+        from plpcf.analysis.harm import harm
+
+        with self._working():
+            weight = arguments.non_negative(aversion, "lambda")
+            arguments.require_one_of(measure, "measure", ("expected", "summed"))
+            baseline, pattern = (
+                None if given is None else self._goal(given, role)
+                for given, role in ((default, "default"), (outcome, "outcome"))
+            )
+            return harm(self._session, self._context(evidence), weight, measure, baseline, pattern)
+
+    def blame(
+        self,
+        outcome: object,
+        *,
+        variables: Iterable[object] = (),
+        causes: Iterable[object] = (),
+        evidence: Literals = None,
+    ) -> Blame:
+        """Rank the causes of an outcome. `variables` are patterns that name the causal model's; `causes` selects rows."""
+        from plpcf.analysis.blame import blame
+
+        with self._working():
+            patterns, selected = self._goals(variables, "variable"), self._goals(causes, "cause")
+            return blame(self._session, self._context(evidence), self._goal(outcome, "outcome"), patterns, selected)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.sources, self.options)
 
-    def _goals(self, goals: Any) -> list[Goal]:
-        return [arguments.goal(goal, "query", self.options.max_depth) for goal in goals]
+    def _goal(self, given: object, role: str) -> Goal:
+        return arguments.goal(given, role, self.options.max_depth)
 
-    def _setting(self, evidence: Literals, do: Literals = None, with_file: bool = True) -> Setting:
+    def _goals(self, given: Iterable[object], role: str = "query") -> list[Goal]:
+        return [self._goal(each, role) for each in arguments.several(given)]
+
+    def _setting(self, evidence: Literals, do: Literals) -> Setting:
         depth = self.options.max_depth
-        given = arguments.literals(evidence, "evidence", depth), arguments.literals(do, "do", depth)
-        return self._session.resolver.setting(*given, with_file=with_file)
+        return self._session.resolver.setting(
+            arguments.literals(evidence, "evidence", depth), arguments.literals(do, "do", depth)
+        )
+
+    def _context(self, evidence: Literals) -> Setting:
+        return self._session.resolver.context(arguments.literals(evidence, "evidence", self.options.max_depth))
 
     @contextmanager
     def _working(self) -> Iterator[None]:

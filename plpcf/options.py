@@ -18,7 +18,7 @@ class Options(NamedTuple):
     shortcuts: bool = True  # False sends even ground clauses through ProbLog's search.
     max_file_size: int = 50  # Megabytes.
     max_depth: int = 1000  # Levels of nesting in one term.
-    max_ground: int = 500_000  # Calls, answers and proofs in ProbLog's search.
+    max_ground: int = 3_000_000  # Steps of ProbLog's search.
     max_memory: int = 1500  # Megabytes for an engine's diagrams and tables.
     max_responses: int = 1_000_000  # Response functions of an unknown mechanism.
 

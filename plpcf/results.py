@@ -12,6 +12,7 @@ from plpcf.errors import Error, Source
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 
+UNUSED_DO = "The file's do is not applied here."
 _SMALLEST_FLOAT = Decimal("1e-300")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -13,10 +13,11 @@ from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, LimitError
 from plpcf.inference import engines
 from plpcf.inference.circuit import ALWAYS, Gate
+from plpcf.inference.engines import Ring
 from plpcf.inference.simplify import Problem
 from plpcf.options import Options
 from plpcf.progress import stage
-from plpcf.results import Figure, plain
+from plpcf.results import plain
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Goal
 from plpcf.transform import Program
@@ -53,7 +54,10 @@ class Posterior:
     """
 
     def __init__(self, session: Session, setting: Setting, goals: Sequence[Goal]) -> None:
-        self._options, self.bounds = session.options, session.bounds
+        self.options, self.bounds = session.options, session.bounds
+        self.ring = engines.numbers(self.options)
+        if self.bounds:
+            self.options, self.ring = self.bounds.options, self.bounds.ring
         self.worlds = session.reasoner.worlds(setting.interventions, [*setting.evidence, *goals])
         self.circuit = self.worlds.circuit
         with stage("ground evidence") as report:
@@ -76,19 +80,27 @@ class Posterior:
             for joint, (_, given) in zip(joints, questions, strict=True)
         ]
 
-    def weigh(self, evidence: list[Gate], queries: list[Gate]) -> list[Any]:
-        problem = Problem(self.circuit, evidence, queries)
-        return self.bounds.weigh(problem) if self.bounds else engines.weigh(problem, self._options)
+    def weigh(self, evidence: list[Gate], queries: list[Gate], ring: Ring | None = None) -> list[Any]:
+        return engines.weigh(Problem(self.circuit, evidence, queries), self.options, ring or self.ring)
 
     def is_possible(self, weight: Any) -> bool:
         return self.bounds.is_possible(weight) if self.bounds else bool(weight)
 
+    def share(self, part: Any, whole: Any) -> Any:
+        """A ratio that counts as 0 in any model in which `whole` is 0."""
+        return self.bounds.share(part, whole) if self.bounds else part / whole
+
+    def largest(self, values: Iterable[Any]) -> Any:
+        """None if all the values are."""
+        known = [value for value in values if value is not None]
+        return None if not known else self.bounds.largest(known) if self.bounds else max(known)
+
     def number(self, value: Fraction) -> Any:
         """A constant, as the kind of value that is in use."""
-        return value if self.bounds or self._options.fractions else Decimal(value.numerator) / value.denominator
+        return value if self.options.fractions else Decimal(value.numerator) / value.denominator
 
-    def figure(self, value: Any, name: str) -> Figure:
-        return self.bounds.interval(value, self.total, name) if self.bounds else plain(value)
+    def figure(self, value: Any, name: str) -> Any:
+        return self.bounds.interval(value, self.total, name) if self.bounds and value is not None else plain(value)
 
     def require_possible(self) -> None:
         if self.is_possible(self.total):

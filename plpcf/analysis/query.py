@@ -12,7 +12,7 @@ from plpcf.errors import Error, did_you_mean
 from plpcf.inference.circuit import ALWAYS, NEVER, Gate
 from plpcf.progress import stage
 from plpcf.results import Answers, Figure
-from plpcf.syntax.goals import atoms, map_atoms
+from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
 from plpcf.transform.interventions import check_disjunctions
@@ -49,10 +49,10 @@ def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_ever
         and worlds
         and not in_every_world
         and not first.quantities
-        and all(_is_actual(session, goal.term) for goal in first.goals)
+        and all(session.resolver.is_actual(goal.term) for goal in first.goals)
     ):
         term, span = first.goals[0]
-        hint = f"ask for {key(_within(session, term, worlds[0]))}, with the actual world's beside it if you want both"
+        hint = f"ask for {key(session.resolver.within(term, worlds[0]))}, with the actual world's beside it if you want both"
         raise Error("there is an intervention, but no goal has a prime", span, hint)
     return found
 
@@ -109,8 +109,10 @@ def probabilities_asked(session: Session, expressions: Iterable[Goal]) -> dict[T
 
 def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
     """A goal with no prime is asked in every world, so that nobody takes one for another."""
-    worlds = question.worlds if _is_actual(session, goal.term) else ()
-    return list(dict.fromkeys([goal, *(Goal(_within(session, goal.term, world), goal.span) for world in worlds)]))
+    worlds = question.worlds if session.resolver.is_actual(goal.term) else ()
+    return list(
+        dict.fromkeys([goal, *(Goal(session.resolver.within(goal.term, world), goal.span) for world in worlds)])
+    )
 
 
 def _rows(session: Session, question: Question) -> tuple[Posterior, dict[str, Figure]]:
@@ -140,7 +142,7 @@ def _instances(session: Session, posterior: Posterior, group: list[Goal]) -> lis
     if len(group) == 1 or is_ground(group[0].term):
         return [row for rows in found for row in rows]
     actual = dict.fromkeys(
-        _within(session, term, 0)
+        session.resolver.within(term, 0)
         for goal, rows in zip(group, found, strict=True)
         for term, _ in rows
         if term != goal.term
@@ -148,7 +150,7 @@ def _instances(session: Session, posterior: Posterior, group: list[Goal]) -> lis
     gates = {term: gate for rows in found for term, gate in rows}
     absent = -NEVER if type(group[0].term) is Struct and group[0].term.name == "\\+" else NEVER
     worlds = [max(atom.world for atom in atoms([goal.term], session.program.definitions)) for goal in group]
-    terms = [_within(session, term, world) for term in actual for world in worlds]
+    terms = [session.resolver.within(term, world) for term in actual for world in worlds]
     return [(term, gates.get(term, absent)) for term in terms] or list(gates.items())
 
 
@@ -171,18 +173,3 @@ def _label(term: Term, question: Question) -> str:
         return key(term)
     parts = [links(AND, term), question.conditions][: 1 + bool(question.conditions)]
     return f"P({'|'.join(key(conjunction([*part, TRUE])).removesuffix(',true') for part in parts)})"
-
-
-def _is_actual(session: Session, term: Term) -> bool:
-    called = atoms([term], session.program.definitions)
-    return not any(atom.world or atom.signature in session.program.comparisons for atom in called)
-
-
-def _within(session: Session, term: Term, world: int) -> Term:
-    """The goal with the model's own atoms moved to a world."""
-    program = session.program
-
-    def moved(atom: Struct) -> Struct:
-        return atom.within(world) if atom.signature in program.definitions or program.is_opaque(atom) else atom
-
-    return map_atoms(term, moved, program.definitions)

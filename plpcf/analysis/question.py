@@ -61,22 +61,48 @@ class Resolver:
             found += self.intervention(*head.args, span=span)
         return found
 
-    def setting(self, evidence: Iterable[Goal] = (), do: Iterable[Goal] = (), with_file: bool = True) -> Setting:
-        """The file's evidence and, unless `with_file` is false, its interventions, with those that are given."""
-        interventions = [
-            *(self.interventions if with_file else ()),
-            *(each for goal in do for each in self.action(goal)),
-        ]
+    def setting(self, evidence: Iterable[Goal], do: Iterable[Goal]) -> Setting:
+        """The file's evidence and interventions, with those that are given."""
+        interventions = (*self.interventions, *(each for goal in do for each in self.action(goal)))
         check_disjunctions(self._program, interventions)
-        return Setting(
-            (*self.evidence, *(self.observation(term, span=span) for term, span in evidence)), tuple(interventions)
-        )
+        return Setting(self._observations(evidence), interventions)
+
+    def context(self, evidence: Iterable[Goal]) -> Setting:
+        """The evidence alone, for the analyses that make their own worlds."""
+        observations = self._observations(evidence)
+        for goal in observations:
+            self.require_actual(goal)
+        return Setting(observations)
+
+    def is_actual(self, goal: Term) -> bool:
+        called = atoms([goal], self._program.definitions)
+        return not any(atom.world or atom.signature in self._program.comparisons for atom in called)
+
+    def require_actual(self, goal: Goal) -> None:
+        if not self.is_actual(goal.term):
+            message = f"{key(goal.term)} is about a what-if world, but harm and blame do not apply the file's do"
+            raise Error(
+                message, goal.span, "they make their own worlds; state this about the actual world, with no prime"
+            )
+
+    def _observations(self, given: Iterable[Goal]) -> tuple[Goal, ...]:
+        return (*self.evidence, *(self.observation(term, span=span) for term, span in given))
 
     def goal(self, term: Term, span: Span) -> Goal:
         """The goal with its primes on its atoms, and each `Name = Value` read as an atom."""
         if type(term) is not Struct:
             raise Error(f"{key(term)} is not a goal", span)
         return Goal(map_atoms(term, lambda atom: self._atom(atom, span), self._program.definitions), span)
+
+    def within(self, goal: Term, world: int, only_primed: bool = False) -> Term:
+        """The goal with the model's own atoms moved to a world."""
+        program = self._program
+
+        def moved(atom: Struct) -> Struct:
+            has_copies = atom.signature in program.definitions or program.is_opaque(atom)
+            return atom.within(world) if atom.world or (has_copies and not only_primed) else atom
+
+        return map_atoms(goal, moved, program.definitions)
 
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):

@@ -23,6 +23,7 @@ from plpcf.syntax.terms import (
     Goal,
     Signature,
     Struct,
+    Term,
     conjunction,
     is_ground,
     is_primed,
@@ -44,15 +45,18 @@ class Worlds:
         self._grounder = grounder
         self.circuit: Circuit = grounder.circuit
 
+    def solve(self, goal: Goal, template: Term) -> Instances:
+        """The instances of `template` for which the goal may hold, each with the gate that says when it does."""
+        return self._grounder.solve(Goal(self.twin.place(*goal), goal.span), template)
+
     def instances(self, goal: Goal) -> Instances:
         """The ground instances of a goal, or the goal itself if it has none. A negated atom has those of the atom."""
         term, span = goal
         if matches(term, NOT, 1) and type(term.args[0]) is Struct and term.args[0].name not in CONTROL:
             return [(negation(found), -gate) for found, gate in self.instances(Goal(term.args[0], span))]
         free = free_variables(term)
-        solutions = self._grounder.solve(Goal(self.twin.place(term, span), span), Struct("answer", tuple(free)))
         found = []
-        for values, gate in solutions:
+        for values, gate in self.solve(goal, Struct("answer", tuple(free))):
             assert type(values) is Struct
             found.append((substitute(term, dict(zip(free, values.args, strict=True))), gate))
             if gate != ALWAYS and not is_ground(values):
@@ -67,7 +71,7 @@ class Worlds:
         """The gate of a goal that has one instance."""
         if free := free_variables(goal.term):
             raise Error(f"{key(goal.term)} must be ground here, but has the variable {key(free[0])}", goal.span)
-        solutions = self._grounder.solve(Goal(self.twin.place(*goal), goal.span), TRUE)
+        solutions = self.solve(goal, TRUE)
         return solutions[0][1] if solutions else NEVER
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
@@ -131,7 +135,7 @@ class Reasoner:
             raise Error(f"the body of a rule for {head.name} is about the actual world, and cannot have a prime", span)
         goal = Goal(conjunction(rule.body), span)
         worlds = (self._direct_road((), [goal]) or self._search_road).worlds((), [goal])
-        found = worlds._grounder.solve(goal, head)
+        found = worlds.solve(goal, head)
         return [(term, gate == ALWAYS) for term, gate in found if type(term) is Struct and gate != NEVER]
 
     def is_provided(self, signature: Signature, goal: Goal) -> bool:

@@ -111,4 +111,20 @@ def _twin(arguments: argparse.Namespace, stdout: IO[str]) -> None:
     _print_source(text, "program", arguments, stdout)
 
 
-_COMMANDS: dict[str, Any] = {"query": _query, "twin": _twin}
+def _harm(arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    names = ("aversion", "measure", "default", "outcome", "evidence")
+    result = _load(arguments).harm(**{name: getattr(arguments, name) for name in names})
+    if arguments.plot:
+        result.plot(arguments.plot)
+    _report(result, arguments, stdout)
+
+
+def _blame(arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    model = _load(arguments)
+    result = model.blame(
+        arguments.outcome, variables=arguments.variable, causes=arguments.cause, evidence=arguments.evidence
+    )
+    _report(result, arguments, stdout)
+
+
+_COMMANDS: dict[str, Any] = {"query": _query, "twin": _twin, "harm": _harm, "blame": _blame}

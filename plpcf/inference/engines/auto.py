@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 from plpcf.errors import LimitError
-from plpcf.inference.circuit import ALL, ALWAYS, ANY, NEVER, Circuit
+from plpcf.inference.circuit import ALL, ALWAYS, ANY, LEAF, NEVER, Circuit, Gate
 from plpcf.inference.engines import Report, Ring, TooLarge
 from plpcf.inference.simplify import Problem, simplify
 from plpcf.options import Options
@@ -19,8 +19,8 @@ Attempt = tuple[str, Callable[[Report], list[Any]]]
 # Budgets are counted in the nodes of a diagram, of which about three million are made in a second.
 _SMALL_CIRCUIT, _QUICK_NODES = 1_500, 50_000  # This many take less time than NumPy takes to load.
 _NODES_PER_GATE, _FIRST_NODES, _MODEST_NODES = 600, 6_000_000, 1_000_000
-_ENTRIES_PER_NODE = 150
-_WIDE = 8
+_ENTRIES_PER_NODE = 50
+_WIDE = 6
 
 
 def run(problem: Problem, options: Options, ring: Ring) -> list[Any]:
@@ -51,7 +51,7 @@ class _Portfolio:
         if engine in ("sdd", "ddnnf"):
             from plpcf.inference.engines import stock
 
-            yield engine, partial(stock.weigh, self._simple, self._ring, engine)
+            yield engine, functools.partial(stock.weigh, self._simple, self._ring, engine)
             return
         if engine != "elimination" and _has_wide_gate(self._simple.circuit):
             yield from self._diagrams(min(max(_QUICK_NODES, _NODES_PER_GATE * size), _FIRST_NODES), True)
@@ -73,7 +73,7 @@ class _Portfolio:
         for is_eager in orders:
             if budget > self._tried[is_eager]:
                 self._tried[is_eager] = budget
-                yield "bdd", partial(bdd.weigh, self._simple, self._ring, budget, is_eager)
+                yield "bdd", functools.partial(bdd.weigh, self._simple, self._ring, budget, is_eager)
 
     def _elimination(self) -> Iterator[Attempt]:
         from plpcf.inference.engines.plan import Plan
@@ -94,13 +94,21 @@ class _Portfolio:
 
 
 def _has_wide_gate(circuit: Circuit) -> bool:
-    """Whether a disjunction has many unrelated reasons, as in reachability. The rows of a table share their inputs."""
+    """Whether some disjunction has many unrelated inputs, as in reachability. A table's rows read just a few variables."""
     nodes = circuit.nodes
+
+    def parts(gate: Gate) -> tuple[Gate, ...]:
+        return nodes[gate][1] if gate > 0 and nodes[gate][0] == ALL else (gate,)
+
+    @functools.cache
+    def variable(node: int) -> int:
+        """The values of one variable share their first choice."""
+        leaves = (nodes[abs(part)] for gate in nodes[node][1] for part in parts(gate))
+        return min((inputs[0] for kind, inputs in leaves if kind == LEAF), default=-node)
+
     for kind, inputs in nodes:
         if kind == ANY and len(inputs) > _WIDE:
-            terms = [nodes[gate][1] if gate > 0 and nodes[gate][0] == ALL else (gate,) for gate in inputs]
-            if len({abs(gate) for term in terms for gate in term if nodes[abs(gate)][0] in (ALL, ANY)}) >= 0.9 * len(
-                inputs
-            ):
+            terms = [[abs(part) for part in parts(gate) if nodes[abs(part)][0] != LEAF] for gate in inputs]
+            if len({variable(node) for term in terms for node in term}) > max(_WIDE, *map(len, terms)):
                 return True
     return False

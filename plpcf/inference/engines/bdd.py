@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextvars
 import functools
+import itertools
 import operator
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -37,7 +39,8 @@ def weigh(problem: Problem, ring: Ring, max_nodes: int, is_eager: bool, report: 
     def job(diagram: Diagram) -> list[Any]:
         evidence = diagram.all(diagram.functions(problem.evidence))
         diagram.assume(evidence, problem.queries)
-        weights = diagram.weigh([evidence, *(evidence & query for query in diagram.functions(problem.queries))], ring)
+        roots = [evidence, *(evidence & query for query in diagram.functions(problem.queries))]
+        weights = diagram.weigh(roots, lambda choice: ring(problem.circuit.choices[choice]))
         report(f"{diagram.manager.num_inner_nodes()} nodes")
         return weights
 
@@ -78,7 +81,7 @@ class Diagram:
                 continue
             kind, inputs = self.circuit.nodes[node]
             if kind == LEAF:
-                function, last_level[node] = self._leaf(*inputs), self.bits[inputs[0]].stop
+                function, last_level[node] = self.leaf(*inputs), self.bits[inputs[0]].stop
             else:
                 check_time()
                 ordered = sorted(inputs, key=lambda gate: last_level[abs(gate)])
@@ -104,7 +107,7 @@ class Diagram:
     def any(self, functions: Iterable[Function]) -> Function:
         return _pairwise(operator.or_, [self.manager.false(), *functions])
 
-    def _leaf(self, choice: int, value: int) -> Function:
+    def leaf(self, choice: int, value: int) -> Function:
         """The codes past the last value also mean the last value."""
         is_last = value == len(self.circuit.choices[choice]) - 1
         function = self._functions[ALWAYS]
@@ -115,53 +118,67 @@ class Diagram:
                 function = self.manager.var(bit) | function if is_last else self.manager.not_var(bit) & function
         return function
 
-    def weigh(self, roots: Sequence[Function], ring: Ring) -> list[Any]:
+    def weigh(self, roots: Sequence[Function], weights_of: Callable[[int], list[Any]]) -> list[Any]:
         """The probability of each function. Nothing is subtracted, so small probabilities keep all their digits."""
+        steps, numbers = self._steps(roots, functools.cache(weights_of))
+        uses = Counter(itertools.chain(numbers, (rest for step in steps for rest in step[1::2])))
+        values: list[Any] = [0, 1]
+        for step in steps:
+            total = 0
+            for position in range(0, len(step), 2):
+                rest = step[position + 1]
+                total = step[position] * values[rest] + total
+                uses[rest] -= 1
+                if not uses[rest]:
+                    values[rest] = None  # A value may be a whole distribution.
+            values.append(total)
+            if not len(values) % 256:
+                check_time()
+        return [values[number] for number in numbers]
+
+    def _steps(
+        self, roots: Sequence[Function], weights: Callable[[int], list[Any]]
+    ) -> tuple[list[list[Any]], list[int]]:
+        """The diagram's choices, children first, each as weight, child, weight, child...; and the number of each root."""
         never, choice_at = self._functions[NEVER], self._choice_at
-        known: dict[Function, Any] = {never: 0, self._functions[ALWAYS]: 1}
+        number_of = {never: 0, self._functions[ALWAYS]: 1}
         limit = max(self.max_nodes // _NODES_PER_WEIGHED_NODE, min(self.max_nodes, 10**6))
+        mass = functools.cache(lambda choice, low, high: functools.reduce(operator.add, weights(choice)[low:high]))
 
-        @functools.cache
-        def mass(choice: int, low: int, high: int) -> Any:
-            return functools.reduce(operator.add, weights(choice)[low:high])
+        def branch(function: Any, choice: int, bit: int, low: int, step: list[Any]) -> None:
+            """Note where each run of the values from `low` on leads, once the choice's remaining bits are read."""
+            level, stop = function.node_var(), self.bits[choice].stop
+            if level is not None and level < stop:
+                one, zero = function.cofactors() if level == bit else (function, function)
+                middle = low + (1 << (stop - bit - 1))
+                branch(zero, choice, bit + 1, low, step)
+                if middle < len(self.circuit.choices[choice]):
+                    branch(one, choice, bit + 1, middle, step)
+            elif function != never:
+                step += mass(choice, low, low + (1 << (stop - bit))), function
 
-        @functools.cache
-        def weights(choice: int) -> list[Any]:
-            return ring(self.circuit.choices[choice])
-
-        def branches(function: Function, choice: int, bit: int, low: int, count: int) -> list[tuple[Any, Function]]:
-            """Where each run of the values from `low` on leads, once the choice's remaining bits are read."""
-            level, bits = function.node_var(), self.bits[choice]
-            if level is None or level >= bits.stop:
-                return [] if function == never else [(mass(choice, low, low + (1 << (bits.stop - bit))), function)]
-            one, zero = function.cofactors() if level == bit else (function, function)  # type: ignore[misc]
-            middle = low + (1 << (bits.stop - bit - 1))
-            found = branches(zero, choice, bit + 1, low, count)
-            return found + branches(one, choice, bit + 1, middle, count) if middle < count else found
-
-        pending: list[tuple[Function, Any]] = [(root, None) for root in roots]
+        steps: list[list[Any]] = []
+        pending: list[tuple[Any, list[Any] | None]] = [(root, None) for root in roots]
         while pending:
-            function, outcomes = pending.pop()
-            if outcomes is not None:
-                total = 0
-                for weight, rest in outcomes:
-                    total = weight * known[rest] + total
-                known[function] = total
-                if not len(known) % 4096:
+            function, step = pending.pop()
+            if step is not None:
+                step[1::2] = map(number_of.__getitem__, step[1::2])
+                number_of[function] = len(number_of)
+                steps.append(step)
+                if not len(steps) % 4096:
                     check_time()
-                    if len(known) > limit:
+                    if len(steps) > limit:
                         raise TooLarge(f"the answer's decision diagram has more than {limit:,} nodes")
-            elif function not in known:
-                choice = choice_at[function.node_var()]  # type: ignore[index]
-                values = weights(choice)
-                if len(values) == 2:
-                    one, zero = function.cofactors()  # type: ignore[misc]
-                    outcomes = [(values[0], zero), (values[1], one)]
+            elif function not in number_of:
+                choice = choice_at[function.node_var()]
+                if len(values := weights(choice)) == 2:
+                    one, zero = function.cofactors()
+                    step = [values[0], zero, values[1], one]
                 else:
-                    outcomes = branches(function, choice, self.bits[choice].start, 0, len(values))
-                pending.append((function, outcomes))
-                pending += [(rest, None) for _, rest in outcomes if rest not in known]
-        return [known[root] for root in roots]
+                    branch(function, choice, self.bits[choice].start, 0, step := [])
+                pending.append((function, step))
+                pending += [(rest, None) for rest in step[1::2] if rest not in number_of]
+        return steps, [number_of[root] for root in roots]
 
 
 def _pairwise(combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:

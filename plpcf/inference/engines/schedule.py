@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from plpcf.progress import check_time
 Graph = dict[int, set[int]]
 Score = Callable[[int, Graph, Sequence[int]], float]
 
-_HOPELESS = 1e14
+_FAR_OFF, _HOPELESS = 1e12, 1e14
+_RESTARTS = 30
 _LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
-_ENTRIES_PER_VARIABLE = 2000  # Below this, finding a better order takes longer than following this one.
+_ENTRIES_PER_VARIABLE = 15_000  # As many entries take as long as one more search, with a margin.
 
 
 class Schedule(NamedTuple):
@@ -30,13 +32,18 @@ def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
     for scope in scopes:
         for variable in scope:
             graph.setdefault(variable, set()).update(scope)
+    noise = random.Random(0)
+
+    def noisy_fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+        return _fill(variable, graph, sizes) * noise.uniform(1, 1.3)
+
     best = Schedule(math.inf, math.inf, [])
-    for score in (_table_size, _parents_first, _fill):
+    for tries, score in enumerate((_table_size, _parents_first, *[noisy_fill] * _RESTARTS), 1):
         copy = {variable: neighbours - {variable} for variable, neighbours in graph.items()}
         best = min(best, _greedy(copy, sizes, score, min(best.entries, _HOPELESS)))
-        if best.entries < _ENTRIES_PER_VARIABLE * len(graph):
+        if best.entries < _ENTRIES_PER_VARIABLE * len(graph) * tries:
             break
-        if score is _parents_first and not best.order and len(graph) > _LARGE_GRAPH:
+        if best.entries > _FAR_OFF and tries >= (2 if len(graph) > _LARGE_GRAPH else 4):
             break
     if graph and not best.order:
         raise TooLarge(f"variable elimination needs tables of more than {_HOPELESS:.0e} entries")
@@ -81,5 +88,14 @@ def _parents_first(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
 
 
 def _fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+    """The links that eliminating a variable adds, against the size of the table that it does away with."""
     neighbours = graph[variable]
-    return sum(sizes[one] * sizes[other] for one in neighbours for other in neighbours - graph[one] if one < other)
+    fill = sum(
+        [
+            math.log(sizes[one]) * math.log(sizes[other])
+            for one in neighbours
+            for other in neighbours - graph[one]
+            if one < other
+        ]
+    )
+    return fill / (1 + math.log(_table_size(variable, graph, sizes)))

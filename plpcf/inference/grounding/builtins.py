@@ -222,7 +222,7 @@ class Engine(TablingEngine):
     def _between(self, stock: Callable, low: Any, high: Any, value: Any, **call: Any) -> list[tuple]:
         check_mode((low, high, value), ["iii", "iiv"], functor="between")
         if logic.is_variable(value):
-            self.spend(max(0, int(high) - int(low)) // 2)
+            self.spend(max(0, int(high) - int(low)))
         return stock(low, high, value, **call)
 
     def _subquery(self, goal: Any, probability: Any, *rest: Any, **call: Any) -> list[tuple]:

@@ -28,7 +28,8 @@ Message = tuple[str, Any, tuple, dict]
 Caller = tuple[int | None, Any, Any]  # ProbLog's parent, identifier and transform.
 
 _EXHAUSTED = "exhausted"
-_SYMBOLS_PER_STEP = 25  # ProbLog's work on a term grows with its size, so large terms count for more.
+_STEPS_PER_GROWTH = 40
+_SYMBOLS_PER_STEP = 10  # ProbLog's work on a term grows with its size, so large terms count for more.
 
 
 class Table:
@@ -50,7 +51,9 @@ class Table:
         is_new = answer is None
         if answer is None:
             answer = self.answers[name] = Answer(values, self)
-        self.engine.spend(1 + is_new * self.engine.weigh(values))
+            self.engine.spend(self.engine.weigh(values))
+            if self.consumers:
+                self.engine.check_growth(len(self.answers), "answers to one recursive call")
         answer.parts.append(proof)
         answer.ranks.append(rank)
         return False, [
@@ -120,6 +123,7 @@ class TablingEngine(StackBasedEngine):
             if receiver is None:
                 continue
             try:
+                self.spend(1)
                 if action == "e":
                     replies = self.eval(receiver, **context)
                 else:
@@ -197,7 +201,7 @@ class TablingEngine(StackBasedEngine):
         self, table: Table, nodes: Iterable[int], context: Any, database: Any, clause: int | None
     ) -> list[Message]:
         """Try the nodes. Messages are handled depth first, so the last one arrives when all that they cause is done."""
-        self.spend(1)
+        self.check_growth(len(self._incomplete), "nested calls")
         table.position, pointer = len(self._incomplete), self.pointer
         self._incomplete.append(table)
         self._leaders.append(table)
@@ -261,10 +265,17 @@ class TablingEngine(StackBasedEngine):
 
     def spend(self, steps: int) -> None:
         self.steps += steps
-        check_time()
+        if self.steps & 255 <= steps:
+            check_time()
         if self.steps > self.options.max_ground:
             message = f"grounding passed the limit of {self.options.max_ground} steps"
             raise LimitError.passed(message, "max_ground", cause="if the ground program is finite,")
+
+    def check_growth(self, count: int, what: str) -> None:
+        """A grounding that never ends nests ever deeper or finds ever more answers, so this stops it early."""
+        if count > (limit := self.options.max_ground // _STEPS_PER_GROWTH):
+            message = f"grounding passed the limit of {limit} {what}"
+            raise LimitError.passed(message, "max_ground", cause="if this recursion does end,")
 
     # ProbLog's engine builds its formula through these two methods.
 
