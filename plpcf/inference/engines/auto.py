@@ -101,14 +101,19 @@ def _has_wide_gate(circuit: Circuit) -> bool:
         return nodes[gate][1] if gate > 0 and nodes[gate][0] == ALL else (gate,)
 
     @functools.cache
-    def variable(node: int) -> int:
-        """The values of one variable share their first choice."""
-        leaves = (nodes[abs(part)] for gate in nodes[node][1] for part in parts(gate))
-        return min((inputs[0] for kind, inputs in leaves if kind == LEAF), default=-node)
+    def noise(node: int) -> set[int]:
+        """The latest choice of each of a gate's terms. The values of one variable share some."""
+        terms = [(node,)] if nodes[node][0] == LEAF else map(parts, nodes[node][1] if nodes[node][0] == ANY else [node])
+        leaves = ([nodes[abs(part)][1][0] for part in term if nodes[abs(part)][0] == LEAF] for term in terms)
+        return {max(choices) for choices in leaves if choices}
 
     for kind, inputs in nodes:
         if kind == ANY and len(inputs) > _WIDE:
             terms = [[abs(part) for part in parts(gate) if nodes[abs(part)][0] != LEAF] for gate in inputs]
-            if len({variable(node) for term in terms for node in term}) > max(_WIDE, *map(len, terms)):
+            variables, seen = 0, set[int]()
+            for node in {node for term in terms for node in term}:
+                variables += seen.isdisjoint(noise(node))
+                seen |= noise(node)
+            if variables > max(_WIDE, 2 * max(map(len, terms))):
                 return True
     return False
