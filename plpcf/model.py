@@ -54,7 +54,7 @@ class Model:
         self.sources = sources
         self.options = options.checked()
         self._lock = threading.RLock()
-        with self._working(), stage("read") as report:
+        with self._guarded(), stage("read") as report:
             clauses = files.gather(sources, options)
             self._session = Session(desugar(clauses, sources), options)
             report(f"{len(clauses)} clauses")
@@ -137,6 +137,12 @@ class Model:
 
     @contextmanager
     def _working(self) -> Iterator[None]:
+        with self._guarded():
+            self._session.begin()
+            yield
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
         """One call at a time, under the time limit. Every fault leaves as a located `Error`."""
         start = self.sources[0].whole()
         with self._lock, time_limit(self.options.timeout), decimal.localcontext(_ARITHMETIC):

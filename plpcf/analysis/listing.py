@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from plpcf import transform
 from plpcf.analysis.posterior import Session
-from plpcf.analysis.query import Question, copies, probabilities_asked, questions
+from plpcf.analysis.quantities import goals_in
+from plpcf.analysis.query import Question, copies, questions
 from plpcf.analysis.question import Setting
 from plpcf.errors import Error
 from plpcf.inference.weights import is_unknown
@@ -23,7 +24,7 @@ def single_question(session: Session, asked: Sequence[Goal], setting: Setting) -
         raise Error("each formula has a twin of its own", found[1].goals[0].span, "pick one with -q")
     question = found[0]
     goals = [copy for goal in question.goals for copy in copies(session, question, goal)]
-    for goal, given in probabilities_asked(session, question.quantities.values()).values():
+    for goal, given in goals_in(question.quantities.values(), session.resolver).values():
         goals += [goal] if given.term == TRUE else [Goal(conjunction([goal.term, given.term]), goal.span), given]
     return question, list(dict.fromkeys(goals))
 

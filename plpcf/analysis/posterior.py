@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from plpcf.analysis.question import Resolver, Setting
@@ -37,7 +37,12 @@ class Session:
         self.reasoner = Reasoner(program, options)
         self.resolver = Resolver(self.reasoner)
 
-    @cached_property
+    def begin(self) -> None:
+        """Start a call."""
+        if vars(self).get("bounds"):
+            vars(self)["bounds"].begin()
+
+    @functools.cached_property
     def bounds(self) -> Bounds | None:
         if not self.reasoner.is_partly_known:
             return None
@@ -75,9 +80,17 @@ class Posterior:
         self.total, *found = self.weigh(self.evidence, gates)
         self.require_possible()
         weights = dict(zip(gates, found, strict=True)) | {ALWAYS: self.total}
+
+        def conditional(gate: Gate, given: Gate, joint: Gate) -> Any:
+            value = self.ratio(weights[joint], weights[given], (0, 1))
+            if hasattr(value, "complement"):
+                value.complement = lambda: self.weigh(self.evidence, [self.circuit.all([-gate, given])])[1]
+            return value
+
+        is_possible = functools.cache(lambda given: given == ALWAYS or self.is_possible(weights[given]))
         return [
-            weights[joint] / weights[given] if given == ALWAYS or self.is_possible(weights[given]) else None
-            for joint, (_, given) in zip(joints, questions, strict=True)
+            conditional(*pair, joint) if is_possible(pair[1]) else None
+            for pair, joint in zip(questions, joints, strict=True)
         ]
 
     def weigh(self, evidence: list[Gate], queries: list[Gate], ring: Ring | None = None) -> list[Any]:
@@ -86,9 +99,9 @@ class Posterior:
     def is_possible(self, weight: Any) -> bool:
         return self.bounds.is_possible(weight) if self.bounds else bool(weight)
 
-    def share(self, part: Any, whole: Any) -> Any:
-        """A ratio that counts as 0 in any model in which `whole` is 0."""
-        return self.bounds.share(part, whole) if self.bounds else part / whole
+    def ratio(self, part: Any, whole: Any, limits: tuple[Any, Any], is_share: bool = False) -> Any:
+        """A ratio that lies within limits. A share counts as 0 in any model in which `whole` is 0."""
+        return self.bounds.ratio(part, whole, limits, is_share) if self.bounds else part / whole
 
     def largest(self, values: Iterable[Any]) -> Any:
         """None if all the values are."""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from plpcf.analysis.question import Resolver
 from plpcf.errors import Error, Span
 from plpcf.inference import weights
 from plpcf.syntax.printer import show
-from plpcf.syntax.terms import AND, TRUE, Struct, Term, conjunction, links, matches
+from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, links, matches
 
 
 def sides(formula: Struct) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -34,6 +35,15 @@ def probabilities_in(expression: Term) -> dict[Term, tuple[Term, Term]]:
         goal, given = sides(expression)
         return {expression: (conjunction(goal), conjunction(given) if given else TRUE)}
     return {term: parts for argument in expression.args for term, parts in probabilities_in(argument).items()}
+
+
+def goals_in(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, tuple[Goal, Goal]]:
+    """The goal and the condition of each `prob` in the expressions, resolved."""
+    return {
+        term: (resolver.goal(goal, span), resolver.goal(given, span))
+        for expression, span in expressions
+        for term, (goal, given) in probabilities_in(expression).items()
+    }
 
 
 def evaluate(expression: Term, known: Mapping[Term, Any], number: Callable[[Fraction], Any], span: Span) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from plpcf.analysis import quantities
@@ -97,16 +97,6 @@ def declared_quantities(session: Session) -> dict[str, Goal]:
     return found
 
 
-def probabilities_asked(session: Session, expressions: Iterable[Goal]) -> dict[Term, tuple[Goal, Goal]]:
-    """The goal and the condition of each `prob` in the expressions."""
-    resolve = session.resolver.goal
-    return {
-        term: (resolve(goal, span), resolve(given, span))
-        for expression, span in expressions
-        for term, (goal, given) in quantities.probabilities_in(expression).items()
-    }
-
-
 def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
     """A goal with no prime is asked in every world, so that nobody takes one for another."""
     worlds = question.worlds if session.resolver.is_actual(goal.term) else ()
@@ -117,7 +107,7 @@ def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
 
 def _rows(session: Session, question: Question) -> tuple[Posterior, dict[str, Figure]]:
     groups = [copies(session, question, goal) for goal in question.goals]
-    probabilities = probabilities_asked(session, question.quantities.values())
+    probabilities = quantities.goals_in(question.quantities.values(), session.resolver)
     goals = [goal for group in (*groups, *probabilities.values()) for goal in group]
     posterior = Posterior(session, question.setting, goals)
     with stage("ground queries") as report:

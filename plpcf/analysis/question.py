@@ -63,9 +63,12 @@ class Resolver:
 
     def setting(self, evidence: Iterable[Goal], do: Iterable[Goal]) -> Setting:
         """The file's evidence and interventions, with those that are given."""
+        return Setting(self._observations(evidence), self.checked_interventions(do))
+
+    def checked_interventions(self, do: Iterable[Goal]) -> tuple[Intervention, ...]:
         interventions = (*self.interventions, *(each for goal in do for each in self.action(goal)))
         check_disjunctions(self._program, interventions)
-        return Setting(self._observations(evidence), interventions)
+        return interventions
 
     def context(self, evidence: Iterable[Goal]) -> Setting:
         """The evidence alone, for the analyses that make their own worlds."""

@@ -45,7 +45,7 @@ def expand_mechanisms(program: Program) -> Program:
     ]
     expanded = program.rewritten(program.clauses + rows)
     for parents, span in mechanisms.values():
-        for atom in (atom for parent in parents for atom in _atoms(parent, program)):
+        for atom in (atom for parent in parents for atom in atoms_of(parent, program)):
             if atom.signature not in expanded.definitions:
                 raise expanded.unknown(atom.signature, span)
     return expanded
@@ -78,13 +78,13 @@ def _groups(program: Program, mechanisms: dict[Struct, tuple[list[Struct], Span]
     return group
 
 
-def _atoms(variable: Struct, program: Program) -> list[Struct]:
+def atoms_of(variable: Struct, program: Program) -> list[Struct]:
     literals = settings(variable, program).values() if variable in program.values else [variable]
     return [literal for literal in literals if type(literal) is Struct]
 
 
 def _rows(variable: Struct, parents: list[Struct], group: Struct, span: Span, program: Program) -> list[Clause]:
-    heads = tuple(_atoms(variable, program))
+    heads = tuple(atoms_of(variable, program))
     for clause in program.definitions.get(heads[0].signature, ()):
         if any(overlap(head, atom_of(other)) for head in heads for other in clause.heads):
             raise Error(f"{key(variable)} has a mechanism, so it cannot have clauses too", clause.span)
@@ -102,3 +102,14 @@ def _rows(variable: Struct, parents: list[Struct], group: Struct, span: Span, pr
         )
         for row, body in enumerate(itertools.product(*literals))
     ]
+
+
+def check_responses(program: Program, limit: int) -> None:
+    for term, span in program.declarations["mechanism"]:
+        assert type(term) is Struct and type(term.args[0]) is Struct
+        variable = term.args[0]
+        rows = math.prod(len(settings(parent, program)) for parent in variables_in(term.args[1], span, ""))
+        values = len(settings(variable, program))
+        if values**rows > limit:
+            message = f"the mechanism of {key(variable)} has {values}^{rows} response functions, more than the limit of {limit:,}"
+            raise LimitError.passed(message, "max_responses", span, "give it fewer parents, or")

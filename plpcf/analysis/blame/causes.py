@@ -152,7 +152,9 @@ class _Search:
         }
         self.evidence = diagram.all(diagram.functions(posterior.evidence))
         self.outcome, self._undone = diagram.functions([actual, -switched])
-        self._undone &= diagram.all(diagram.any(map(self._of.__getitem__, each.targets)) for each in switches if each.targets)
+        self._undone &= diagram.all(
+            diagram.any(map(self._of.__getitem__, each.targets)) for each in switches if each.targets
+        )
         self._flips = sorted((self._of[each.flip] for each in switches), key=lambda flip: flip.node_level() or 0)
         self._flip_bits = self._bits([each.flip for each in switches])
         undoes = self._undone.exists(self._bits([term for each in switches for term in (each.hold, *each.targets[:1])]))

@@ -49,7 +49,9 @@ def variables_of(session: Session, outcome: Goal, patterns: Sequence[Goal]) -> l
         if not instances:
             raise Error(f"no ground atom of the model matches {key(written)}", span)
         if matches(written, "=", 2) and atom.args and type(written.args[1]) is Var:
-            instances += [each for calls in session.program.calls for each in calls if is_ground(each) and subsumes(atom, each)]
+            instances += [
+                each for calls in session.program.calls for each in calls if is_ground(each) and subsumes(atom, each)
+            ]
             names = dict.fromkeys(Struct(each.name, each.args[:-1]) for each in instances)
             groups = [[each for each in instances if each.args[:-1] == name.args] for name in names]
             found += [_variable(session, group, ancestors, span, is_many_valued=True) for group in groups]

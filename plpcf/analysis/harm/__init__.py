@@ -139,36 +139,38 @@ def _compare(
     losses, gains = (weights * np.maximum(sign * (other - utility), 0).astype(weights.dtype) for sign in (1, -1))
     size = posterior.number(unit)
 
-    def given(labels: Any, column: Any) -> dict[int, tuple[Any, Any]]:
-        """For each possible label, the weighted sum of the column there, and the label's weight."""
+    reach = unit * int(max(abs(utility).max(), abs(other - utility).max()))
+
+    def means(labels: Any, column: Any, is_share: bool = False, lowest: Any = 0) -> dict[int, Any]:
+        """For each possible label, the expectation there of the amount by which the column is weighted."""
         found, sums = grouped(labels, column, weights)
-        pairs = zip(map(int, found), zip(*map(numbers, sums), strict=True), strict=True)
-        return {label: (size * part, weight) for label, (part, weight) in pairs if posterior.is_possible(weight)}
+        pairs = zip(map(int, found), *map(numbers, sums), strict=True)
+        return {
+            label: posterior.ratio(size * part, weight, (lowest, reach), is_share)
+            for label, part, weight in pairs
+            if posterior.is_possible(weight)
+        }
+
+    def expectation(column: Any, lowest: Any = 0) -> Any:
+        if posterior.bounds:  # One denominator for all options keeps their differences simple.
+            return posterior.ratio(size * column.sum(), posterior.total, (lowest, reach))
+        return means(np.zeros(len(weights), int), column)[0]
 
     def total(column: Any) -> Any:
         if measure == "summed":
-            return sum(
-                posterior.share(*pair) for pair in given(utility if outcomes is None else outcome, column).values()
-            )
+            return sum(means(utility if outcomes is None else outcome, column, is_share=True).values())
         return expectation(column)
-
-    def expectation(column: Any) -> Any:
-        ((part, weight),) = given(np.zeros(len(weights), int), column).values()
-        return part / (weight if posterior.bounds is None else posterior.total)
 
     def atoms(mask: int) -> str:
         return key(make_list(atom for position, atom in enumerate(outcomes or ()) if mask >> position & 1))
 
     return _Comparison(
-        *(expectation(weights * amount.astype(weights.dtype)) for amount in (utility, abs(utility))),
+        expectation(weights * utility.astype(weights.dtype), -reach),
+        expectation(weights * abs(utility).astype(weights.dtype)),
         total(losses),
         total(gains),
-        {_decimal_text(label * unit): part / weight for label, (part, weight) in given(utility, losses).items()},
-        {
-            atoms(label): part / weight
-            for label, (part, weight) in given(outcome, losses).items()
-            if outcomes is not None
-        },
+        {_decimal_text(label * unit): mean for label, mean in means(utility, losses).items()},
+        {atoms(label): mean for label, mean in means(outcome, losses).items()} if outcomes is not None else {},
     )
 
 
