@@ -5,7 +5,7 @@ from __future__ import annotations
 import decimal
 import gc
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from os import PathLike
@@ -26,8 +26,12 @@ from plpcf.syntax.terms import Goal
 from plpcf.transform import desugar
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from plpcf.analysis.blame.result import Blame
+    from plpcf.analysis.graph.result import Graph
     from plpcf.analysis.harm.result import Harm
+    from plpcf.batch import Reply
 
 _ARITHMETIC = decimal.Context(prec=34, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
@@ -62,7 +66,7 @@ class Model:
     def query(
         self, *goals: object, evidence: Literals = None, do: Literals = None, every_world: bool = False
     ) -> Answers:
-        """Answer the goals, or else the file's queries. With `every_world`, a goal with no prime is answered in each."""
+        """Answer the goals, or else the file's queries. With `every_world`, an unprimed goal is answered in each."""
         with self._working():
             return query.answer(self._session, self._goals(goals), self._setting(evidence, do), every_world)
 
@@ -110,12 +114,38 @@ class Model:
         causes: Iterable[object] = (),
         evidence: Literals = None,
     ) -> Blame:
-        """Rank the causes of an outcome. `variables` are patterns that name the causal model's; `causes` selects rows."""
+        """Rank the causes of an outcome. `variables` are patterns for the causal model's; `causes` selects rows."""
         from plpcf.analysis.blame import blame
 
         with self._working():
             patterns, selected = self._goals(variables, "variable"), self._goals(causes, "cause")
             return blame(self._session, self._context(evidence), self._goal(outcome, "outcome"), patterns, selected)
+
+    def graph(
+        self,
+        *goals: object,
+        evidence: Literals = None,
+        do: Literals = None,
+        by: Literal["auto", "atom", "predicate"] = "auto",
+    ) -> Graph:
+        """The twin network of a question, with a node for each ground atom or for each predicate."""
+        from plpcf.analysis.graph import graph
+
+        with self._working():
+            arguments.require_one_of(by, "by", ("auto", "atom", "predicate"))
+            return graph(self._session, self._goals(goals), self._setting(evidence, do), by)
+
+    def batch(
+        self,
+        questions: str | PathLike[str] | Iterable[Mapping[str, Any]],
+        *,
+        jobs: int = 1,
+        executor: Executor | None = None,
+    ) -> Iterator[Reply]:
+        """A reply to each question, in order, as it comes. Questions are a CSV file, or mappings with its columns."""
+        from plpcf.batch import batch
+
+        return batch(self, questions, jobs, executor)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.sources, self.options)

@@ -134,7 +134,8 @@ class Result:
             return "<tr>" + "".join(f"<{tag}>{escape(text_of(cell))}</{tag}>" for cell in cells) + "</tr>"
 
         header, *body = self._table() or [[]]
-        table = f"<table><thead>{line(header, 'th')}</thead><tbody>{''.join(line(row, 'td') for row in body)}</tbody></table>"
+        rows = "".join(line(row, "td") for row in body)
+        table = f"<table><thead>{line(header, 'th')}</thead><tbody>{rows}</tbody></table>"
         # The classes keep notebooks from reading a user's $ or \( as mathematics.
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes())
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
@@ -169,7 +170,7 @@ class Answers(Result, Mapping[str, Figure]):
     def __getitem__(self, goal: object) -> Figure:
         """Any spelling of a key will do, and so will a ProbLog term."""
         if goal in self._figures:
-            return self._figures[goal]  # type: ignore[index]
+            return self._figures[goal]
         try:
             return self._figures[key(parse_goal(Source("<key>", str(goal))).term)]
         except (Error, KeyError):

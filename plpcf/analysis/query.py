@@ -52,7 +52,8 @@ def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_ever
         and all(session.resolver.is_actual(goal.term) for goal in first.goals)
     ):
         term, span = first.goals[0]
-        hint = f"ask for {key(session.resolver.within(term, worlds[0]))}, with the actual world's beside it if you want both"
+        primed = session.resolver.within(term, worlds[0])
+        hint = f"ask for {key(primed)}, with the actual world's beside it if you want both"
         raise Error("there is an intervention, but no goal has a prime", span, hint)
     return found
 

@@ -128,7 +128,7 @@ class Resolver:
             return [each for part in target.args for each in self.intervention(part, span=span)]
         written, target = target, self.goal(target, span).term
         while matches(target, NOT, 1):
-            target, goal = target.args[0], {TRUE: FALSE, FALSE: TRUE}.get(goal) or negation(goal)
+            target, goal = target.args[0], FALSE if goal == TRUE else TRUE if goal == FALSE else negation(goal)
         self._check_target(target, written, span)
         assert type(target) is Struct
         if goal not in (TRUE, FALSE):

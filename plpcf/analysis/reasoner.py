@@ -1,4 +1,4 @@
-"""The road from goals and interventions to gates, which every analysis takes. It keeps what later questions can reuse."""
+"""The road from goals and interventions to gates, which every analysis takes. It keeps what questions share."""
 
 from __future__ import annotations
 

@@ -127,4 +127,33 @@ def _blame(arguments: argparse.Namespace, stdout: IO[str]) -> None:
     _report(result, arguments, stdout)
 
 
-_COMMANDS: dict[str, Any] = {"query": _query, "twin": _twin, "harm": _harm, "blame": _blame}
+def _graph(arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    graph = _load(arguments).graph(*arguments.query, evidence=arguments.evidence, do=arguments.do, by=arguments.by)
+    if arguments.output and not arguments.json:
+        graph.save(arguments.output)
+    else:
+        _print_source(graph.dot, "dot", arguments, stdout)
+
+
+def _import(arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    from plpcf.networks import import_network
+
+    text = import_network(arguments.files[0], noise=arguments.noise, **arguments.options._asdict())
+    _print_source(text, "program", arguments, stdout)
+
+
+def _batch(arguments: argparse.Namespace, stdout: IO[str]) -> int:
+    from plpcf.cli.batch import run_batch
+
+    return run_batch(_load(arguments, arguments.files[:-1]), arguments, stdout)
+
+
+_COMMANDS: dict[str, Any] = {
+    "query": _query,
+    "twin": _twin,
+    "harm": _harm,
+    "blame": _blame,
+    "graph": _graph,
+    "import": _import,
+    "batch": _batch,
+}

@@ -127,7 +127,13 @@ OPERATIONS: dict[Hashable, Callable] = {
     ("-", 1): operator.neg,
     ("+", 1): lambda value: value,
 }
-_RATIONAL = OPERATIONS | {("^", 2): _power, ("**", 2): _power, ("abs", 1): abs, ("min", 2): min, ("max", 2): max}
+_RATIONAL: dict[Hashable, Callable] = OPERATIONS | {
+    ("^", 2): _power,
+    ("**", 2): _power,
+    ("abs", 1): abs,
+    ("min", 2): min,
+    ("max", 2): max,
+}
 
 
 def evaluate(expression: Term) -> Fraction:

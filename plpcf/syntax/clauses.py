@@ -12,7 +12,7 @@ def clause_of(term: Term, span: Span) -> Clause:
     if matches(term, ":-", 1) or matches(term, "?-", 1):
         return Clause((), (), links(AND, term.args[0]), span)
     body: tuple[Term, ...] = ()
-    if matches(term, ":-", 2) or matches(term, "<-", 2):
+    if type(term) is Struct and term.signature in ((":-", 2), ("<-", 2)):
         term, body = term.args[0], links(AND, term.args[1])
     options = links(OR, term)
     annotated = [_annotated(option, among_others=len(options) > 1) for option in options]

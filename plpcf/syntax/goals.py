@@ -25,11 +25,12 @@ META: dict[Signature, dict[int, int]] = {
 _SPECIAL_NAMES = CONTROL | {name for name, _ in META}
 
 SIDE_EFFECTS = frozenset(
-    "assertz retract retractall recorda recordz erase seq consult use_module sqlite_load csv_load".split()
+    ("assertz", "retract", "retractall", "recorda", "recordz", "erase", "seq")
+    + ("consult", "use_module", "sqlite_load", "csv_load")
 )
 # Goals that change the program, read it, or build what they call. `call` here is `call(Variable)`.
 OPAQUE = SIDE_EFFECTS | frozenset(
-    "call clause subquery cut recorded => : find_scope call_in_scope subquery_in_scope".split()
+    ["call", "clause", "subquery", "cut", "recorded", "=>", ":", "find_scope", "call_in_scope", "subquery_in_scope"]
 )
 
 # The arguments whose variables a goal never binds.

@@ -83,7 +83,7 @@ def _add_directive(program: Program, clause: Clause) -> None:
             raise Error(f"{goal.name} takes {' or '.join(map(str, _DECLARATIONS[goal.name]))} arguments", span)
         program.declarations[goal.name].append(Goal(goal, span))
         if goal.name == "values":
-            _declare_values(program, *goal.args, span=span)
+            _declare_values(program, goal.args[0], goal.args[1], span)
     elif goal.signature in _QUESTIONS:
         raise Error(f"{goal.name} is a fact, not a directive", span, f"write {key(goal)}. without the :-")
     elif goal.name == "dynamic":

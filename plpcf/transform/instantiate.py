@@ -148,5 +148,6 @@ class _Atoms:
 
     def _matches(self, goal: Struct) -> Iterator[Bindings]:
         for atom in self._atoms[goal.signature]:
-            if match(goal, atom, bindings := {}):
+            bindings: Bindings = {}
+            if match(goal, atom, bindings):
                 yield bindings

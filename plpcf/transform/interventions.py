@@ -108,7 +108,8 @@ class Guard:
     def blockers(self, answer: Struct) -> list[Intervention]:
         found = [other for other in self._targets.overlapping(answer) if other.target in self._rival_targets]
         if found and not any(subsumes(other.target, answer) for other in found):
-            message = f"this clause answers {key(answer)} unbound, which cannot be told from the target {key(found[0].target)}"
+            target = key(found[0].target)
+            message = f"this clause answers {key(answer)} unbound, which cannot be told from the target {target}"
             raise Error(message, self._span, "bind its variables in the clause, or before it is called")
         return found
 

@@ -111,5 +111,6 @@ def check_responses(program: Program, limit: int) -> None:
         rows = math.prod(len(settings(parent, program)) for parent in variables_in(term.args[1], span, ""))
         values = len(settings(variable, program))
         if values**rows > limit:
-            message = f"the mechanism of {key(variable)} has {values}^{rows} response functions, more than the limit of {limit:,}"
+            count = f"{values}^{rows} response functions"
+            message = f"the mechanism of {key(variable)} has {count}, more than the limit of {limit:,}"
             raise LimitError.passed(message, "max_responses", span, "give it fewer parents, or")

@@ -1,7 +1,7 @@
 """Actual causes by Halpern's modified definition (2015), for all contexts at once.
 
 Each variable gets switches that flip it or hold it at its actual value. They are interventions like any other, so one
-twin gives the outcome as a function of context and switches, from which a decision diagram quantifies the switches away.
+twin gives the outcome as a function of context and switches, and a decision diagram quantifies the switches away.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ class Causes:
         self.nodes = 0  # How many all the diagrams so far have taken.
 
     def in_fact(self, rows: Sequence[tuple[int, Struct]]) -> tuple[list[tuple[Any, Any]], Example | None] | None:
-        """For each row, the chance that it is part of an actual cause and its responsibility. None if the outcome cannot be."""
+        """Each row's chance to be part of an actual cause, and its responsibility. None if the outcome cannot be."""
 
         def job(search: _Search) -> Any:
             (total,) = search.weigh([search.evidence & search.outcome])
@@ -174,9 +174,9 @@ class _Search:
         return [zero + weight for weight in self._diagram.weigh(functions, lambda choice: self._ring(choices[choice]))]
 
     def shares(self, number: int, atom: Struct) -> tuple[Any, Any]:
-        """The weight of the contexts in which an atom is part of a cause, and that weight divided by the cause's size."""
+        """The weight of the contexts where an atom is part of a cause, and the same divided by the cause's size."""
         causes = self._minimal & self._of[self._switches[number].flip] & self._of[atom.within(self._base)]
-        left, by_size = causes.exists(self._flip_bits), []
+        left, by_size = causes.exists(self._flip_bits), list[Function]()
         while left.satisfiable():
             check_time()
             by_size.append(

@@ -106,7 +106,7 @@ def _instances(session: Session, pattern: Goal) -> list[Struct]:
 def _variable(
     session: Session, atoms: Iterable[Struct], known: list[Struct], span: Span, is_many_valued: bool = False
 ) -> Variable:
-    """The variable that some atoms belong to: with their other declared values, and the other heads of their disjunctions."""
+    """The variable of some atoms: they, their other declared values, and the other heads of their disjunctions."""
     program, found = session.program, list(dict.fromkeys(atoms))
     for atom in found:
         name = Struct(atom.name, atom.args[:-1])

@@ -85,7 +85,7 @@ def harm(
             {label: posterior.figure(value, name) for label, value in table.items()}
             for table in (found.by_utility, found.by_outcome)
         ]
-        return Prospect(*figures, *parts, baseline)  # type: ignore[arg-type, call-arg]
+        return Prospect(*figures, *parts, baseline)  # type: ignore[call-arg]
 
     prospects = {
         option.name: prospect(option.name, baseline.name) for option, baseline in zip(options, against, strict=True)

@@ -75,7 +75,7 @@ class Tally:
 
 
 def tally(posterior: Posterior, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
-    """The possible totals of the true gates' amounts, and their weights, which are proportional to their probabilities."""
+    """The possible totals of the true gates' amounts, with weights in proportion to their probabilities."""
     circuit = posterior.circuit
     markers = [
         circuit.equal(gate, circuit.leaf(circuit.choice((Marker(amount), Marker(0)), (gate, Marker(amount))), 0))

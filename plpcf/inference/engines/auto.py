@@ -94,7 +94,7 @@ class _Portfolio:
 
 
 def _has_wide_gate(circuit: Circuit) -> bool:
-    """Whether some disjunction has many unrelated inputs, as in reachability. A table's rows read just a few variables."""
+    """Whether some disjunction has many unrelated inputs, as in reachability. A table's rows read just a few."""
     nodes = circuit.nodes
 
     def parts(gate: Gate) -> tuple[Gate, ...]:

@@ -139,7 +139,7 @@ class Diagram:
     def _steps(
         self, roots: Sequence[Function], weights: Callable[[int], list[Any]]
     ) -> tuple[list[list[Any]], list[int]]:
-        """The diagram's choices, children first, each as weight, child, weight, child...; and the number of each root."""
+        """The diagram's choices, children first, each as weight, child, weight, child...; and each root's number."""
         never, choice_at = self._functions[NEVER], self._choice_at
         number_of = {never: 0, self._functions[ALWAYS]: 1}
         limit = max(self.max_nodes // _NODES_PER_WEIGHED_NODE, min(self.max_nodes, 10**6))

@@ -107,7 +107,7 @@ def _eliminate(tables: Tables, order: list[int], asked: set[int], dtype: type) -
     for position in range(end + 1):
         check_time()
         product, *others = sorted(
-            buckets.pop(position, None) or [_Factor((), np.ones(1, dtype))], key=lambda factor: factor.values.size
+            buckets.pop(position, []) or [_Factor((), np.ones(1, dtype))], key=lambda factor: factor.values.size
         )
         for count, other in enumerate(others, 1):
             sources = (product, other) if product.sources is not None or other.sources is not None else None

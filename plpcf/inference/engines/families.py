@@ -115,7 +115,7 @@ def _split_wide_gates(terms: dict[int, Terms], groups: _Groups, unused: int) -> 
 
 
 class _Groups:
-    """A partition of the gates, and of the leaves of public choices. A choice that would make a group too large goes public."""
+    """A partition of the gates and of public choices' leaves. A choice that would overfill a group goes public."""
 
     def __init__(self, circuit: Circuit, terms: dict[int, Terms], choice_of: dict[int, int], public: set[int]) -> None:
         self._terms = terms
@@ -147,7 +147,7 @@ class _Groups:
         return {leader for part in self._order for leader in part if len(part) > 1 or leader in self._parents(leader)}
 
     def tidy(self) -> bool:
-        """Reunite the values of a variable that share no noise, as where a table has certain rows. Says whether it did."""
+        """Reunite the values of a variable that share no noise, as with certain rows. Says whether it did."""
         count = len(self._members)
         for (leader,) in self._order:
             if len(self._parents(leader)) > 1:

@@ -21,7 +21,7 @@ class Table(NamedTuple):
 
 
 class Tables:
-    """Variables and tables. Each family is a variable, whose states are sets of true gates with one bit for each gate."""
+    """Variables and tables. Each family is a variable, whose states have one bit for each of its gates."""
 
     def __init__(self, network: Network, ring: Ring, max_rows: int) -> None:
         self._circuit, self._ring, self._max_rows = network.problem.circuit, ring, max_rows
@@ -50,8 +50,8 @@ class Tables:
         guards, effects = self._rows(family)
         scope, enabled = [], [(1 << len(guards)) - 1]
         for parent, read in family.inputs.items():
-            variable, states = self._view(parent, sum(place[node][1] for node in read))
-            if len(enabled) * len(states) > self._max_rows:
+            variable, seen = self._view(parent, sum(place[node][1] for node in read))
+            if len(enabled) * len(seen) > self._max_rows:
                 raise TooLarge(f"a variable's table has more than {self._max_rows:,} rows")
             needs: dict[Gate, int] = {gate: 0 for node in read for gate in (node, -node)}
             for row, guard in enumerate(guards):
@@ -59,7 +59,7 @@ class Tables:
                     needs[gate] |= 1 << row
             allowed = [
                 ~functools.reduce(operator.or_, (needs[-node if state & place[node][1] else node] for node in read))
-                for state in states
+                for state in seen
             ]
             enabled = [rows & more for rows in enabled for more in allowed]
             scope.append(variable)
@@ -82,7 +82,7 @@ class Tables:
         self._variables.append(self._variable(scope, len(states), entries))
 
     def _rows(self, family: Family) -> tuple[list[tuple[Gate, ...]], list[dict[int | None, list[int]]]]:
-        """The distinct conditions on the inputs. With each, for each choice, the gates that each value then makes true."""
+        """The distinct conditions on the inputs. With each, the gates that each value of each choice makes true."""
         nodes, choices = self._circuit.nodes, self._circuit.choices
         inputs = {node for read in family.inputs.values() for node in read}
         rows: dict[tuple[Gate, ...], dict[int | None, list[int]]] = defaultdict(dict)

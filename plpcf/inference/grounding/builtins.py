@@ -181,7 +181,7 @@ class Engine(TablingEngine):
     def _lists(
         self, args: tuple, items: list[tuple[Any, Gate]], used: list[Answer], at_least: int, context: Any
     ) -> Solutions:
-        """Each list that the items can make, with the gate for just those being there. Built from the end, to share tails."""
+        """Each list that the items can make, with its gate. Built from the end, to share tails."""
         lowest, to_come = self.context_min_var(context), Counter(abs(gate) for _, gate in items)
         # Beside each list stand the gates that it has taken to be true and that some earlier item shares.
         states: dict[tuple[Any, frozenset[Gate]], Gate] = {(logic.Term("[]"), frozenset()): ALWAYS}

@@ -14,7 +14,7 @@ from plpcf.options import Options
 from plpcf.progress import check_time
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.terms import AND, NOT, OR, Clause, Goal, Struct, Term, is_ground
-from plpcf.syntax.unify import match, substitute
+from plpcf.syntax.unify import Bindings, match, substitute
 from plpcf.transform import Program, Twin
 from plpcf.transform.instantiate import CONSTANTS
 
@@ -24,7 +24,7 @@ class Direct:
         self.circuit = Circuit()
         self._model = model
         self._cycles = Cycles(self.circuit, options.max_ground)
-        self._gates: dict[Term, Gate] = {
+        self._gates: dict[Struct, Gate] = {
             Struct(name): ALWAYS if holds else NEVER for (name, _), holds in CONSTANTS.items()
         }
         self._twin_clauses: dict[Struct, list[Clause]] = {}
@@ -60,7 +60,9 @@ class Direct:
         is_shared = not pattern.world and pattern.signature not in self._model.comparisons
         clauses = self._model.definitions[pattern.signature] if is_shared else []
         heads = dict.fromkeys(head for clause in clauses for head in clause.heads) if is_shared else self._twin_clauses
-        return [(head, substitute(template, bindings)) for head in heads if match(pattern, head, bindings := {})]
+        return [
+            (head, substitute(template, bindings)) for head in heads if match(pattern, head, bindings := Bindings())
+        ]
 
     def _clauses(self, atom: Struct) -> list[Clause]:
         if atom.world or atom in self._twin_clauses:

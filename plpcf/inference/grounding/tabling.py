@@ -103,13 +103,15 @@ class Negation(Table):
 
 
 class TablingEngine(StackBasedEngine):
+    pointer: int
+
     def __init__(self, circuit: Circuit, options: Options) -> None:
         super().__init__()
         self.circuit = circuit
         self.cycles = Cycles(circuit, options.max_ground)
         self.options = options
         self.tables: dict[str, dict[tuple, Table]] = {}
-        self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog's database.
+        self.spans: dict[int | None, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.steps = 0
         self._incomplete: list[Table] = []
         self._leaders: list[Table] = []  # The oldest table of each set of calls that are known to need one another.
@@ -146,12 +148,12 @@ class TablingEngine(StackBasedEngine):
     def explain(self, fault: Exception, span: Span) -> Exception:
         raise NotImplementedError
 
-    def place(self, clause: int | None, parent: int) -> Span:
+    def place(self, clause: int | None, parent: Any) -> Span:
         """The user's clause that is running, or that called the library which is."""
         record = self.stack[parent]
         while clause not in self.spans and not isinstance(record, Table):
             record = self.stack[record.parent]
-        return self.spans[clause] if clause in self.spans else record.span
+        return self.spans.get(clause) or record.span
 
     def eval_define(
         self, node: Any, context: Any, parent: int, identifier: Any = None, transform: Any = None, **rest: Any
@@ -248,7 +250,7 @@ class TablingEngine(StackBasedEngine):
 
     @staticmethod
     def variant(values: Any) -> tuple:
-        """Equal for terms that differ only in their variables' names. ProbLog's -1 is a variable, and equals Constant(-1)."""
+        """Equal for terms that differ only in variables' names. ProbLog's variable -1 equals Constant(-1)."""
         if all(isinstance(value, Term) and value.is_ground() for value in values):
             return tuple(values)
         return tuple(value if isinstance(value, Term) else (value,) for value in substitute_call_args(values, (), 0)[0])
