@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextvars
 import functools
 import itertools
 import operator
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -17,6 +15,7 @@ from oxidd.util import DDMemoryError
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.inference.engines import Report, Ring, TooLarge
 from plpcf.inference.engines.order import choice_order
+from plpcf.inference.engines.stacks import with_stack, worker_stack
 from plpcf.inference.simplify import Problem
 from plpcf.options import Options
 from plpcf.progress import check_time
@@ -26,9 +25,7 @@ Result = TypeVar("Result")
 
 _BYTES_PER_NODE = 80
 _NODES_PER_WEIGHED_NODE = 5  # A node takes this many times the memory once Python has weighed it.
-_STACK_BYTES_PER_LEVEL, _SAFE_LEVELS = 1024, 400
 _SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence costs more than it saves.
-_stack_size_lock = threading.Lock()
 
 
 def capacity(options: Options) -> int:
@@ -53,24 +50,22 @@ class Diagram:
     def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int, is_eager: bool) -> None:
         self.circuit = circuit
         self.max_nodes = max_nodes
-        self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 19), 1)
         self.bits: dict[int, range] = {}
         self._choice_at: list[int] = []
         for choice in choice_order(circuit, roots, is_eager):
             first, count = len(self._choice_at), (len(circuit.choices[choice]) - 1).bit_length()
             self.bits[choice] = range(first, first + count)
             self._choice_at += [choice] * count
+        with worker_stack(len(self._choice_at)):
+            self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 19), 1)
         self.manager.add_vars(len(self._choice_at))
         self._functions = {ALWAYS: self.manager.true(), NEVER: self.manager.false()}
         self._last_level = {ALWAYS: 0}
 
     def run(self, job: Callable[[Diagram], Result]) -> Result:
-        """Do all work on the diagram in here: oxidd recurses once for each level, so it needs a stack to match."""
-        levels = len(self._choice_at)
+        """Do all work on the diagram in here, where the stack is deep enough."""
         try:
-            return (
-                job(self) if levels < _SAFE_LEVELS else _with_stack(levels * _STACK_BYTES_PER_LEVEL, lambda: job(self))
-            )
+            return with_stack(len(self._choice_at), lambda: job(self))
         except DDMemoryError:
             raise TooLarge(f"the decision diagram needs more than {self.max_nodes:,} nodes") from None
 
@@ -140,22 +135,9 @@ class Diagram:
         self, roots: Sequence[Function], weights: Callable[[int], list[Any]]
     ) -> tuple[list[list[Any]], list[int]]:
         """The diagram's choices, children first, each as weight, child, weight, child...; and each root's number."""
-        never, choice_at = self._functions[NEVER], self._choice_at
-        number_of = {never: 0, self._functions[ALWAYS]: 1}
+        choice_at, number_of = self._choice_at, {self._functions[NEVER]: 0, self._functions[ALWAYS]: 1}
         limit = max(self.max_nodes // _NODES_PER_WEIGHED_NODE, min(self.max_nodes, 10**6))
         mass = functools.cache(lambda choice, low, high: functools.reduce(operator.add, weights(choice)[low:high]))
-
-        def branch(function: Any, choice: int, bit: int, low: int, step: list[Any]) -> None:
-            """Note where each run of the values from `low` on leads, once the choice's remaining bits are read."""
-            level, stop = function.node_var(), self.bits[choice].stop
-            if level is not None and level < stop:
-                one, zero = function.cofactors() if level == bit else (function, function)
-                middle = low + (1 << (stop - bit - 1))
-                branch(zero, choice, bit + 1, low, step)
-                if middle < len(self.circuit.choices[choice]):
-                    branch(one, choice, bit + 1, middle, step)
-            elif function != never:
-                step += mass(choice, low, low + (1 << (stop - bit))), function
 
         steps: list[list[Any]] = []
         pending: list[tuple[Any, list[Any] | None]] = [(root, None) for root in roots]
@@ -175,35 +157,30 @@ class Diagram:
                     one, zero = function.cofactors()
                     step = [values[0], zero, values[1], one]
                 else:
-                    branch(function, choice, self.bits[choice].start, 0, step := [])
+                    step = self._branches(function, choice, mass)
                 pending.append((function, step))
                 pending += [(rest, None) for rest in step[1::2] if rest not in number_of]
         return steps, [number_of[root] for root in roots]
+
+    def _branches(self, root: Function, choice: int, mass: Callable[[int, int, int], Any]) -> list[Any]:
+        """The weight of each run of a choice's values, and where it leads once all the choice's bits are read."""
+        never, bits, size = self._functions[NEVER], self.bits[choice], len(self.circuit.choices[choice])
+        step: list[Any] = []
+        pending: list[tuple[Any, int, int]] = [(root, bits.start, 0)]
+        while pending:
+            function, bit, low = pending.pop()
+            level, width = function.node_var(), 1 << (bits.stop - bit)
+            if level is not None and level < bits.stop:
+                one, zero = function.cofactors() if level == bit else (function, function)
+                if low + width // 2 < size:
+                    pending.append((one, bit + 1, low + width // 2))
+                pending.append((zero, bit + 1, low))
+            elif function != never:
+                step += mass(choice, low, low + width), function
+        return step
 
 
 def _pairwise(combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:
     while len(parts) > 1:
         parts = [*map(combine, parts[::2], parts[1::2]), *parts[len(parts) & ~1 :]]
     return parts[0]
-
-
-def _with_stack(size: int, job: Callable[[], Result]) -> Result:
-    outcome: list[Any] = [None, None]
-
-    def work() -> None:
-        try:
-            outcome[0] = job()
-        except BaseException as fault:
-            outcome[1] = fault
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-    with _stack_size_lock:
-        usual = threading.stack_size((size // 2**20 + 8) * 2**20)
-        try:
-            thread.start()
-        finally:
-            threading.stack_size(usual)
-    thread.join()
-    if outcome[1]:
-        raise outcome[1]
-    return outcome[0]
