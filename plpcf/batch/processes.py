@@ -1,0 +1,154 @@
+"""Worker processes on this machine.
+
+multiprocessing does not fit: forking is unsafe once an engine has threads, spawning runs the caller's script again,
+and its pools cannot lose one worker and go on. So each worker is a fresh interpreter, spoken to through pipes.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import functools
+import math
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import IO, Any
+
+from plpcf.batch.parcel import pack, unpack
+from plpcf.batch.questions import Question, Row
+from plpcf.batch.replies import Outcome, Reply, outcome_of, prepare
+from plpcf.batch.spread import spread, timed
+from plpcf.errors import Error
+from plpcf.model import Model
+from plpcf.progress import out_of_time
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_GRACE = 0.3  # Seconds for a worker to notice the time limit itself, and keep what it has built.
+_LEAD = 256  # Questions by which a worker may run ahead of a slow one.
+_HAS_GROUPS = os.name == "posix"
+
+
+def in_processes(model: Model, rows: Iterable[Row], jobs: int) -> Generator[Reply, None, None]:
+    workers = min(jobs, os.cpu_count() or jobs)
+    with ThreadPoolExecutor(workers) as threads, contextlib.closing(_Pool(model)) as pool:
+        yield from spread(rows, threads, pool.answer_all, _LEAD * workers, largest_chunk=1)
+
+
+class _Pool:
+    """A process for each thread that asks. One that is lost is replaced."""
+
+    def __init__(self, model: Model) -> None:
+        self._parcel, self._timeout, self._start = pack(model), model.options.timeout, model.sources[0].whole()
+        self._workers: dict[int, _Worker] = {}
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def answer_all(self, questions: list[Question]) -> tuple[list[Outcome], float]:
+        return timed(self._answer, questions)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            while self._workers:
+                self._workers.popitem()[1].end()
+
+    def _answer(self, question: Question) -> Outcome:
+        worker, start = self._workers.get(threading.get_ident()) or self._new_worker(), time.monotonic()
+        if (outcome := worker.exchange(question)) is not None:
+            return outcome
+        with self._lock:
+            if self._workers.pop(threading.get_ident(), None):
+                worker.end()
+        if self._timeout is not None and time.monotonic() - start >= self._timeout:
+            return out_of_time(self._timeout).locate(self._start)
+        hint = "if memory ran out, lower -j or --max-memory, or try another engine"
+        return Error("the process that had this question was ended", self._start, hint)
+
+    def _new_worker(self) -> _Worker:
+        with self._lock:
+            if self._is_closed:
+                raise CancelledError
+            try:
+                worker = self._workers[threading.get_ident()] = _Worker()
+            except OSError as fault:
+                raise Error(f"cannot start a worker: {fault.strerror}", self._start, "lower -j") from None
+        if (ready := worker.exchange(self._parcel)) is not True:
+            raise ready or Error("a worker was ended while it read the model", self._start)
+        return worker
+
+
+class _Worker:
+    """It leads a process group, so that a compiler that it starts ends with it, and Ctrl-C comes to us alone."""
+
+    def __init__(self) -> None:
+        lifeline, self._lifeline_holder = os.pipe()
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"TMPDIR": tempfile.gettempdir()},
+                pass_fds=[lifeline] * _HAS_GROUPS,
+                start_new_session=True,
+            )
+            if _HAS_GROUPS:
+                import fcntl
+
+                # However this process ends, the kernel then closes its end of the pipe, and signals the group.
+                fcntl.fcntl(lifeline, fcntl.F_SETOWN, -self._process.pid)
+                fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        finally:
+            os.close(lifeline)
+
+    def exchange(self, message: object) -> Any:
+        """The worker's response, or None if it is gone."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            _send(message, self._process.stdin)
+            return pickle.load(self._process.stdout)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            return None
+
+    def end(self) -> None:
+        # Leaving the block closes the pipes, and waits for the process.
+        with contextlib.suppress(OSError), self._process:
+            os.close(self._lifeline_holder)
+            if _HAS_GROUPS:
+                os.killpg(self._process.pid, signal.SIGKILL)
+            else:
+                self._process.kill()
+
+
+def serve() -> None:
+    """A worker's life: build the model, then answer until the pipe closes."""
+    requests, responses = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(2, 1)  # What a model writes must not land among the responses.
+    sys.stdout = sys.stderr
+    respond = functools.partial(_send, pipe=responses)
+    with contextlib.suppress(EOFError, BrokenPipeError):
+        try:
+            prepare(model := unpack(pickle.load(requests)))
+        except Error as error:
+            return respond(error)
+        respond(True)
+        while question := pickle.load(requests):
+            if (seconds := (model.options.timeout or math.inf) + _GRACE) < threading.TIMEOUT_MAX:
+                # This watchdog needs no interpreter lock, so it ends the process even inside native code.
+                faulthandler.dump_traceback_later(seconds, file=nowhere, exit=True)
+            outcome = outcome_of(model, question)
+            faulthandler.cancel_dump_traceback_later()
+            respond(outcome)
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
