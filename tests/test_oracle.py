@@ -1,5 +1,6 @@
 """Every engine, on both roads to a ground formula, agrees with enumeration on random programs."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -51,23 +52,39 @@ def twin_key(atom):
     return key(Atom(atom.name + suffix, atom.args))
 
 
-@pytest.mark.parametrize("shape", ACYCLIC)
-@examples(8)
-@given(data=st.data())
-def test_stock_problog_runs_the_twin(shape, data):
-    """Only without cycles, since stock ProbLog has faults with them."""
-    program = data.draw(programs(shape))
+def twin_of(program):
+    """The printed twin, and what it should answer to the program's atomic queries."""
     atoms = [atom for query in program.queries if isinstance(query, Atom) for atom in instances(query, program.domain)]
     program = replace(program, queries=tuple(atoms))
     text = program_text(program)
     note(text)
     evidence, expected = answer(program)
-    assume(evidence)
+    assume(evidence and atoms)
     twin = plpcf.parse(text).twin()
     note(f"% its twin\n{twin}")
-    results = get_evaluatable("ddnnf").create_from(PrologString(twin)).evaluate()
-    stock = {str(term).replace(" ", ""): p for term, p in results.items()}
+    return twin, {row: expected[key(row)] for query in atoms for row in rows(query, program)}
+
+
+def assert_answers(results, expected):
+    named = {str(term).replace(" ", ""): chance for term, chance in results.items()}
     # An atom that no intervention reaches needs no primed copy.
-    asked = [row for query in atoms for row in rows(query, program)]
-    found = {key(row): stock.get(twin_key(row), stock.get(key(row._replace(world=0)))) for row in asked}
-    assert found == approximately(expected)
+    found = [named.get(twin_key(row), named.get(key(row._replace(world=0)))) for row in expected]
+    assert found == approximately(list(expected.values()))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@examples(8)
+@given(data=st.data())
+def test_the_printed_twin_reads_back(shape, data):
+    twin, expected = twin_of(data.draw(programs(shape)))
+    assert_answers(plpcf.parse(twin).query(), expected)
+
+
+@pytest.mark.parametrize("shape", ACYCLIC)
+@examples(8)
+@given(data=st.data())
+def test_stock_problog_runs_the_twin(shape, data):
+    """Without cycles, and without calls such as `q(X,X)`: stock ProbLog gets both wrong in programs of any kind."""
+    twin, expected = twin_of(data.draw(programs(shape)))
+    assume(not re.search(r":-.*\((\w*[A-Z]\w*),\1\)", twin))
+    assert_answers(get_evaluatable("ddnnf").create_from(PrologString(twin)).evaluate(), expected)

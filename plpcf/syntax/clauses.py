@@ -9,7 +9,7 @@ _ARITHMETIC = frozenset(("+", "-", "*", "/", "^", "**"))
 
 
 def clause_of(term: Term, span: Span) -> Clause:
-    if matches(term, ":-", 1) or matches(term, "?-", 1):
+    if type(term) is Struct and term.signature in ((":-", 1), ("?-", 1)):
         return Clause((), (), links(AND, term.args[0]), span)
     body: tuple[Term, ...] = ()
     if type(term) is Struct and term.signature in ((":-", 2), ("<-", 2)):

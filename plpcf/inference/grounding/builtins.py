@@ -22,7 +22,6 @@ from problog.engine_builtin import (
     list_elements,
 )
 from problog.engine_stack import BooleanBuiltIn, SimpleBuiltIn, SimpleProbabilisticBuiltIn
-from problog.engine_unify import UnifyError, substitute_simple, unify_value
 from problog.errors import ProbLogError
 
 from plpcf.errors import Error, LimitError, Span
@@ -32,6 +31,7 @@ from plpcf.inference.grounding.arithmetic import as_weight, compute, result_of
 from plpcf.inference.grounding.convert import constant, from_functor, from_problog, to_clauses, to_problog
 from plpcf.inference.grounding.proofs import Answer, Proof, Step, derivations
 from plpcf.inference.grounding.tabling import TablingEngine
+from plpcf.inference.grounding.unification import Bindings, identical, renamed
 from plpcf.inference.simplify import Problem
 from plpcf.inference.weights import distribution
 from plpcf.options import Options
@@ -75,6 +75,7 @@ class Engine(TablingEngine):
         }
         certain: dict[tuple[str, int], Callable] = {
             ("is", 2): lambda result, expression, **_: _unified((result, expression), 0, result_of(expression)),
+            ("=", 2): lambda left, right, **_: _unified((left, right), 0, right),
             ("sort", 2): _sort,
             ("compare", 3): _compare,
             ("between", 3): functools.partial(
@@ -88,6 +89,9 @@ class Engine(TablingEngine):
         tests: dict[tuple[str, int], Callable] = {
             **{(name, 2): functools.partial(_test, test, _rank) for name, test in _ORDERS.items()},
             **{(name, 2): functools.partial(_test, test, compute) for name, test in _COMPARISONS.items()},
+            ("\\=", 2): lambda left, right, **_: not Bindings().unify([(left, right)]),
+            ("==", 2): lambda left, right, **_: identical(left, right),
+            ("\\==", 2): lambda left, right, **_: not identical(left, right),
             ("_use_module", 2): self._load,
             ("_use_module", 3): self._load,
             ("use_module", 1): functools.partial(self._load, None),
@@ -160,9 +164,8 @@ class Engine(TablingEngine):
         self, template: Any, goal: Any, database: Any, parent: int, current_clause: int, **_: Any
     ) -> list[Answer]:
         check_mode((goal,), ["c"], functor="call")
-        args = _renumbered(logic.Term("pair", template, goal), 0)[0].args
         node = database.find(to_problog(Struct(SOLUTION, (0, 0))))
-        return self.solve(node, list(args), database, self.place(current_clause, parent))
+        return self.solve(node, [template, goal], database, self.place(current_clause, parent))
 
     def _findall(self, template: Any, goal: Any, result: Any, **call: Any) -> Solutions:
         answers = self._solutions(template, goal, **call)
@@ -171,22 +174,20 @@ class Engine(TablingEngine):
         ]
         found.sort(key=operator.itemgetter(0))
         items = [(item, self.circuit.all(map(self.cycles.settle, gates))) for _, item, gates in found]
-        return self._lists((template, goal, result), items, answers, 0, call["context"])
+        return self._lists((template, goal, result), items, answers, 0)
 
     def _all(self, template: Any, goal: Any, result: Any, at_least: int, **call: Any) -> Solutions:
         answers = self._solutions(template, goal, **call)
         items = [(answer.values[0], answer.gates[0]) for answer in answers]
-        return self._lists((template, goal, result), items, answers, at_least, call["context"])
+        return self._lists((template, goal, result), items, answers, at_least)
 
-    def _lists(
-        self, args: tuple, items: list[tuple[Any, Gate]], used: list[Answer], at_least: int, context: Any
-    ) -> Solutions:
+    def _lists(self, args: tuple, items: list[tuple[Any, Gate]], used: list[Answer], at_least: int) -> Solutions:
         """Each list that the items can make, with its gate. Built from the end, to share tails."""
-        lowest, to_come = self.context_min_var(context), Counter(abs(gate) for _, gate in items)
+        to_come = Counter(abs(gate) for _, gate in items)
         # Beside each list stand the gates that it has taken to be true and that some earlier item shares.
         states: dict[tuple[Any, frozenset[Gate]], Gate] = {(logic.Term("[]"), frozenset()): ALWAYS}
         for item, gate in reversed(items):
-            item, lowest = _renumbered(item, lowest)
+            (item,) = renamed([item])
             to_come[abs(gate)] -= 1
             grown = defaultdict(list)
             for (tail, taken), condition in states.items():
@@ -282,17 +283,9 @@ def _try_call(goal: Any, **call: Any) -> Any:
 
 
 def _unified(args: tuple, position: int, value: Any) -> list[tuple]:
-    try:
-        return [(*args[:position], unify_value(value, args[position], {}), *args[position + 1 :])]
-    except UnifyError:
-        return []
-
-
-def _renumbered(term: Any, lowest: int) -> tuple[Any, int]:
-    """A copy with new variables, and the last number in use. ProbLog numbers variables downwards."""
-    fresh: dict[Any, int] = defaultdict(lambda: lowest - len(fresh) - 1)
-    result = fresh[term] if term is None else substitute_simple(term, fresh)
-    return result, lowest - len(fresh)
+    """A builtin's solution, in which one argument is `value`, if it can be."""
+    bindings = Bindings()
+    return [tuple(bindings.applied(args))] if bindings.unify([(args[position], value)]) else []
 
 
 def _test(holds: Callable, measure: Callable, left: Any, right: Any, **_: Any) -> bool:

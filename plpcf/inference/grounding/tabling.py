@@ -1,6 +1,6 @@
 """ProbLog's engine, with another way to table calls.
 
-ProbLog selects the clauses, unifies, and runs conjunctions, builtins and libraries. Its own handling of cycles
+ProbLog selects the clauses, and runs conjunctions, builtins and libraries. Its own handling of cycles
 rejects some stratified programs, so calls are tabled here instead, by SLG resolution: a table is complete once the
 strongly connected set of calls that it belongs to has nothing left to do.
 """
@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from problog.engine import substitute_call_args
-from problog.engine_stack import SimpleBuiltIn, SimpleProbabilisticBuiltIn, StackBasedEngine
+from problog.engine_stack import SimpleBuiltIn, SimpleProbabilisticBuiltIn
 from problog.eval_nodes import complete, new_result
 from problog.logic import Term
 
@@ -20,11 +20,11 @@ from plpcf.inference.circuit import ALWAYS, NEVER, Circuit, Gate
 from plpcf.inference.cycles import Cycles
 from plpcf.inference.grounding.convert import from_problog
 from plpcf.inference.grounding.proofs import Answer, Both, Proof, Step, gates_of
+from plpcf.inference.grounding.unification import Message, UnifyingEngine, renamed
 from plpcf.options import Options
 from plpcf.progress import check_time
 from plpcf.syntax.terms import Struct
 
-Message = tuple[str, Any, tuple, dict]
 Caller = tuple[int | None, Any, Any]  # ProbLog's parent, identifier and transform.
 
 _EXHAUSTED = "exhausted"
@@ -102,7 +102,7 @@ class Negation(Table):
         return [new_result(parent, values, Step((gate,), parts=solved), identifier, True)]
 
 
-class TablingEngine(StackBasedEngine):
+class TablingEngine(UnifyingEngine):
     pointer: int
 
     def __init__(self, circuit: Circuit, options: Options) -> None:
@@ -111,7 +111,7 @@ class TablingEngine(StackBasedEngine):
         self.cycles = Cycles(circuit, options.max_ground)
         self.options = options
         self.tables: dict[str, dict[tuple, Table]] = {}
-        self.spans: dict[int | None, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.spans: dict[Any, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.steps = 0
         self._incomplete: list[Table] = []
         self._leaders: list[Table] = []  # The oldest table of each set of calls that are known to need one another.
@@ -119,7 +119,10 @@ class TablingEngine(StackBasedEngine):
     def solve(self, node: int, args: list[Any], database: Any, span: Span) -> list[Answer]:
         """Run a predicate to completion. Builtins such as findall call this while an outer run waits."""
         table = Table(self, None, (None, None, None), span)
-        base, messages = self.pointer, self._open(table, [node], self.create_context(args), database, None)[::-1]
+        base, messages = (
+            self.pointer,
+            self._open(table, [node], self.create_context(renamed(args)), database, None)[::-1],
+        )
         while messages:
             action, receiver, values, context = messages.pop()
             if receiver is None:
