@@ -16,6 +16,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from problog import get_evaluatable
+from problog.program import PrologString
 
 import plpcf
 from plpcf.errors import Source
@@ -101,3 +103,22 @@ def test_links(page):
 )
 def test_stated_output_is_matched_exactly_but_for_ellipses(stated, printed, is_match):
     assert transcripts.matches(stated, printed) == is_match
+
+
+def differences_from_problog():
+    rows = re.findall(r"^\| `(.*\.)` \| (\S+) \| (\S+) \|", prose(ROOT / "docs/comparison.md"), re.MULTILINE)
+    assert rows
+    return rows
+
+
+@pytest.mark.parametrize(("program", "theirs", "ours"), differences_from_problog())
+def test_stated_difference_from_problog(program, theirs, ours):
+    def outcome(answer, failure):
+        try:
+            (value,) = answer(program + " query(q).").values()
+        except failure:
+            return "error"
+        return f"{value:.8g}"
+
+    assert outcome(lambda text: get_evaluatable().create_from(PrologString(text)).evaluate(), Exception) == theirs
+    assert outcome(lambda text: plpcf.parse(text).query(), plpcf.Error) == ours
