@@ -11,7 +11,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from plpcf.inference.circuit import LEAF, Circuit, Gate
+from plpcf.inference.circuit import ALL, LEAF, Circuit, Gate
 from plpcf.inference.weights import Row, Unknown
 
 
@@ -40,6 +40,7 @@ class _Walk:
         self.inputs: dict[int, list[int]] = {}  # Of each gate, those that are not leaves.
         self._leaves: dict[int, list[int]] = {}
         self._users: dict[int, list[int]] = defaultdict(list)  # Of each gate, and of each choice under the key ~choice.
+        self._starts: set[int] = set()
         nodes, height, users = circuit.nodes, self.height, self._users
         for node in circuit.cone(roots):
             kind, inputs = nodes[node]
@@ -56,6 +57,8 @@ class _Walk:
                     leaves.append(source)
                     users[~nodes[source][1][0]].append(node)
             height[node] = tallest + 1
+            if kind == ALL and gates and leaves and set(inputs).isdisjoint(gates):
+                self._starts.update(nodes[leaf][1][0] for leaf in leaves)
         self.waiting = {node: len(gates) for node, gates in self.inputs.items()}
         self._uses = Counter(leaf for leaves in self._leaves.values() for leaf in leaves)
         self._depth = dict.fromkeys(self.inputs, 0)
@@ -66,13 +69,14 @@ class _Walk:
     def take(self, first: int) -> None:
         """Place a ready gate's choices and, if eager, those of each gate that thereby becomes ready.
 
-        Where worlds part, the diagram has to follow each of them. Those parts come last, the deepest first.
+        Where worlds part, the diagram has to follow each of them. Those parts come last, the deepest first, and
+        so does each part within them that starts by itself.
         """
         nodes, waiting, users, placed = self._nodes, self.waiting, self._users, self.placed
         tasks, forks, is_in_fork = [first], list[tuple[int, int]](), False
         while tasks or forks:
             is_in_fork |= not tasks
-            node = tasks.pop() if tasks else heapq.heappop(forks)[1]
+            node = tasks.pop() if tasks else (first := heapq.heappop(forks)[1])
             if node < 0:  # The gate -node is done.
                 for user in reversed(users[-node]):
                     waiting[user] -= 1
@@ -84,7 +88,7 @@ class _Walk:
                     tasks += [user for user in reversed(users[~choice]) if not waiting[user] and self._is_eager]
             elif node not in self.started:
                 fresh = [leaf for leaf in self._leaves[node] if nodes[leaf][1][0] not in placed]
-                if fresh and not is_in_fork and node != first and self._is_fork(node, fresh):
+                if fresh and node != first and self._is_fork(node, fresh) and (not is_in_fork or self._is_start(fresh)):
                     heapq.heappush(forks, (-self._depth[node], node))
                 else:
                     self.started.add(node)
@@ -92,6 +96,10 @@ class _Walk:
 
     def _is_fork(self, node: int, fresh: list[int]) -> bool:
         return bool(self.inputs[node]) and any(self._uses[leaf] > 1 for leaf in fresh)
+
+    def _is_start(self, fresh: list[int]) -> bool:
+        """Whether a choice acts in some world with no other gate true, as it does just below an intervention."""
+        return any(self._nodes[leaf][1][0] in self._starts for leaf in fresh)
 
 
 def _with_groups_together(circuit: Circuit, order: list[int]) -> list[int]:
