@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
 from plpcf.errors import Error, Source
@@ -116,6 +117,12 @@ class Result:
             for name, value in row.items()
             if isinstance(value, Interval)
         }
+
+    def write_witnesses(self, folder: str | PathLike[str]) -> list[str]:
+        """For each end of each sharp interval, write a precise model that attains it. Returns the files' paths."""
+        from plpcf.analysis.bounds.witness import write_witnesses
+
+        return write_witnesses(self, folder)
 
     def _table(self) -> list[list[Any]]:
         rows = self.rows()

@@ -16,7 +16,7 @@
 %
 % Measure: harm summed over the option's utilities. Value = expected utility - 1 * harm.
 % Best: safe.
-% Above lambda = 0.65 the best is safe.
+% At lambda = 0.65 the best changes from bold to safe.
 % $ plpcf harm allais.pl --measure summed -e experiment=second
 % option  expected utility  harm         benefit      value       against
 % safe    0.11              3.6363636    0.090909091  -3.5263636  bold

@@ -11,7 +11,7 @@
 %
 % Measure: expected harm. Value = expected utility - 1 * harm.
 % Best: turn.
-% Above lambda = 1.1111111 the best is brake.
+% At lambda = 1.1111111 the best changes from turn to brake.
 % $ plpcf blame car.pl --outcome crash --variable act=_ -e act=brake -c act=brake
 % cause       necessity  sufficiency  necessity and sufficiency  actual cause  responsibility  blame
 % act(brake)  0.95       -            0.38                       0.975         0.975           0.39

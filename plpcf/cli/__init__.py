@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import NoReturn
 
@@ -9,4 +10,5 @@ from plpcf.cli import supervisor, usage
 
 
 def main() -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses BLAS, whose threads slow NumPy's import.
     supervisor.supervise(usage.parse(sys.argv[1:]))

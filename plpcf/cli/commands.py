@@ -7,11 +7,14 @@ import contextlib
 import gc
 import os
 import sys
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from plpcf import progress
 from plpcf.errors import Error, Source
 from plpcf.outputs import whole_file
+
+if TYPE_CHECKING:
+    from plpcf.model import Model
 
 
 def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
@@ -20,7 +23,7 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
         gc.disable()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    progress.listener.set(_Stages(stage_writer, arguments.verbose))
+    progress.listener.set(Stages(stage_writer, arguments.verbose))
     stdout = sys.stdout
     try:
         # What a model writes goes to stderr, so that stdout holds only the answers.
@@ -28,7 +31,7 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
             contextlib.redirect_stdout(sys.stderr),
             progress.time_limit(None if arguments.command == "batch" else arguments.timeout),
         ):
-            status = _COMMANDS[arguments.command](arguments, stdout) or 0
+            status = _run(arguments, stdout)
         stdout.flush()
         return status
     except BrokenPipeError:
@@ -45,7 +48,7 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
     return 1
 
 
-class _Stages:
+class Stages:
     """Tells the supervisor which stage is running, and prints each stage's time and size for -v."""
 
     def __init__(self, writer: int | None, is_verbose: bool) -> None:
@@ -71,89 +74,60 @@ class _Stages:
             os.write(self._writer, f"{self._running[-1] if self._running else ''} \n".encode(errors="replace"))
 
 
-def _load(arguments: argparse.Namespace, files: list[str] | None = None) -> Any:
+def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
+    options = arguments.options._asdict()
+    if arguments.command == "import":
+        from plpcf.networks import import_network
+
+        show(import_network(arguments.files[0], noise=arguments.noise, **options), arguments, stdout)
+        return 0
     from plpcf.model import load
 
-    return load(*(files or arguments.files), **arguments.options._asdict())
+    if arguments.command == "batch":
+        from plpcf.cli.batch import run_batch
+
+        return run_batch(load(*arguments.files[:-1], **options), arguments, stdout)
+    show(ask(load(*arguments.files, **options), arguments), arguments, stdout)
+    return 0
 
 
-def _print(text: str, arguments: argparse.Namespace, stdout: IO[str]) -> None:
+def ask(model: Model, arguments: argparse.Namespace) -> Any:
+    """The result of a command that asks one question. This also writes the files of --plot and --witness."""
+    command, evidence = arguments.command, arguments.evidence
+    if command == "twin":
+        return model.twin(*arguments.query, evidence=evidence, do=arguments.do)
+    if command == "graph":
+        return model.graph(*arguments.query, evidence=evidence, do=arguments.do, by=arguments.by)
+    result: Any
+    if command == "harm":
+        choices = {name: getattr(arguments, name) for name in ("aversion", "measure", "default", "outcome")}
+        result = model.harm(**choices, evidence=evidence)
+        if arguments.plot:
+            result.plot(arguments.plot)
+    elif command == "blame":
+        result = model.blame(arguments.outcome, variables=arguments.variable, causes=arguments.cause, evidence=evidence)
+    else:
+        result = model.query(*arguments.query, evidence=evidence, do=arguments.do, every_world=True)
+    if arguments.witness:
+        result.write_witnesses(arguments.witness)
+    return result
+
+
+def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    """Print a result, or write it to the file of -o."""
+    from plpcf.results import json_of
+
+    if arguments.command == "graph" and arguments.output and not arguments.json:
+        result.save(arguments.output)
+        return
+    if arguments.command == "graph":
+        text = json_of({"dot": result.dot}) if arguments.json else result.dot
+    elif arguments.json:
+        text = json_of({"program": result} if isinstance(result, str) else result.to_dict())
+    else:
+        text = str(result)
     if sys.stderr.isatty():
         sys.stderr.write("\x1b[K")  # The supervisor's line of progress.
         sys.stderr.flush()
     with whole_file(arguments.output) if arguments.output else contextlib.nullcontext(stdout) as file:
         file.write(text.rstrip("\n") + "\n" * bool(text))
-
-
-def _report(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    from plpcf.results import json_of
-
-    if arguments.witness:
-        from plpcf.analysis.bounds.witness import write_witnesses
-
-        write_witnesses(result, arguments.witness)
-    _print(json_of(result.to_dict()) if arguments.json else str(result), arguments, stdout)
-
-
-def _print_source(text: str, name: str, arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    from plpcf.results import json_of
-
-    _print(json_of({name: text}) if arguments.json else text, arguments, stdout)
-
-
-def _query(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    answers = _load(arguments).query(*arguments.query, evidence=arguments.evidence, do=arguments.do, every_world=True)
-    _report(answers, arguments, stdout)
-
-
-def _twin(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    text = _load(arguments).twin(*arguments.query, evidence=arguments.evidence, do=arguments.do)
-    _print_source(text, "program", arguments, stdout)
-
-
-def _harm(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    names = ("aversion", "measure", "default", "outcome", "evidence")
-    result = _load(arguments).harm(**{name: getattr(arguments, name) for name in names})
-    if arguments.plot:
-        result.plot(arguments.plot)
-    _report(result, arguments, stdout)
-
-
-def _blame(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    model = _load(arguments)
-    result = model.blame(
-        arguments.outcome, variables=arguments.variable, causes=arguments.cause, evidence=arguments.evidence
-    )
-    _report(result, arguments, stdout)
-
-
-def _graph(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    graph = _load(arguments).graph(*arguments.query, evidence=arguments.evidence, do=arguments.do, by=arguments.by)
-    if arguments.output and not arguments.json:
-        graph.save(arguments.output)
-    else:
-        _print_source(graph.dot, "dot", arguments, stdout)
-
-
-def _import(arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    from plpcf.networks import import_network
-
-    text = import_network(arguments.files[0], noise=arguments.noise, **arguments.options._asdict())
-    _print_source(text, "program", arguments, stdout)
-
-
-def _batch(arguments: argparse.Namespace, stdout: IO[str]) -> int:
-    from plpcf.cli.batch import run_batch
-
-    return run_batch(_load(arguments, arguments.files[:-1]), arguments, stdout)
-
-
-_COMMANDS: dict[str, Any] = {
-    "query": _query,
-    "twin": _twin,
-    "harm": _harm,
-    "blame": _blame,
-    "graph": _graph,
-    "import": _import,
-    "batch": _batch,
-}

@@ -6,7 +6,7 @@ import argparse
 import os
 
 from plpcf import __version__
-from plpcf.errors import Error
+from plpcf.errors import Error, did_you_mean
 from plpcf.options import ENGINES, Options
 
 COMMANDS = {
@@ -41,6 +41,12 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error(error.message.replace("_", "-"))
     if command == "batch" and len(arguments.files) < 2:
         parser.error("batch needs a model and a table of questions")
+    if command == "batch" and arguments.jobs < 1:
+        parser.error("-j must be at least 1")
+    first, *others = arguments.files
+    may_be_command = command == "query" and others and first.isalpha() and not os.path.exists(first)
+    if may_be_command and (hint := did_you_mean(first, {name: name for name in COMMANDS})):
+        parser.error(f"{first} is neither a command nor a file; {hint}")
     return arguments
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plpcf.analysis.harm.decision import Utility, baselines, options_of, utilities_of
-from plpcf.analysis.harm.ranking import Line, best_at, switches
+from plpcf.analysis.harm.ranking import Line, best_above, best_at, switches
 from plpcf.analysis.harm.result import Harm, Prospect
 from plpcf.analysis.harm.tally import grouped, numbers, tally
 from plpcf.analysis.posterior import Posterior, Session
@@ -66,14 +66,8 @@ def harm(
             for own in patterns
         ]
     comparisons = {
-        option.name: _compare(
-            posterior,
-            amounts[option.world - 1],
-            amounts[baseline.world - 1],
-            outcomes[option.world - 1] if outcome else None,
-            measure,
-        )
-        for option, baseline in zip(options, against, strict=True)
+        option.name: _compare(posterior, own, amounts[options.index(baseline)], atoms if outcome else None, measure)
+        for option, baseline, own, atoms in zip(options, against, amounts, outcomes, strict=True)
     }
     weight = posterior.number(aversion)
     values = {name: each.utility - weight * each.harm for name, each in comparisons.items()}
@@ -97,19 +91,20 @@ def harm(
             for name in values
             if not any(other != name and exceeds(values[other], values[name], posterior.total) for other in values)
         ]
-        changes = None
+        changes, first = None, best
     else:
         lines = {
             name: Line(*map(Fraction, (each.utility, each.harm, 0 if session.options.fractions else each.magnitude)))
             for name, each in comparisons.items()
         }
-        best = best_at(lines, aversion)
+        best, first = best_at(lines, aversion), best_above(lines, Fraction(0))
         changes = [(plain(posterior.number(at)), names) for at, names in switches(lines)]
     shown = aversion if session.options.fractions else float(aversion)
     return Harm(
         prospects,
         best,
         changes,
+        first,
         measure,
         shown,
         key(outcome.term) if outcome else None,

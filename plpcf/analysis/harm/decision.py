@@ -31,7 +31,7 @@ from plpcf.transform import Intervention
 
 class Option(NamedTuple):
     name: str
-    world: int
+    world: int  # The actual one, if the option does nothing.
     interventions: list[Intervention]
 
 
@@ -59,8 +59,8 @@ def options_of(session: Session) -> list[Option]:
             hint = "to do several things in one option, list them: option(both, [a, \\+b])."
             raise Error(f"each option needs a ground name of its own, and {key(name)} is not one", span, hint)
         if key(name) not in found:
-            world = len(found) + 1
-            found[key(name)] = action, Option(key(name), world, _interventions(session, action, world, span))
+            interventions = _interventions(session, action, len(found) + 1, span)
+            found[key(name)] = action, Option(key(name), len(found) + 1 if interventions else 0, interventions)
     if not found:
         hint = "name the actions to compare, as in option(treat, drug). option(wait, \\+drug)."
         raise Error("there is no option/2 to choose from", session.program.sources[0].end(), hint)
@@ -117,7 +117,7 @@ def utilities_of(session: Session, options: list[Option]) -> list[list[Utility]]
 
 
 def _interventions(session: Session, action: Term, world: int, span: Span) -> list[Intervention]:
-    resolver, items = session.resolver, list_items(action)
+    resolver, items = session.resolver, () if action == TRUE else list_items(action)
     if items is not None:
         return [each for item in items for each in _interventions(session, item, world, span)]
     if matches(action, "do", 2) and not is_primed(action):

@@ -31,15 +31,15 @@ def best_at(lines: dict[str, Line], aversion: Fraction) -> list[str]:
 def switches(lines: dict[str, Line]) -> list[tuple[Fraction, list[str]]]:
     """Each aversion above 0 at which the best options change, with those that are best just above it."""
     found: list[tuple[Fraction, list[str]]] = []
-    current = lines[_best_above(lines, Fraction(0))[0]]
+    current = lines[best_above(lines, Fraction(0))[0]]
     while safer := [line for line in lines.values() if line.harm < current.harm * (1 - _rounding(lines))]:
         crossing = min((current.utility - line.utility) / (current.harm - line.harm) for line in safer)
-        found.append((crossing, _best_above(lines, crossing)))
+        found.append((crossing, best_above(lines, crossing)))
         current = lines[found[-1][1][0]]
     return found
 
 
-def _best_above(lines: dict[str, Line], aversion: Fraction) -> list[str]:
+def best_above(lines: dict[str, Line], aversion: Fraction) -> list[str]:
     tied = best_at(lines, aversion)
     least = min(lines[name].harm for name in tied)
     return [name for name in tied if lines[name].harm * (1 - _rounding(lines)) <= least]

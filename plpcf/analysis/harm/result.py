@@ -29,6 +29,7 @@ class Harm(Result):
     options: dict[str, Prospect]
     best: list[str]
     switches: list[tuple[Figure, list[str]]] | None  # None on a partly known model.
+    best_near_zero: list[str]  # For each lambda between 0 and the first switch.
     measure: str
     aversion: Figure
     outcome: str | None
@@ -70,7 +71,11 @@ class Harm(Result):
             notes.append(f"Not beaten in every fitting model: {', '.join(self.best)}.")
         else:
             notes.append(f"Best: {', '.join(self.best)}.")
-            notes += [f"Above lambda = {text_of(at)} the best is {', '.join(best)}." for at, best in self.switches]
+            leaders = [", ".join(best) for best in (self.best_near_zero, *(best for _, best in self.switches))]
+            notes += [
+                f"At lambda = {text_of(at)} the best changes from {before} to {after}."
+                for (at, _), before, after in zip(self.switches, leaders, leaders[1:], strict=False)
+            ]
             notes += ["The best is the same for every lambda above 0."] * (not self.switches)
         return notes + [UNUSED_DO] * self.has_unused_do
 
