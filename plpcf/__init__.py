@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from plpcf.analysis.graph.result import Graph as Graph
     from plpcf.analysis.harm.result import Harm as Harm
     from plpcf.batch import Reply as Reply
+    from plpcf.cli.notebook import load_ipython_extension as load_ipython_extension
     from plpcf.errors import Error as Error
     from plpcf.errors import LimitError as LimitError
     from plpcf.model import Model as Model
     from plpcf.model import load as load
     from plpcf.model import parse as parse
     from plpcf.networks import import_network as import_network
-    from plpcf.notebook import load_ipython_extension as load_ipython_extension
     from plpcf.options import Options as Options
     from plpcf.results import Answers as Answers
     from plpcf.results import Interval as Interval
@@ -32,7 +32,7 @@ _HOMES = {
     "errors": ("Error", "LimitError"),
     "model": ("Model", "load", "parse"),
     "networks": ("import_network",),
-    "notebook": ("load_ipython_extension",),
+    "cli.notebook": ("load_ipython_extension",),
     "options": ("Options",),
     "results": ("Answers", "Interval"),
 }

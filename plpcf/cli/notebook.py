@@ -1,0 +1,75 @@
+"""`%%plpcf`: the command line in a notebook, with the cell as its model."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import contextvars
+import io
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from plpcf import progress
+from plpcf.cli import commands, usage
+from plpcf.errors import Error, Source
+from plpcf.model import Model
+from plpcf.syntax import files
+
+_CELL = "<cell>"
+_IN_PYTHON = {"batch": "Model.batch", "import": "plpcf.import_network"}
+# Unlike a shell's, these words keep their backslashes, and an apostrophe inside one is a prime.
+_WORD = re.compile(r"""(--[\w-]+=)?(?:"([^"]*)"|'([^']*)')(?!\S)|\S+""")
+
+
+class CellError(Error):
+    """IPython shows it with no traceback, and it still stops a run of all cells."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+def load_ipython_extension(shell: Any) -> None:
+    shell.register_magic_function(magic, "line_cell", "plpcf")
+
+
+def magic(line: str, cell: str | None = None) -> Any:
+    """Run a command of plpcf on the cell's model, as in `%%plpcf harm --lambda 2`. `%plpcf --help` lists them."""
+    try:
+        arguments = _parse(words_of(line) + [_CELL] * (cell is not None))
+        return arguments and contextvars.copy_context().run(_run, arguments, cell)
+    except Error as error:
+        raise CellError(error.message, error.span, error.hint) from None
+
+
+def words_of(line: str) -> list[str]:
+    return ["".join(filter(None, word.groups())) if word.lastindex else word[0] for word in _WORD.finditer(line)]
+
+
+def _parse(words: list[str]) -> argparse.Namespace | None:
+    """None after --help or --version."""
+    with contextlib.redirect_stderr(io.StringIO()) as complaint:
+        try:
+            return usage.parse(words)
+        except SystemExit as end:
+            if end.code:
+                raise Error(complaint.getvalue().rstrip()) from None
+            return None
+
+
+def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
+    if function := _IN_PYTHON.get(arguments.command):
+        raise Error(f"%plpcf has no command {arguments.command}", None, f"in a notebook, call {function}")
+    if cell is not None and _CELL not in arguments.files:
+        raise Error("the line's last option needs a value")
+    options = arguments.options
+    progress.listener.set(commands.Stages(None, arguments.verbose))
+    # The cell's first line is the magic's, so errors have the line numbers that the notebook shows.
+    sources = [
+        Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in arguments.files
+    ]
+    result = commands.ask(Model(sources, options), arguments)
+    if arguments.json or arguments.output or isinstance(result, str):
+        return commands.show(result, arguments, sys.stdout)
+    return result
