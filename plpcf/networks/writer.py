@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Context
 from fractions import Fraction
 
@@ -18,7 +18,7 @@ ASSUMPTIONS = {
     "monotone": [
         "all the rows of a table share one threshold, uniform between 0 and 1.",
         "A variable takes the first of its values at which the row's running sum passes the threshold.",
-        "x_below(T) says that the threshold of x is below T.",
+        "For a variable x, x_band says between which two sums it lies, and x_below(T) that it is below T.",
     ],
     "unknown": [
         "each variable is an unknown function of its parents and of noise of its own.",
@@ -49,7 +49,7 @@ class _Section:
         variable, name = self._variable, show_name(self._predicate)
         if self._predicate != variable.name:
             yield f"% The network calls this {show_name(variable.name)}, which already has a meaning in a model."
-        yield f":- values({name}, [{', '.join(map(value_text, variable.states))}])."
+        yield _declaration(self._predicate, variable.states)
         # With one row, or no chance in any row, the three assumptions come to the same.
         is_settled = len(variable.rows) == 1 or all(1 in row.chances for row in variable.rows.values())
         if noise == "independent" or is_settled:
@@ -68,15 +68,18 @@ class _Section:
             yield _clause("; ".join(heads), self._conditions(setting))
 
     def _thresholds(self) -> Iterator[str]:
-        """A threshold that is below b is below a smaller a with the chance a/b."""
-        rows, predicate = self._variable.rows, self._names.fresh(f"{self._predicate}_below")
+        rows = self._variable.rows
+        band, under = (self._names.fresh(f"{self._predicate}_{suffix}") for suffix in ("band", "below"))
         sums = {setting: [Fraction(0), *itertools.accumulate(row.chances)] for setting, row in rows.items()}
-        levels = sorted({level for levels in sums.values() for level in levels if 0 < level < 1}, reverse=True)
-        below = {level: _atom(predicate, _number(level)) for level in levels}
-        yield f"{_number(levels[0])}::{below[levels[0]]}."
-        for upper, lower in itertools.pairwise(levels):
-            ratio = "/".join(f"({text})" if "/" in text else text for text in map(_number, (lower, upper)))
-            yield _clause(f"{ratio}::{below[lower]}", [below[upper]])
+        levels = sorted({level for levels in sums.values() for level in levels})
+        widths = {str(at): upper - lower for at, (lower, upper) in enumerate(itertools.pairwise(levels), 1)}
+        below = {level: _atom(under, _number(level)) for level in levels[1:-1]}
+        yield _declaration(band, widths)
+        yield _clause("; ".join(f"{_number(width)}::{_atom(band, at)}" for at, width in widths.items()), [])
+        narrower: list[str] = []
+        for at, atom in zip(widths, below.values(), strict=False):
+            yield _clause(atom, ["; ".join([*narrower, _atom(band, at)])])
+            narrower = [atom]
         for setting, row in rows.items():
             yield from _remark(row)
             for atom, (lower, upper) in zip(self._atoms, itertools.pairwise(sums[setting]), strict=True):
@@ -99,6 +102,10 @@ class _Section:
 def _atom(predicate: str, argument: str) -> str:
     name = show_name(predicate)
     return f"{name if tokens.is_plain(name) else tokens.quote(predicate)}({argument})"
+
+
+def _declaration(predicate: str, states: Iterable[str]) -> str:
+    return f":- values({show_name(predicate)}, [{', '.join(map(value_text, states))}])."
 
 
 def _clause(head: str, body: list[str]) -> str:
