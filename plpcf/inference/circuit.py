@@ -71,6 +71,16 @@ class Circuit:
         seen.discard(ALWAYS)
         return sorted(seen)
 
+    def fixed(self, gates: Iterable[Gate], settings: dict[Gate, Gate]) -> dict[Gate, Gate]:
+        """What each of the gates becomes when some leaves are made constant."""
+        now = {ALWAYS: ALWAYS, NEVER: NEVER} | settings | {-gate: -value for gate, value in settings.items()}
+        for node in self.cone(gates):
+            if node not in now:
+                kind, inputs = self.nodes[node]
+                now[node] = node if kind == LEAF else self.combine(kind, [now[gate] for gate in inputs])
+                now[-node] = -now[node]
+        return now
+
     def _combine(self, kind: int, neutral: Gate, gates: Iterable[Gate]) -> Gate:
         inputs = set(gates)
         inputs.discard(neutral)

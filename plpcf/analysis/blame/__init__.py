@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from plpcf.analysis.blame.causes import Causes
+from plpcf.analysis.blame.causes import Causes, Search
+from plpcf.analysis.blame.example import example
 from plpcf.analysis.blame.result import Blame, Example
+from plpcf.analysis.blame.switches import Switchboard
 from plpcf.analysis.blame.variables import Variable, variables_of
 from plpcf.analysis.posterior import Posterior, Session
 from plpcf.analysis.question import Setting
@@ -46,9 +49,9 @@ def blame(
     for number, group in itertools.groupby(rows, key=lambda row: row[0]):
         found = _probabilities(session, setting, outcome, variables[number], [atom for _, atom in group])
         table |= {(number, atom): figures for atom, figures in found.items()}
-    example, reason = None, "They need precise probabilities, and this model is partly unknown."
+    shown, reason = None, "They need precise probabilities, and this model is partly unknown."
     if not session.bounds:
-        example, reason = _add_causes(table, session, setting, outcome, variables)
+        shown, reason = _add_causes(table, session, setting, outcome, variables)
     left_out = {name: reason for name in _FIGURES_OF_CAUSES if any(name not in figures for figures in table.values())}
     ranked = sorted(table.items(), key=lambda item: [-_size(item[1].get(name)) for name in _RANKING])
     causes = {
@@ -56,7 +59,7 @@ def blame(
         for (_, atom), figures in ranked
     }
     names = [variable.name for variable in variables]
-    return Blame(key(outcome.term), causes, names, left_out, example, bool(session.program.questions["do"]))
+    return Blame(key(outcome.term), causes, names, left_out, shown, bool(session.program.questions["do"]))
 
 
 def _selected_rows(session: Session, variables: list[Variable], selected: Sequence[Goal]) -> list[Row]:
@@ -111,21 +114,16 @@ def _add_causes(
     table: Table, session: Session, setting: Setting, outcome: Goal, variables: list[Variable]
 ) -> tuple[Example | None, str]:
     """Fill in the figures that rest on actual causes. Returns an example, and why any figures are missing."""
-    max_nodes, example = capacity(session.options) // _DIAGRAMS_IN_MEMORY, None
-    causes = Causes(session, setting, outcome, variables, max_nodes)
+    max_nodes, shown = capacity(session.options) // _DIAGRAMS_IN_MEMORY, None
+    search = Search(max_nodes, _DIAGRAMS_IN_ALL * max_nodes)
     try:
         with time_limit(time_left() * _SHARE_OF_TIME):
             with stage("actual causes"):
-                shares, example = causes.in_fact(list(table)) or ([(None, None)] * len(table), None)
-            for figures, (chance, responsibility) in zip(table.values(), shares, strict=True):
-                figures.update(actual_cause=plain(chance), responsibility=plain(responsibility))
+                switchboard = Switchboard(session, setting, outcome, variables)
+                shown = search.run(switchboard.experiment(), functools.partial(_add_shares, table))
             for row, figures in table.items():
-                if causes.nodes > _DIAGRAMS_IN_ALL * max_nodes:
-                    raise TooLarge(
-                        f"the decision diagrams together need more than {_DIAGRAMS_IN_ALL * max_nodes:,} nodes"
-                    )
                 with stage(f"blame of {key(row[1])}"):
-                    figures["blame"] = plain(causes.blame(*row))
+                    figures["blame"] = search.run(switchboard.experiment(row[1]), functools.partial(_blame, row))
     except (TooLarge, LimitError) as fault:
         cause = (
             "the time limit came first"
@@ -135,8 +133,22 @@ def _add_causes(
         advice = (
             "Name fewer variables with --variable, select rows with -c, or raise the limit with -t or --max-memory."
         )
-        return example, f"With {len(variables)} variables, {cause}. {advice}"
-    return example, ""
+        return shown, f"With {len(variables)} variables, {cause}. {advice}"
+    return shown, ""
+
+
+def _add_shares(table: Table, causes: Causes) -> Example | None:
+    """Each row's chance to be part of an actual cause, and its responsibility. None if the outcome cannot be."""
+    (total,) = causes.weigh(causes.given)
+    for row, figures in table.items():
+        shares = [plain(share / total) for share in causes.shares(*row)] if total else [None, None]
+        figures["actual_cause"], figures["responsibility"] = shares
+    return example(causes, total) if total else None
+
+
+def _blame(row: Row, causes: Causes) -> Any:
+    """An atom's expected responsibility in the model in which it is made true (Chockler and Halpern 2004)."""
+    return plain(causes.shares(*row)[1] / causes.weigh(causes.evidence)[0])
 
 
 def _size(figure: Any) -> float:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
-from oxidd.util import DDMemoryError
+from oxidd.util import BooleanOperator, DDMemoryError
 
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.inference.engines import Report, Ring, TooLarge
@@ -71,7 +71,7 @@ class Diagram:
 
     def functions(self, gates: Sequence[Gate]) -> list[Function]:
         functions, last_level = self._functions, self._last_level
-        for node in self.circuit.cone(gates):
+        for node in self.circuit.cone(gate for gate in gates if gate not in functions):
             if node in functions:
                 continue
             kind, inputs = self.circuit.nodes[node]
@@ -178,6 +178,11 @@ class Diagram:
             elif function != never:
                 step += mass(choice, low, low + width), function
         return step
+
+
+def for_some(bits: Function, left: Function, right: Function) -> Function:
+    """Whether some setting of the bits makes both functions true."""
+    return left.apply_exists(BooleanOperator.AND, right, bits)
 
 
 def _pairwise(combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:

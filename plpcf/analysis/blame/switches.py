@@ -1,0 +1,107 @@
+"""One twin for every way of changing the variables.
+
+Switches are coins that turn interventions on. World 1 can make any one atom true, and world 2 can then flip each
+variable, or hold it at its value in world 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plpcf.analysis.blame.variables import Variable
+from plpcf.analysis.posterior import Posterior, Session
+from plpcf.analysis.question import Setting
+from plpcf.analysis.structure import coin_clause
+from plpcf.errors import Span
+from plpcf.inference.circuit import ALWAYS, NEVER, Gate
+from plpcf.syntax.terms import AND, OR, Goal, Struct, Term, chain, negation
+from plpcf.transform import Intervention
+
+
+class Controls(NamedTuple):
+    """The gates of one variable."""
+
+    variable: Variable
+    atoms: list[Gate]  # Before any flip.
+    flip: Gate
+    hold: Gate
+    targets: list[Gate]  # Which atom a flip leads to, where there are several.
+
+
+class Experiment(NamedTuple):
+    """The outcome before and after the flips, as gates over the context and the switches."""
+
+    posterior: Posterior
+    controls: list[Controls]
+    before: Gate
+    after: Gate
+
+
+class _Coins(NamedTuple):
+    flip: Struct
+    hold: Struct
+    targets: list[Struct]
+    imposed: list[Struct]  # One for each atom.
+
+
+class Switchboard:
+    def __init__(self, session: Session, setting: Setting, outcome: Goal, variables: Sequence[Variable]) -> None:
+        name, span = session.program.fresh("switch"), outcome.span
+        coins = {variable: _coins(name, number, len(variable.atoms)) for number, variable in enumerate(variables)}
+        dice = [
+            heads
+            for flip, hold, targets, imposed in coins.values()
+            for heads in ([flip], [hold], targets, *([coin] for coin in imposed))
+            if heads
+        ]
+        program = session.program.rewritten(
+            session.program.clauses + [coin_clause(heads, span) for heads in dice], [name]
+        )
+        before, after = (session.resolver.within(outcome.term, world) for world in (1, 2))
+        terms = [before, after, *(atom.within(1) for variable in variables for atom in variable.atoms)]
+        terms += [coin for heads in dice for coin in heads]
+        interventions = tuple(each for variable in variables for each in _switched(variable, coins[variable], span))
+        posterior = Posterior(
+            Session(program, session.options),
+            setting._replace(interventions=interventions),
+            [Goal(term, span) for term in terms],
+        )
+        gates = {term: posterior.worlds.gate(Goal(term, span)) for term in terms}
+        self._imposing = {
+            atom: gates[coin] for each in variables for atom, coin in zip(each.atoms, coins[each].imposed, strict=True)
+        }
+        controls = [
+            Controls(
+                each,
+                [gates[atom.within(1)] for atom in each.atoms],
+                gates[flip],
+                gates[hold],
+                [*map(gates.__getitem__, targets)],
+            )
+            for each, (flip, hold, targets, _) in coins.items()
+        ]
+        self._general = Experiment(posterior, controls, gates[before], gates[after])
+
+    def experiment(self, imposed: Struct | None = None) -> Experiment:
+        """The model as it is, or changed by making one atom true."""
+        posterior, controls, before, after = self._general
+        settings = {gate: ALWAYS if atom == imposed else NEVER for atom, gate in self._imposing.items()}
+        now = posterior.circuit.fixed([before, after, *(gate for each in controls for gate in each.atoms)], settings)
+        controls = [each._replace(atoms=[now[gate] for gate in each.atoms]) for each in controls]
+        return Experiment(posterior, controls, now[before], now[after])
+
+
+def _coins(name: str, variable: int, size: int) -> _Coins:
+    flip, hold, *others = (Struct(name, (variable, number)) for number in range(2 + 2 * size))
+    return _Coins(flip, hold, others[:size] if size > 1 else [], others[size:])
+
+
+def _switched(variable: Variable, coins: _Coins, span: Span) -> Iterator[Intervention]:
+    flip, hold, targets, imposed = coins
+    for position, atom in enumerate(variable.atoms):
+        before = atom.within(1)
+        flipped: Term = negation(before) if variable.is_boolean else targets[position] if targets else before
+        after = chain(OR, [chain(AND, [flip, flipped]), chain(AND, [negation(flip), before])])
+        yield Intervention(1, atom, imposed[position], span, chain(OR, imposed))
+        yield Intervention(2, atom, after, span, chain(OR, [flip, hold, *imposed]))
