@@ -25,7 +25,7 @@ def structure(
 ) -> Structure:
     """The ground atoms that the goals depend on.
 
-    Grounding drops whatever a certain atom rules out. So here each ground intervention, and each certain clause of
+    Grounding drops whatever a certain atom rules out. So here each intervention, and each certain clause of
     the `doubted` predicates (by default all), also depends on a coin.
     """
     program = reasoner.program
@@ -36,9 +36,10 @@ def structure(
         return clause._replace(body=(*clause.body, coin)) if is_doubted and not clause.weights else clause
 
     def doubt_target(each: Intervention) -> Intervention:
-        if each.goal == FALSE:
-            return each._replace(goal=coin) if is_ground(each.target) else each
-        return each._replace(goal=conjunction([each.goal, coin]))
+        if each.goal != FALSE:
+            return each._replace(goal=conjunction([each.goal, coin]))
+        # A pattern has no instances of its own, so it takes the actual ones, which then count as their parents.
+        return each._replace(goal=coin if is_ground(each.target) else conjunction([each.target, coin]))
 
     clauses = [*map(doubt, program.clauses), coin_clause([coin], program.sources[0].whole())]
     worlds = Reasoner(program.rewritten(clauses, [coin.name]), reasoner.options).worlds(

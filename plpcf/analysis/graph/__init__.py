@@ -1,0 +1,80 @@
+"""Pictures of the twin network. They show the twin that answers the question, and build none of their own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from plpcf.analysis.graph import dependencies
+from plpcf.analysis.graph.diagram import Diagram, diagram
+from plpcf.analysis.graph.result import Graph
+from plpcf.analysis.posterior import Session
+from plpcf.analysis.quantities import goals_in
+from plpcf.analysis.query import Question, copies, questions
+from plpcf.analysis.question import Setting
+from plpcf.analysis.reasoner import Reasoner
+from plpcf.errors import Error, LimitError, OutOfTime
+from plpcf.inference.graphs import components
+from plpcf.progress import stage
+from plpcf.syntax.printer import show
+from plpcf.syntax.terms import Goal, Signature, conjunction, is_ground
+from plpcf.transform.program import Program, atom_of
+
+_READABLE_NODES = 60
+_READABLE_STEPS = 200_000  # A search that takes more of these finds far too many atoms to read.
+
+
+def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) -> Graph:
+    question, caption = _first_question(session, asked, setting)
+    queries = [copy for goal in question.goals for copy in copies(session, question, goal)]
+    queries += [goal for pair in goals_in(question.quantities.values(), session.resolver).values() for goal in pair]
+    shown = queries or [copy for goal in _everything(session.program) for copy in copies(session, question, goal)]
+    evidence, interventions = question.setting
+    targets = [Goal(each.target.within(each.world), each.span) for each in interventions if is_ground(each.target)]
+    goals = [*shown, *evidence, *targets]
+
+    def drawn(found: dependencies.Dependencies) -> Diagram:
+        return diagram(found, session.program, question.setting, queries)
+
+    with stage("graph"):
+        reasoner, ground = session.reasoner, None
+        if by == "auto":
+            steps = min(session.options.max_ground, _READABLE_STEPS)
+            reasoner = Reasoner(session.program, session.options._replace(max_ground=steps))
+        try:
+            ground = None if by == "predicate" else drawn(dependencies.of_atoms(reasoner, interventions, goals))
+        except Error as error:
+            # With no query the goals are our own guess, so it is not the model's fault if they cannot be grounded.
+            if by == "atom" or isinstance(error, OutOfTime) or (queries and not isinstance(error, LimitError)):
+                raise
+        if ground and (by == "atom" or len(ground.nodes) <= _READABLE_NODES):
+            return Graph(ground, "atom", caption)
+        lifted = drawn(dependencies.of_predicates(reasoner, interventions, goals))
+        if ground and len(ground.nodes) <= len(lifted.nodes):
+            return Graph(ground, "atom", caption)
+        return Graph(lifted, "predicate", caption + ["A node is a predicate; --by atom draws atoms."] * (by == "auto"))
+
+
+def _first_question(session: Session, asked: Sequence[Goal], setting: Setting) -> tuple[Question, list[str]]:
+    """Each formula has a twin of its own, so one is drawn, and a caption says which."""
+    plain, *formulas = questions(session, asked, setting, in_every_world=True)
+    found = [plain] * bool(plain.goals or plain.quantities or not formulas) + formulas
+    question, caption = found[0], []
+    if question.conditions is not None:
+        sides = [[question.goals[0].term], question.conditions]
+        caption.append(f"P({' | '.join(show(conjunction(side)) for side in sides if side)})")
+    if len(found) > 1:
+        caption.append(f"The first of {len(found)} questions; -q picks another.")
+    return question, caption
+
+
+def _everything(program: Program) -> list[Goal]:
+    """Goals that reach the whole model. A head with variables is left to its callers, which know how to bind them."""
+    goals, called = [], set[Signature]()
+    for component in reversed(list(components(program.definitions, lambda name: program.callees.get(name, ())))):
+        is_called = not called.isdisjoint(component)
+        for signature in component:
+            called |= program.callees.get(signature, set())
+            for heads, _, _, span in program.definitions.get(signature, ()):
+                atoms = [atom for atom in map(atom_of, heads) if atom.signature == signature]
+                goals += [Goal(atom, span) for atom in atoms if is_ground(atom) or not is_called]
+    return goals
