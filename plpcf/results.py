@@ -26,6 +26,27 @@ class Interval(NamedTuple):
     inner: tuple[float, float] | None = None  # With "outer": the values that models were found to attain.
     witnesses: Any = None  # For each end, a function that returns a precise model that attains it, as text.
 
+    def witness(self, end: str) -> str:
+        """The text of a precise model that attains the `"lower"` or the `"upper"` end."""
+        write = dict(zip(("lower", "upper"), self.witnesses or (), strict=False)).get(end)
+        if not write:
+            hint = "a witness is for a finite end, lower or upper, of a sharp interval that this process computed"
+            raise Error(f"{self} has no witness for the end {end!r}", Source("<end>", str(end)).whole(), hint)
+        return write()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Interval) and self[:4] == other[:4]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self[:4])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The witnesses stay with the model that can write them."""
+        return Interval, self[:4]
+
     def to_dict(self) -> dict[str, Any]:
         inner = {"inner": {"lower": self.inner[0], "upper": self.inner[1]}} if self.inner else {}
         return {"lower": self.lower, "upper": self.upper, "kind": self.kind, **inner}

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from plpcf.errors import Error, LimitError, Span
 from plpcf.syntax.printer import key
@@ -19,6 +21,20 @@ RESPONSE = "$response"
 _MAX_ROWS = 4096
 
 
+class Mechanism(NamedTuple):
+    variable: Struct
+    parents: list[Struct]
+    group: tuple[Struct, ...]  # The variables that share its noise, itself included. The first names the group.
+    span: Span
+
+    def rows(self, program: Program) -> Iterator[tuple[Term, ...]]:
+        """Each setting of the parents, as literals."""
+        return itertools.product(*(settings(parent, program).values() for parent in self.parents))
+
+    def row_count(self, program: Program) -> int:
+        return math.prod(len(settings(parent, program)) for parent in self.parents)
+
+
 def settings(variable: Struct, program: Program) -> dict[Term, Term]:
     """Each value of a Boolean or declared variable, with the literal that says that it has that value."""
     if variable not in program.values:
@@ -26,91 +42,85 @@ def settings(variable: Struct, program: Program) -> dict[Term, Term]:
     return {value: Struct(variable.name, (*variable.args, value)) for value in program.values[variable]}
 
 
-def expand_mechanisms(program: Program) -> Program:
-    mechanisms: dict[Struct, tuple[list[Struct], Span]] = {}
-    for term, span in program.declarations["mechanism"]:
-        assert type(term) is Struct
-        example = ":- mechanism(y, [x, z])."
-        (variable,), parents = _variables([term.args[0]], span, example), variables_in(term.args[1], span, example)
-        if variable in mechanisms:
-            raise Error(f"{key(variable)} already has a mechanism", span)
-        mechanisms[variable] = parents, span
-    groups = _groups(program, mechanisms)
-    if not mechanisms:
-        return program
-    rows = [
-        row
-        for variable, (parents, span) in mechanisms.items()
-        for row in _rows(variable, parents, groups[variable], span, program)
-    ]
-    expanded = program.rewritten(program.clauses + rows)
-    for parents, span in mechanisms.values():
-        for atom in (atom for parent in parents for atom in atoms_of(parent, program)):
-            if atom.signature not in expanded.definitions:
-                raise expanded.unknown(atom.signature, span)
-    return expanded
-
-
-def variables_in(listed: Term, span: Span, example: str) -> list[Struct]:
-    items = list_items(listed)
-    return _variables([listed, listed] if items is None else list(items), span, example)
-
-
-def _variables(items: list[Term], span: Span, example: str) -> list[Struct]:
-    found = [item for item in dict.fromkeys(items) if type(item) is Struct and is_ground(item) and not is_primed(item)]
-    if len(found) < len(items):
-        raise Error("variables are named by distinct ground atoms, in a list", span, f"write {example}")
-    return found
-
-
-def _groups(program: Program, mechanisms: dict[Struct, tuple[list[Struct], Span]]) -> dict[Struct, Struct]:
-    """For each mechanism, one that stands for all those with which it shares noise."""
-    group = {variable: variable for variable in mechanisms}
-    for term, span in program.declarations["confounded"]:
-        assert type(term) is Struct
-        members = variables_in(term.args[0], span, ":- confounded([x, y]).")
-        for member in members:
-            if member not in mechanisms:
-                hint = f"declare :- mechanism({key(member)}, [...])."
-                raise Error(f"{key(member)} is confounded, but has no mechanism", span.at(member.name), hint)
-        merged = {group[member] for member in members}
-        group = {variable: group[members[0]] if leader in merged else leader for variable, leader in group.items()}
-    return group
-
-
 def atoms_of(variable: Struct, program: Program) -> list[Struct]:
     literals = settings(variable, program).values() if variable in program.values else [variable]
     return [literal for literal in literals if type(literal) is Struct]
 
 
-def _rows(variable: Struct, parents: list[Struct], group: Struct, span: Span, program: Program) -> list[Clause]:
-    heads = tuple(atoms_of(variable, program))
+def mechanisms_of(program: Program) -> dict[Struct, Mechanism]:
+    found: dict[Struct, Mechanism] = {}
+    for term, span in program.declarations["mechanism"]:
+        assert type(term) is Struct
+        example = ":- mechanism(y, [x, z])."
+        (variable,), parents = _variables([term.args[0]], span, example), variables_in(term.args[1], span, example)
+        if variable in found:
+            raise Error(f"{key(variable)} already has a mechanism", span)
+        found[variable] = Mechanism(variable, parents, (variable,), span)
+    for term, span in program.declarations["confounded"]:
+        assert type(term) is Struct
+        members = variables_in(term.args[0], span, ":- confounded([x, y]).")
+        for member in members:
+            if member not in found:
+                hint = f"declare :- mechanism({key(member)}, [...])."
+                raise Error(f"{key(member)} is confounded, but has no mechanism", span.at(member.name), hint)
+        group = tuple(dict.fromkeys(variable for member in members for variable in found[member].group))
+        found |= {variable: found[variable]._replace(group=group) for variable in group}
+    return found
+
+
+def expand_mechanisms(program: Program) -> Program:
+    mechanisms = mechanisms_of(program).values()
+    if not mechanisms:
+        return program
+    expanded = program.rewritten(program.clauses + [row for each in mechanisms for row in _clauses(each, program)])
+    for mechanism in mechanisms:
+        for parent in mechanism.parents:
+            _require_defined(parent, expanded, mechanism.span)
+    return expanded
+
+
+def variables_in(listed: Term, span: Span, example: str) -> list[Struct]:
+    items = list_items(listed)
+    if items is None:
+        raise Error(f"{key(listed)} should be a list of variables", span, f"write {example}")
+    return _variables(items, span, example)
+
+
+def too_many_responses(mechanisms: Sequence[Mechanism], count: str, limit: int) -> LimitError:
+    names = ", ".join(key(mechanism.variable) for mechanism in mechanisms)
+    subject = f"the mechanism of {names} has" if len(mechanisms) == 1 else f"the mechanisms of {names} together have"
+    message = f"{subject} {count}, more than the limit of {limit:,}"
+    widest = max(mechanisms, key=lambda mechanism: len(mechanism.parents))
+    return LimitError.passed(message, "max_responses", widest.span, "use fewer parents or values, or")
+
+
+def _variables(items: Sequence[Term], span: Span, example: str) -> list[Struct]:
+    found = [item for item in dict.fromkeys(items) if type(item) is Struct and is_ground(item) and not is_primed(item)]
+    if len(found) < len(items):
+        raise Error("variables are named by distinct ground atoms, with no prime", span, f"write {example}")
+    return found
+
+
+def _require_defined(parent: Struct, program: Program, span: Span) -> None:
+    signature = atoms_of(parent, program)[0].signature
+    if signature in program.definitions:
+        return
+    if parent not in program.values and (parent.name, len(parent.args) + 1) in program.definitions:
+        hint = f"if it is many-valued, declare :- values({key(parent)}, [...])."
+        raise Error(f"{key(parent)} is neither an atom nor a declared variable", span.at(parent.name), hint)
+    raise program.unknown(signature, span)
+
+
+def _clauses(mechanism: Mechanism, program: Program) -> list[Clause]:
+    variable, _, group, span = mechanism
+    heads, size = tuple(atoms_of(variable, program)), len(settings(variable, program))
     for clause in program.definitions.get(heads[0].signature, ()):
         if any(overlap(head, atom_of(other)) for head in heads for other in clause.heads):
             raise Error(f"{key(variable)} has a mechanism, so it cannot have clauses too", clause.span)
-    literals = [list(settings(parent, program).values()) for parent in parents]
-    count = math.prod(map(len, literals))
-    if count > _MAX_ROWS:
+    if (count := mechanism.row_count(program)) > _MAX_ROWS:
         message = f"the mechanism of {key(variable)} has too many response functions: its parents have {count} settings"
         raise LimitError(f"{message}, and the limit is {_MAX_ROWS}", span, "give it fewer parents")
     return [
-        Clause(
-            heads,
-            (Struct(RESPONSE, (group, variable, row, len(settings(variable, program)))),) * len(heads),
-            body,
-            span,
-        )
-        for row, body in enumerate(itertools.product(*literals))
+        Clause(heads, (Struct(RESPONSE, (group[0], variable, number, size)),) * len(heads), body, span)
+        for number, body in enumerate(mechanism.rows(program))
     ]
-
-
-def check_responses(program: Program, limit: int) -> None:
-    for term, span in program.declarations["mechanism"]:
-        assert type(term) is Struct and type(term.args[0]) is Struct
-        variable = term.args[0]
-        rows = math.prod(len(settings(parent, program)) for parent in variables_in(term.args[1], span, ""))
-        values = len(settings(variable, program))
-        if values**rows > limit:
-            count = f"{values}^{rows} response functions"
-            message = f"the mechanism of {key(variable)} has {count}, more than the limit of {limit:,}"
-            raise LimitError.passed(message, "max_responses", span, "give it fewer parents, or")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from decimal import Decimal
+from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -17,11 +17,17 @@ from plpcf.syntax.terms import FALSE, TRUE, Struct, Term, is_ground, subterms
 from plpcf.tables import Record, Table, read_table
 from plpcf.transform import Program
 from plpcf.transform.mechanisms import variables_in
+from plpcf.transform.program import atom_of
 
 Setting = tuple[Term, ...]  # A value for each of some variables.
 
 _COUNT = "count"
-_BOOLEANS: dict[str, Term] = {"1": TRUE, "true": TRUE, "yes": TRUE, "0": FALSE, "false": FALSE, "no": FALSE}
+_OTHER_COUNTS = ("counts", "n", "freq", "frequency")  # As R and pandas name the column.
+_BOOLEANS: dict[Term, Term] = {
+    Struct(word): truth
+    for words, truth in (("1 true t yes y", TRUE), ("0 false f no n", FALSE))
+    for word in words.split()
+}
 
 
 class Frequencies(NamedTuple):
@@ -32,53 +38,69 @@ class Frequencies(NamedTuple):
     arms: dict[Setting, dict[Setting, Fraction]]  # The count of each cell, in each arm that has subjects.
 
 
-def read_data(program: Program, options: Options) -> list[Frequencies]:
-    declarations = program.declarations["data"]
-    if not declarations:
+def read_data(program: Program, mechanisms: Collection[Struct], options: Options) -> list[Frequencies]:
+    if not program.declarations["data"]:
         return []
-    mechanisms = [term.args[0] for term, _ in program.declarations["mechanism"] if type(term) is Struct]
-    declared = [variable for variable in dict.fromkeys([*mechanisms, *program.values]) if type(variable) is Struct]
-    atoms = [
-        atom
-        for clause in program.clauses
-        for atom in (*clause.heads, *clause.body)
-        if type(atom) is Struct and is_ground(atom)
-    ]
-    names = _Spellings([*declared, *(atom for atom in atoms if atom.signature in program.definitions)])
-    tables = []
-    for term, span in declarations:
+    declared = list(dict.fromkeys([*mechanisms, *program.values]))
+    names = _Spellings([*declared, *_ground_atoms(program)])
+    sheets = []
+    for term, span in program.declarations["data"]:
         assert type(term) is Struct
         name = files.file_name(term.args[0], span)
         imposed = variables_in(term.args[1], span, ":- data('trial.csv', [x]).") if len(term.args) > 1 else []
+        if strangers := [key(variable) for variable in imposed if not names.has(key(variable))]:
+            hint = did_you_mean(strangers[0], {key(variable): key(variable) for variable in declared})
+            raise Error(f"{strangers[0]} is not a variable of the model", span.at(strangers[0]), hint)
         source = files.read(span.source.folder / name, options, span)
         table = read_table(source, names.has, ", ".join(map(key, declared)))
-        tables.append((name, span, imposed, table, _columns(table.header, names)))
-    assumed = {part for goal in program.declarations["assume"] for part in subterms(goal.term)}
-    assumed |= {Struct(atom.name, atom.args[:-1]) for atom in assumed if type(atom) is Struct and atom.args}
-    covered = assumed.union(*(columns for *_, columns in tables))
+        sheets.append((name, span, imposed, table, _columns(table.header, names)))
+    covered = _assumed(program).union(*(columns for *_, columns in sheets))
     found = []
-    for name, span, imposed, table, columns in tables:
+    for name, span, imposed, table, columns in sheets:
+        _require_columns(table.header, columns, imposed, mechanisms, covered)
         observed = [variable for variable in columns if variable not in imposed]
-        extra = [
-            cell
-            for at, cell in enumerate(table.header.cells)
-            if at not in columns.values() and cell and cell.casefold() != _COUNT
-        ]
-        for variable in [*imposed, *mechanisms]:
-            near = did_you_mean(key(variable), {cell.casefold(): f"the column {cell}" for cell in extra})
-            if variable not in columns and (variable in imposed or variable not in covered or near or not observed):
-                hint = near or "every mechanism needs a column in some table; model a hidden cause with confounded"
-                raise Error(f"the column for {key(variable)} is missing", table.header.span, hint)
-        if not observed:
-            raise Error("this trial has no column for an outcome", table.header.span)
-        found.append(Frequencies(name, span, imposed, observed, _counts(table, columns, imposed, observed, program)))
+        found.append(Frequencies(name, span, imposed, observed, _arms(table, columns, imposed, observed, program)))
     return found
+
+
+def _ground_atoms(program: Program) -> list[Struct]:
+    mentioned = [atom_of(head) for clause in program.clauses for head in clause.heads]
+    mentioned += [atom for calls in program.calls for atom in calls if not atom.world]
+    return [atom for atom in dict.fromkeys(mentioned) if is_ground(atom) and atom.signature in program.definitions]
+
+
+def _assumed(program: Program) -> set[Term]:
+    """The variables that assumptions mention, among other terms."""
+    parts = [part for goal in program.declarations["assume"] for part in subterms(goal.term) if type(part) is Struct]
+    return {Struct(part.name, args) for part in parts for args in (part.args, part.args[:-1])}
+
+
+def _require_columns(
+    header: Record,
+    columns: dict[Struct, int],
+    imposed: list[Struct],
+    mechanisms: Collection[Struct],
+    covered: set[Term],
+) -> None:
+    """A table may leave out a mechanism that something else speaks of, unless a column looks like its misspelling."""
+    extras = {
+        cell.casefold(): f"the column {cell}" for at, cell in enumerate(header.cells) if at not in columns.values()
+    }
+    extras.pop(_COUNT, None)
+    for variable in (each for each in (*imposed, *mechanisms) if each not in columns):
+        near = did_you_mean(key(variable), extras)
+        if near or variable in imposed or variable not in covered:
+            unseen = f"if {key(variable)} was never observed, say what is known of it with assume, if only a prob >= 0"
+            hint = near or unseen * (variable not in imposed)
+            raise Error(f"the column for {key(variable)} is missing", header.span, hint)
+    if columns.keys() <= set(imposed):
+        raise Error("this trial has no column for an outcome", header.span)
 
 
 class _Spellings:
     """Terms, found by their text in any letter case, with or without quotes."""
 
-    def __init__(self, terms: list[Struct] | tuple[Term, ...]) -> None:
+    def __init__(self, terms: Iterable[Term]) -> None:
         self._exact = {self._text(key(term)): term for term in terms}
         self._folded: dict[str, list[Term]] = defaultdict(list)
         for text, term in self._exact.items():
@@ -113,78 +135,86 @@ def _columns(header: Record, names: _Spellings) -> dict[Struct, int]:
     return columns
 
 
-def _counts(
+def _arms(
     table: Table, columns: dict[Struct, int], imposed: list[Struct], observed: list[Struct], program: Program
 ) -> dict[Setting, dict[Setting, Fraction]]:
-    header = [cell.casefold() for cell in table.header.cells]
-    count_at = header.index(_COUNT) if _COUNT in header and Struct(_COUNT) not in columns else None
-    spellings = {
-        variable: _Spellings(program.values.get(variable) or tuple(map(Struct, _BOOLEANS))) for variable in columns
-    }
-
-    def value(variable: Struct, row: Record) -> Term:
-        cell = _cell(row, columns[variable], key(variable))
-        found = spellings[variable].find(cell, row.span)
-        if found is None:
-            allowed = (
-                ", ".join(map(key, program.values[variable]))
-                if variable in program.values
-                else "1/0, true/false or yes/no"
-            )
-            message = f"{cell} is not a value of {key(variable)}, in row {row.span.line}"
-            raise Error(message, row.span.at(cell), f"its values are {allowed}")
-        return found if variable in program.values else _BOOLEANS[key(found).strip("'")]
-
-    arms: dict[Setting, dict[Setting, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
     alike: dict[tuple[str, ...], list[Record]] = defaultdict(list)
-    used = [*columns.values(), *[count_at] * (count_at is not None)]
     for row in table.rows:
-        if any(row.cells[len(header) :]):
-            raise Error(
-                f"row {row.span.line} has more cells than the header",
-                row.span,
-                "put quotes around a cell that holds a separator",
-            )
-        alike[tuple(row.cells[at] if at is not None and at < len(row.cells) else "" for at in used)].append(row)
-    for row, *others in alike.values():
-        arm, cell = (tuple(value(variable, row) for variable in variables) for variables in (imposed, observed))
-        arms[arm][cell] += (1 + len(others)) * (
-            1 if count_at is None else _count(_cell(row, count_at, _COUNT), row, table.delimiter)
-        )
-    if count_at is None and len(alike) == len(table.rows):
-        _refuse_misnamed_counts(table, columns)
+        if any(row.cells[len(table.header.cells) :]):
+            hint = "put quotes around a cell that holds a separator"
+            raise Error(f"row {row.span.line} has more cells than the header", row.span, hint)
+        alike[tuple(_text_at(row, position) for position in columns.values())].append(row)
+    count_at = _count_column(table, columns, has_repeats=len(alike) < len(table.rows))
+    read = {variable: _reader(variable, position, program) for variable, position in columns.items()}
+    arms: dict[Setting, dict[Setting, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
+    for rows in alike.values():
+        arm, cell = (tuple(read[variable](rows[0]) for variable in variables) for variables in (imposed, observed))
+        arms[arm][cell] += len(rows) if count_at is None else sum(_count(row, count_at, table) for row in rows)
     if not (filled := {arm: counts for arm, counts in arms.items() if sum(counts.values())}):
         raise Error("this table has no subjects", table.header.span)
     return filled
 
 
+def _reader(variable: Struct, position: int, program: Program) -> Callable[[Record], Term]:
+    declared = program.values.get(variable)
+    meanings = {value: value for value in declared} if declared else _BOOLEANS
+    spellings = _Spellings(meanings)
+
+    def read(row: Record) -> Term:
+        cell = _cell(row, position, key(variable))
+        if (found := spellings.find(cell, row.span)) is None:
+            allowed = ", ".join(map(key, declared)) if declared else "1/0, true/false or yes/no"
+            message = f"{cell} is not a value of {key(variable)}, in row {row.span.line}"
+            raise Error(message, row.span.at(cell), f"its values are {allowed}")
+        return meanings[found]
+
+    return read
+
+
+def _count_column(table: Table, columns: dict[Struct, int], has_repeats: bool) -> int | None:
+    """To take a column of counts for an extra, or the reverse, would give wrong numbers. In doubt, ask."""
+    others = {at: name for at, name in enumerate(table.header.cells) if at not in columns.values()}
+    for position, name in others.items():
+        if name.casefold() == _COUNT:
+            return position
+    suspects = [
+        position
+        for position, name in others.items()
+        if (name.casefold() in _OTHER_COUNTS or not (has_repeats or name.casefold().endswith("id")))
+        and _could_be_counts([_text_at(row, position) for row in table.rows])
+    ]
+    if not suspects:
+        return None
+    name = others[suspects[0]]
+    if len(suspects) == 1 and name.casefold() in _OTHER_COUNTS and not has_repeats:
+        return suspects[0]
+    message = f"the table has no count column, but {name or 'a column with no name'} looks like one"
+    hint = "if it holds the counts, name it count; if not, add a column count of ones"
+    raise Error(message, table.header.span.at(name), hint)
+
+
+def _could_be_counts(cells: list[str]) -> bool:
+    is_index = any(cells == [str(first + at) for at in range(len(cells))] for first in (0, 1))
+    return not is_index and all(re.fullmatch(r"[\d.,][\d.,\s%eE+-]*", cell) and cell.count("-") < 2 for cell in cells)
+
+
+def _text_at(row: Record, position: int) -> str:
+    return row.cells[position] if position < len(row.cells) else ""
+
+
 def _cell(row: Record, position: int, name: str) -> str:
-    if position >= len(row.cells) or not row.cells[position]:
+    if not (cell := _text_at(row, position)):
         raise Error(f"row {row.span.line} has no value for {name}", row.span, "fill it in, or remove the row")
-    return row.cells[position]
+    return cell
 
 
-def _count(cell: str, row: Record, delimiter: str) -> Fraction:
-    if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}" if delimiter != "," else r"[1-9]\d{0,2},\d{3}", cell):
-        hint = "write counts with no separator between thousands"
-        raise Error(
-            f"the count {cell} in row {row.span.line} could be a fraction or thousands", row.span.at(cell), hint
-        )
+def _count(row: Record, position: int, table: Table) -> Fraction:
+    cell = _cell(row, position, _COUNT)
+    if re.fullmatch(r"[1-9]\d{0,2}[,.]\d{3}", cell) and (table.delimiter != "," or "," in cell):
+        message = f"the count {cell} in row {row.span.line} could be a fraction or thousands"
+        raise Error(message, row.span.at(cell), "write counts with no separator between thousands")
+    if re.fullmatch(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3}){0,9}", cell) and not re.fullmatch(r"\d+\.\d+", cell):
+        return Fraction(re.sub(r"\D", "", cell))
     if not re.fullmatch(r"([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})([eE][-+]?[0-9]{1,2})?", cell):
         raise Error(f"the count {cell} in row {row.span.line} is not a plain number of at least 0", row.span.at(cell))
-    return Fraction(Decimal(cell.replace(",", ".")))
-
-
-def _refuse_misnamed_counts(table: Table, columns: dict[Struct, int]) -> None:
-    """Where no two rows are alike, another column of numbers is more likely to hold counts than to be an extra."""
-    for position, name in enumerate(table.header.cells):
-        cells = [row.cells[position] if position < len(row.cells) else "" for row in table.rows]
-        is_index = any(cells == [str(first + at) for at in range(len(cells))] for first in (0, 1))
-        is_numeric = all(re.fullmatch(r"[\d.,]+", cell) for cell in cells)
-        if position not in columns.values() and is_numeric and not is_index and not name.casefold().endswith("id"):
-            hint = "if it holds the counts, name it count; if not, add a column count of ones"
-            raise Error(
-                f"the table has no count column, but {name or 'a column with no name'} looks like one",
-                table.header.span.at(name),
-                hint,
-            )
+    return Fraction(cell.replace(",", "."))

@@ -2,59 +2,50 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
 
-from plpcf.analysis.bounds.formulas import (
-    Block,
-    Draw,
-    Value,
-    as_ratio,
-    blocks_of,
-    denominators,
-    is_multilinear,
-    nodes,
-    substitute,
-)
-from plpcf.analysis.bounds.linear import Unbounded
-from plpcf.analysis.bounds.nonlinear import Program
-from plpcf.analysis.bounds.polytope import Point
-from plpcf.analysis.bounds.ranges import Ranges
-from plpcf.analysis.bounds.space import Model, Space, linear_ratio
+from plpcf.analysis.bounds.corners import Corners
+from plpcf.analysis.bounds.formulas import Value, blocks_of, denominators
+from plpcf.analysis.bounds.ranges import range_of
+from plpcf.analysis.bounds.space import Model, Space
 from plpcf.progress import stage
 
 PRECISION = 1e-6
+FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
 
-_FIRST_SEARCH = 2.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
-_MAX_CORNERS = 5000
-_NUDGE = 1e-10
+_FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
+_FEW_CORNERS, _MANY_CORNERS = 32, 20_000
+_NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
+_LARGEST_MISS = 1e-8
+
+
+class Objective(NamedTuple):
+    name: str
+    value: Value
+    simple: Value  # Equal to `value` in the fitting models in which `evidence` is positive.
+    evidence: Value
+    floor: Callable[[], Any]  # Computes a bound that holds for sure.
 
 
 class Minimum:
     """`bound` is proved, and `model` gives `attained`. The search ends when they meet, or at the deadline."""
 
-    def __init__(
-        self, space: Space, value: Value, simple: Value, evidence: Value, floor: Callable[[], float], deadline: float
-    ) -> None:
-        """`simple` equals `value` in the fitting models where `evidence` is positive. `floor` gives a known bound."""
-        self._space, self._value, self._simple, self._evidence, self._deadline = (
-            space,
-            value,
-            simple,
-            evidence,
-            deadline,
-        )
-        self._floor = floor
-        self._couplings = space.couplings_of(simple, evidence)
-        self._blocks = blocks_of(simple)
+    def __init__(self, space: Space, objective: Objective, deadline: float) -> None:
+        self._space, self._objective, self._deadline = space, objective, deadline
+        self._couplings = space.couplings_of(objective.simple, objective.evidence)
+        self._conditions = [objective.evidence, *denominators(*(each.value for each in self._couplings))]
+        self._divisors = denominators(objective.value)
         self.bound, self.attained = -math.inf, math.inf
         self.model: Model | None = None
         for name, method in self._methods():
-            with stage(f"bound by {name}") as report:
+            so_far = f", now within {self.attained - self.bound:.2g}" * (self.attained - self.bound < math.inf)
+            with stage(f"{objective.name} by {name}{so_far}") as report:
                 method()
-                report(f"between {self.bound:.8g} and {self.attained:.8g}")
+                report(f"gap {self.attained - self.bound if self.attained > self.bound else 0:.2g}")
             if self.is_sharp:
                 break
 
@@ -63,133 +54,85 @@ class Minimum:
         return self.bound == self.attained or self.attained - self.bound <= PRECISION
 
     def _methods(self) -> Iterator[tuple[str, Callable[[], None]]]:
-        is_free = not self._couplings
-        if is_free and len(self._blocks) == 1 and linear_ratio(self._simple):
-            yield "linear program", self._linear
+        corners = None if self._couplings else Corners.of(self._space, self._objective.simple)
+        if corners:
+            yield "linear programs", lambda: self._exhaust(corners, _FEW_CORNERS)
         if self._time_left() > 0:
             yield "global search", lambda: self._search(min(_FIRST_SEARCH, self._time_left() / 4))
         yield "interval arithmetic", self._intervals
-        ratio = as_ratio(self._simple)
-        # A ratio of multilinear forms in independent blocks has its extremes at corners, one for each block.
-        if (
-            is_free
-            and self._blocks
-            and ratio
-            and all(map(is_multilinear, ratio))
-            and Ranges(self._space.polytopes(ratio[1]), ratio[1])[ratio[1]][0] >= 0
-        ):
-            yield "descent", self._descend
-            yield "corners", self._corners
+        if corners:
+            yield "descent", lambda: self._descend(corners)
+            yield "linear programs", lambda: self._exhaust(corners, _MANY_CORNERS)
         if self._time_left() > 0:
             yield "global search", lambda: self._search(self._time_left())
 
     def _time_left(self) -> float:
         return self._deadline - time.monotonic()
 
-    def _offer(self, model: Model | None) -> None:
-        """Keep a model if it is the best so far. Where the evidence is impossible, its value is a limit from inside."""
-        if model is None:
-            return
-        model = {**self._space.base, **model}
-        if not self._space.at(model, self._evidence) or self._space.at(model, self._value) is None:
-            tied = blocks_of(*(constraint.value for constraint in self._space.couplings))
-            model = {
-                block: point if block in tied else point.towards_interior(_NUDGE) for block, point in model.items()
-            }
-        value = self._space.at(model, self._value)
-        conditions = [self._evidence, *denominators(*(constraint.value for constraint in self._couplings))]
-        if (
-            value is not None
-            and value < self.attained
-            and all(self._space.at(model, condition) for condition in conditions)
-        ):
-            self.attained, self.model = float(value), model
+    def _exhaust(self, corners: Corners, limit: int) -> None:
+        if corners.exhaust(limit, self._deadline):
+            self.bound = float(corners.least)
+        if corners.best or self.bound > -math.inf:
+            self._offer_corner(corners)
 
-    def _best_for(self, block: Block, others: Model) -> tuple[float, Point | None]:
-        """The best distribution of one block while the others stay put; none if the value is undefined or unbounded."""
-        try:
-            value = substitute(
-                self._simple, lambda each, form: None if each == block else self._space.point(others, each).value(form)
-            )
-            top, bottom = linear_ratio(value) or ({}, {})
-            polytope = self._space.polytope(block, [top, bottom, *self._forms(block)])
-            point = polytope.least_ratio(polytope.vector(top)[1], polytope.vector(bottom)[1])
-            return float(point.value(top) / point.value(bottom)), point
-        except ZeroDivisionError:
-            return math.inf, None
-        except Unbounded:
-            return -math.inf, None
+    def _descend(self, corners: Corners) -> None:
+        for start in (self.model or {}, {}):
+            corners.descend(start, self._deadline)
+        self._offer_corner(corners)
 
-    def _forms(self, block: Block) -> list[dict]:
-        return [
-            form
-            for node in nodes(self._simple)
-            if isinstance(node, Draw) and node.block == block
-            for form in node.terms.values()
-        ]
-
-    def _linear(self) -> None:
-        least, point = self._best_for(self._blocks[0], {})
-        if point:
-            self.bound = least
-            self._offer({self._blocks[0]: point})
-        elif least == -math.inf:
-            self.attained = least
-
-    def _search(self, seconds: float) -> None:
-        """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
-        values, start = [self._simple, self._evidence if self._couplings else 1], time.monotonic()
-        found = Program(self._space, values, self._couplings).minimise(self._simple, seconds * 0.7)
-        if found.bound < math.inf:  # Some model is known to fit, so the contrary would be a numerical fault.
-            self.bound = max(self.bound, found.bound)
-        self._offer(found.model)
-        positive = [*values[1:], *denominators(self._simple, *(constraint.value for constraint in self._couplings))]
-        if not self.is_sharp and positive != [1]:
-            program = Program(self._space, values, self._couplings).keep_positive(positive)
-            self._offer(program.minimise(self._simple, seconds - (time.monotonic() - start)).model)
-        if self.bound > self.attained + PRECISION:
-            self.bound = -math.inf
+    def _offer_corner(self, corners: Corners) -> None:
+        if corners.least == -math.inf:
+            self.bound, self.attained, self.model = -math.inf, -math.inf, None
+        else:
+            self._offer(corners.best)
 
     def _intervals(self) -> None:
         self._offer({})
-        self.bound = max(
-            self.bound, self._floor(), float(Ranges(self._space.polytopes(self._simple), self._simple)[self._simple][0])
-        )
+        self.bound = float(max(self.bound, self._objective.floor(), range_of(self._space, self._objective.simple)[0]))
 
-    def _descend(self) -> None:
-        """Improve one block at a time, from the best model so far and from the middle."""
-        for start in (self.model or {}, {}):
-            model, before, least = dict(start), math.inf, math.nan
-            while not least >= before - 1e-12 and self._time_left() > 0:
-                before = math.inf if math.isnan(least) else least
-                for block in self._blocks:
-                    least, point = self._best_for(block, model)
-                    if point is None or self._time_left() < 0:
-                        return self._offer(model)
-                    model[block] = point
-            self._offer(model)
-            if self.is_sharp:
-                return
+    def _search(self, seconds: float) -> None:
+        """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
+        from plpcf.analysis.bounds.nonlinear import Program
 
-    def _corners(self) -> None:
-        """Try every corner of all blocks but one, and solve for that one."""
-        polytopes = self._space.polytopes(self._simple)
-        corners = {
-            block: polytope.vertices(*(polytope.vector(form)[1] for form in self._forms(block)))
-            for block, polytope in polytopes.items()
-        }
-        last = max(corners, key=lambda block: len(corners[block] or ()) or math.inf)
-        listed = {block: points for block, points in corners.items() if block != last and points}
-        if len(listed) < len(corners) - 1 or math.prod(map(len, listed.values())) > _MAX_CORNERS:
+        simple, deadline = self._objective.simple, time.monotonic() + seconds
+        values = [simple, *self._conditions] if self._couplings else [simple]
+        positive = [*values[1:], *denominators(simple)]
+        found = Program(self._space, values, self._couplings).minimise(simple, seconds * (0.7 if positive else 1))
+        self._offer(found.model)
+        # Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault.
+        if found.bound < math.inf and found.bound <= self.attained + PRECISION:
+            self.bound = max(self.bound, found.bound)
+        for floor in FLOORS if positive else ():
+            if not self.is_sharp and time.monotonic() < deadline:
+                program = Program(self._space, values, self._couplings).keep_positive(positive, floor)
+                self._offer(program.minimise(simple, (deadline - time.monotonic()) / 2).model)
+
+    def _offer(self, model: Model | None) -> None:
+        """Keep a model if it is the best so far. One that divides by 0 stands for the limit from inside."""
+        if model is None:
             return
-        best: tuple[float, Model | None] = math.inf, None
-        for points in itertools.product(*listed.values()):
-            model = dict(zip(listed, points, strict=True))
-            least, point = self._best_for(last, model)
-            if self._time_left() < 0 or least == -math.inf:
-                return self._offer(best[1])
-            if point and least < best[0]:
-                best = least, model | {last: point}
-        if best[1]:
-            self.bound = max(self.bound, best[0])
-            self._offer(best[1])
+        model = {**self._space.base, **model}
+        self._keep(model)
+        if self.is_sharp or all(self._space.at(model, each) for each in (*self._conditions, *self._divisors)):
+            return
+        tied = blocks_of(*(constraint.value for constraint in self._space.couplings))
+        for share in _NUDGES:
+            if not self.is_sharp:
+                self._keep({at: point if at in tied else point.towards_interior(share) for at, point in model.items()})
+
+    def _keep(self, model: Model) -> None:
+        at = self._space.at
+        value = at(model, self._objective.value) if all(at(model, each) for each in self._conditions) else None
+        if value is not None and value < self.attained and self._meets_couplings(model):
+            self.attained, self.model = float(value), model
+            if self.bound > self.attained + PRECISION:  # The global solver has made a numerical fault.
+                self.bound = -math.inf
+
+    def _meets_couplings(self, model: Model) -> bool:
+        """A small denominator magnifies a miss, so the miss must be smaller still."""
+        if not self._couplings:
+            return True
+        at = self._space.at
+        shares = [abs(at(model, each) / (at({}, each) or 1)) for each in self._divisors]
+        allowed = min([_LARGEST_MISS, *(PRECISION * share for share in shares if share)])
+        return all(each.miss(at(model, each.value)) <= allowed for each in self._couplings)

@@ -2,92 +2,107 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
-from plpcf.analysis.bounds import formulas
 from plpcf.analysis.bounds.constraints import Constraint, constraints_of
+from plpcf.analysis.bounds.extremes import FLOORS
 from plpcf.analysis.bounds.formulas import Block, blocks_of, denominators
-from plpcf.analysis.bounds.linear import TOLERANCE
-from plpcf.analysis.bounds.nonlinear import Program
+from plpcf.analysis.bounds.shape import check_shape
 from plpcf.analysis.bounds.space import Model, Space
 from plpcf.analysis.question import Resolver
 from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, LimitError
-from plpcf.inference import engines
-from plpcf.inference.circuit import Circuit, Gate
-from plpcf.inference.simplify import Problem
-from plpcf.options import Options
 from plpcf.progress import stage, time_left
-from plpcf.transform.mechanisms import check_responses
+from plpcf.transform.mechanisms import mechanisms_of
+
+Reached = list[tuple[Constraint, Any]]  # Constraints, each with its value in the nearest model.
 
 _SECONDS_TO_FIT, _SECONDS_TO_EXPLAIN = 20.0, 5.0
+_ROUNDING = 1e-9  # A disjunction's sum may be off by as much.
+_MAX_ROUNDINGS = 3
 
 
-def fitting_models(reasoner: Reasoner, resolver: Resolver, options: Options) -> Space:
-    def weigh(circuit: Circuit, gates: list[Gate]) -> list[Any]:
-        return engines.weigh(Problem(circuit, [], gates), options, formulas.ring)[1:]
-
-    check_responses(reasoner.program, options.max_responses)
-    constraints = constraints_of(reasoner, resolver, weigh)
-    space = Space(options.max_responses)
+def fitting_models(reasoner: Reasoner, resolver: Resolver) -> Space:
+    mechanisms = mechanisms_of(reasoner.program)
+    check_shape(reasoner, mechanisms)
+    constraints = constraints_of(reasoner, resolver, mechanisms)
     with stage("fit constraints") as report:
-        settled = space.add(constraints)
+        for attempts_left in reversed(range(_MAX_ROUNDINGS)):
+            space = Space(mechanisms, reasoner.options.max_responses)
+            space.constrain(constraints)
+            shifted: dict[Any, Fraction] = {}
+            for reached in _conflicts(space, constraints):
+                if not attempts_left or not all(_is_rounding(*pair) for pair in reached):
+                    raise _failure(reached)
+                shifted |= {each.source: value for each, value in reached if each.miss(value)}
+            if not shifted:
+                break
+            constraints = [each._replace(target=shifted.get(each.source, each.target)) for each in constraints]
         report(f"{len(constraints)} in all, {len(space.couplings)} of which tie unknowns together")
-        for block, sources in space.sources.items():
-            if not space.polytope(block).interior:
-                raise _nearest_miss(space, sources, [block])
-        if any(_miss(constraint, constraint.value) > TOLERANCE for constraint in settled):
-            raise _failure(space, {}, settled)
-        for constraint in constraints:
-            if not all(space.at({}, condition) for condition in denominators(constraint.value)):
-                raise Error(f"no fitting model can give the condition of {constraint.subject}", constraint.span)
         if space.couplings:
-            space.base = _coupled_model(space, constraints)
+            space.base = _coupled_model(space)
     return space
 
 
-def _coupled_model(space: Space, constraints: list[Constraint]) -> Model:
-    conditions = denominators(*(constraint.value for constraint in space.couplings))
-    seconds = min(_SECONDS_TO_FIT, time_left() / 2)
-    found = Program(space, [], space.couplings).keep_positive(conditions).minimise(0, seconds)
-    if found.model is not None:
-        return found.model
-    if found.bound < math.inf:
-        raise LimitError(f"no model that fits was found within the limit of {seconds:.3g} s", space.couplings[0].span)
-    blocks = blocks_of(*(constraint.value for constraint in space.couplings))
-    raise _nearest_miss(
-        space, [*space.couplings, *(each for block in blocks for each in space.sources.get(block, ()))], blocks
-    )
+def _conflicts(space: Space, constraints: list[Constraint]) -> Iterator[Reached]:
+    """Sets of constraints that cannot all be met exactly."""
+    empty = space.empty_blocks()
+    yield from (_nearest(space, [block], []) for block in empty)
+    yield from ([(each, each.value)] for each in space.settled if each.miss(each.value))
+    for constraint in () if empty else constraints:
+        if not all(space.at({}, condition) for condition in denominators(constraint.value)):
+            # Conditional probabilities that clash are all met where their condition is impossible.
+            reached = _nearest(space, blocks_of(constraint.value), [])
+            miss = max((each.miss(value) for each, value in reached), default=0)
+            if not (miss > FLOORS[-1] or 0 < miss <= _ROUNDING):
+                raise Error(f"no fitting model can give the condition of {constraint.subject}", constraint.span)
+            yield reached
+            return
 
 
-def _nearest_miss(space: Space, constraints: Sequence[Constraint], blocks: Sequence[Block]) -> Error:
-    program = Program(space, [], constraints, relaxed=blocks).keep_positive(
-        denominators(*(each.value for each in constraints))
-    )
-    model = program.nearest(min(_SECONDS_TO_EXPLAIN, time_left() / 2)).model
-    if model is None:
-        return Error(
-            f"no model of this shape fits {constraints[-1].origin} together with the rest", constraints[-1].span
-        )
-    return _failure(space, model, constraints)
+def _is_rounding(constraint: Constraint, value: Any) -> bool:
+    """Whether a miss is as small as that of thirds written in decimals. Nothing is rounded to 0 or 1."""
+    margin = min(abs(constraint.target), abs(1 - constraint.target))
+    return constraint.miss(value) <= min(_ROUNDING, float(margin) / 10**6)
 
 
-def _failure(space: Space, model: Model, constraints: Sequence[Constraint]) -> Error:
-    reached = [(constraint, space.at(model, constraint.value) or 0) for constraint in constraints]
-    worst, value = max(reversed(reached), key=lambda pair: round(_miss(*pair), 7))
+def _coupled_model(space: Space) -> Model:
+    from plpcf.analysis.bounds.nonlinear import Program
+
+    values = [constraint.value for constraint in space.couplings]
+    conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 2)
+    for floor in reversed(FLOORS) if conditions else FLOORS[:1]:
+        bound, model = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds / 2)
+        if model is not None and all(space.at(model, condition) for condition in conditions):
+            return model
+        if bound < float("inf"):
+            raise LimitError(f"no model that fits was found within {seconds / 2:.3g} s", space.couplings[0].span)
+    raise _failure(_nearest(space, blocks_of(*values), space.couplings))
+
+
+def _nearest(space: Space, blocks: Collection[Block], couplings: Sequence[Constraint]) -> Reached:
+    """The constraints on some blocks, with their values in the model that misses the worst of them by least."""
+    from plpcf.analysis.bounds.nonlinear import Program
+
+    constraints = [*couplings, *(constraint for block in blocks for constraint, _ in space.linear.get(block, ()))]
+    if not constraints:
+        return []
+    freed, conditions = space.freed(blocks), denominators(*(each.value for each in constraints))
+    program = Program(freed, [], constraints).keep_positive(conditions, FLOORS[1])
+    model = program.nearest(min(_SECONDS_TO_EXPLAIN, time_left() / 2)) or {}
+    return [(each, freed.at(model, each.value) or Fraction(0)) for each in constraints]
+
+
+def _failure(reached: Reached) -> Error:
+    """Of several that miss by the same, the last one is named."""
+    worst, value = max(reversed(reached), key=lambda pair: float(f"{pair[0].miss(pair[1]):.3g}"))
     relation = "" if worst.is_equality else "at least " if worst.sign > 0 else "at most "
     message = (
         f"no model of this shape fits {worst.origin}: {worst.subject} should be {relation}{float(worst.target):.6g}, "
-        f"but the nearest model gives {float(value):.6g}, which misses by {_miss(worst, value):.3g}"
+        f"but the nearest model gives {float(value):.6g}, which misses by {worst.miss(value):.3g}"
     )
-    hint = "check the parents and what is confounded" + "; --tolerance T lets each frequency move by T" * (
-        "data" in worst.origin
-    )
-    return Error(message, worst.span, hint)
-
-
-def _miss(constraint: Constraint, value: Any) -> float:
-    excess = float(constraint.sign * (value - constraint.target))
-    return abs(excess) if constraint.is_equality else max(0.0, -excess)
+    hint = "check the parents and what is confounded"
+    has_data = any(constraint.table for constraint, _ in reached)
+    return Error(message, worst.span, hint + "; --tolerance T lets each frequency move by T" * has_data)

@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from plpcf.inference import engines
 from plpcf.inference.graphs import components
+from plpcf.inference.simplify import Problem
 from plpcf.inference.weights import Intervals, Row, Unknown, Weight
+from plpcf.options import Options
 from plpcf.syntax.terms import Struct
 
 Block: TypeAlias = Struct | Intervals
@@ -23,11 +27,7 @@ Form: TypeAlias = dict[Event, Fraction]  # A weighted sum of the probabilities o
 Value: TypeAlias = "Formula | Fraction | int"
 
 CERTAIN: Event = frozenset()
-ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "*": operator.mul,
-    "abs": abs,
-}
+_ARITHMETIC: dict[str, Callable[..., Any]] = {"+": operator.add, "*": operator.mul, "abs": abs}
 
 
 class Formula:
@@ -70,12 +70,13 @@ class Formula:
 
 
 class Operation(Formula):
+    """One of +, *, abs, / and share: see `ratio`."""
+
     def __init__(self, name: str, *args: Value, limits: tuple[Any, Any] = (-math.inf, math.inf)) -> None:
         self.name, self.args = name, args
         self.limits = limits  # Known beforehand, as 0 and 1 are for a conditional probability.
-        self.complement: Callable[[], Value] | None = (
-            None  # Of a conditional probability: its denominator less its numerator.
-        )
+        # Of a conditional probability: computes its denominator less its numerator.
+        self.complement: Callable[[], Value] | None = None
 
     def parts(self) -> Iterable[Value]:
         return self.args
@@ -128,25 +129,18 @@ class Chance:
         if not (isinstance(rest, Draw) and rest.block == self._block and isinstance(self._block, Struct)):
             return draw(self._block, self.form, rest)
         # The rows of a mechanism are neighbours in the diagram, and are drawn together.
-        return Draw(
-            self._block,
-            {
-                after: {
-                    event | more: weight * factor
-                    for event, weight in form.items()
-                    for more, factor in self.form.items()
-                }
-                for after, form in rest.terms.items()
-            },
-        )
+        return Draw(self._block, {after: self._jointly(form) for after, form in rest.terms.items()})
 
     __rmul__ = __mul__
+
+    def _jointly(self, form: Form) -> Form:
+        return {event | more: weight for event, weight in form.items() for more in self.form}
 
 
 def ratio(part: Value, whole: Value, limits: tuple[Any, Any], is_share: bool = False) -> Any:
     """A ratio that is known to lie within limits. A share counts as 0 in a model in which `whole` is 0."""
     if not isinstance(whole, Formula):
-        return part / whole if whole or not is_share else Fraction(0)
+        return part / Fraction(whole) if whole or not is_share else Fraction(0)
     return Operation("share" if is_share else "/", part, whole, limits=limits) if part else Fraction(0)
 
 
@@ -154,16 +148,28 @@ def ring(weights: tuple[Weight, ...]) -> list[Any]:
     if not isinstance(weights[0], Unknown):
         return list(weights)
     slot = weights[0].of
-    events = [frozenset({(slot, weight.value)}) for weight in weights if isinstance(weight, Unknown)]
-    if isinstance(slot, Intervals) and len(events) == 2:
+    forms = [form_of(slot, weight.value) for weight in weights if isinstance(weight, Unknown)]
+    if isinstance(slot, Intervals) and len(forms) == 2:
         # A point of an interval is a mixture of its ends. That needs no constraint, however small the numbers are.
-        return [
-            Chance(slot, add({events[0]: end}, {events[1]: other})) for end, other in zip(*ends_of(slot), strict=True)
-        ]
-    return [Chance(slot.group if isinstance(slot, Row) else slot, {event: Fraction(1)}) for event in events]
+        forms = [add(scaled(forms[0], end), scaled(forms[1], other)) for end, other in zip(*_ends(slot), strict=True)]
+    return [Chance(slot.group if isinstance(slot, Row) else slot, form) for form in forms]
 
 
-def ends_of(slot: Intervals) -> list[tuple[Fraction, Fraction]]:
+def options_for(options: Options) -> Options:
+    """Only a diagram keeps the rows of a mechanism together."""
+    return options._replace(engine="bdd", fractions=True)
+
+
+def weigh(problem: Problem, options: Options) -> list[Any]:
+    return engines.weigh(problem, options_for(options), ring)
+
+
+def form_of(slot: Slot, value: int) -> Form:
+    """The probability that a slot has a value."""
+    return {frozenset({(slot, value)}): Fraction(1)}
+
+
+def _ends(slot: Intervals) -> list[tuple[Fraction, Fraction]]:
     """The two extreme distributions of a choice between two values."""
     (low, high), (other_low, other_high) = slot.ranges
     return [(chance, 1 - chance) for chance in (max(low, 1 - other_high), min(high, 1 - other_low))]
@@ -176,7 +182,7 @@ def draw(block: Block, form: Form, rest: Value) -> Any:
 
 
 def add(left: Form, right: Form) -> Form:
-    total = left | {event: left.get(event, 0) + weight for event, weight in right.items()}
+    total = left | {event: left[event] + weight if event in left else weight for event, weight in right.items()}
     return {event: weight for event, weight in total.items() if weight}
 
 
@@ -184,11 +190,17 @@ def scaled(form: Form, factor: Fraction | int) -> Form:
     return {event: weight * factor for event, weight in form.items() if factor}
 
 
-def nodes(*values: Value) -> list[Formula]:
+def shape_of(form: Form) -> tuple[Fraction, tuple[tuple[Event, Fraction], ...]]:
+    """A scale, and what a form has in common with its multiples. Diagrams hold many multiples of a few forms."""
+    scale = next(iter(form.values()))
+    return scale, tuple((event, weight / scale) for event, weight in form.items())
+
+
+def nodes(*values: Value) -> list[Draw | Operation]:
     """The formulas within some values, parts first."""
 
-    def formulas(parts: Iterable[Value]) -> list[Formula]:
-        return [part for part in parts if isinstance(part, Formula)]
+    def formulas(parts: Iterable[Value]) -> list[Draw | Operation]:
+        return [part for part in parts if isinstance(part, Draw | Operation)]
 
     return [node for (node,) in components(formulas(values), lambda node: formulas(node.parts()))]
 
@@ -196,6 +208,14 @@ def nodes(*values: Value) -> list[Formula]:
 def blocks_of(*values: Value) -> list[Block]:
     """The blocks in some values, the latest in the causal order first."""
     return list(dict.fromkeys(node.block for node in nodes(*values) if isinstance(node, Draw)))
+
+
+def forms_of(*values: Value) -> dict[Block, list[Form]]:
+    found: dict[Block, list[Form]] = defaultdict(list)
+    for node in nodes(*values):
+        if isinstance(node, Draw):
+            found[node.block] += node.terms.values()
+    return found
 
 
 def fold(value: Value, of_draw: Callable[[Draw, list[Any]], Any], of_operation: Callable[[Any, list[Any]], Any]) -> Any:
@@ -215,24 +235,22 @@ def substitute(value: Value, known: Callable[[Block, Form], Fraction | None]) ->
         for form, rest in zip(node.terms.values(), rests, strict=True):
             after, factor = (rest, 1) if isinstance(rest, Formula) else (1, rest)
             merged[after] = add(merged.get(after, {}), form if factor == 1 else scaled(form, factor))
-        values = {
+        values: dict[Any, Any] = {
             after: form.get(CERTAIN, 0) if form.keys() <= {CERTAIN} else known(node.block, form)
             for after, form in merged.items()
         }
         if any(value is None for value in values.values()):
             terms = {
-                after: form if values[after] is None else scaled({CERTAIN: Fraction(1)}, values[after] or 0)
+                after: form if values[after] is None else scaled({CERTAIN: Fraction(1)}, values[after])
                 for after, form in merged.items()
             }
             return Draw(node.block, {after: form for after, form in terms.items() if form})
-        return sum((value * after for after, value in values.items() if value), Fraction(0))  # type: ignore[operator, misc]
+        return sum((after * value for after, value in values.items() if value), Fraction(0))
 
     def of_operation(node: Operation, args: list[Value]) -> Value:
-        if node.name in ARITHMETIC:
-            return ARITHMETIC[node.name](*args)
-        return ratio(
-            Fraction(args[0]) if isinstance(args[0], int) else args[0], args[1], node.limits, node.name == "share"
-        )
+        if node.name in _ARITHMETIC:
+            return _ARITHMETIC[node.name](*args)
+        return ratio(args[0], args[1], node.limits, node.name == "share")
 
     return fold(value, of_draw, of_operation)
 
@@ -246,13 +264,21 @@ def is_multilinear(value: Value) -> bool:
     """Whether a value is a polynomial in which no block is multiplied by itself."""
 
     def of_draw(node: Draw, rests: list[Any]) -> frozenset[Block] | None:
-        below = [rest if not isinstance(rest, Fraction | int) else frozenset() for rest in rests]
+        below: list[Any] = [rest if not isinstance(rest, Fraction | int) else frozenset() for rest in rests]
         for form, blocks in zip(node.terms.values(), below, strict=True):
             if blocks is None or (node.block in blocks and form.keys() != {CERTAIN}):
                 return None
         return frozenset([node.block]).union(*below)
 
     return fold(value, of_draw, lambda *_: None) is not None
+
+
+def as_form(value: Value) -> Form | None:
+    """None if the value is not linear in one block."""
+    value = substitute(value, lambda *_: None)
+    if not isinstance(value, Formula):
+        return scaled({CERTAIN: Fraction(1)}, value)
+    return value.terms[1] if isinstance(value, Draw) and value.terms.keys() == {1} else None
 
 
 def as_ratio(value: Value) -> tuple[Value, Value] | None:

@@ -3,162 +3,187 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyscipopt
 
 from plpcf.analysis.bounds.constraints import Constraint
-from plpcf.analysis.bounds.formulas import Block, Draw, Formula, Operation, Value, nodes
-from plpcf.analysis.bounds.linear import TOLERANCE
-from plpcf.analysis.bounds.ranges import Ranges
+from plpcf.analysis.bounds.formulas import (
+    CERTAIN,
+    Block,
+    Draw,
+    Form,
+    Formula,
+    Operation,
+    Value,
+    forms_of,
+    nodes,
+    shape_of,
+)
+from plpcf.analysis.bounds.polytope import Polytope
+from plpcf.analysis.bounds.ranges import Range, Ranges
+from plpcf.analysis.bounds.region import Point
 from plpcf.analysis.bounds.space import Model, Space
 
 _GAP = 2e-7
-_LEAST_POSITIVE = 1e-6
+_NOISE = 1e-9
+# In trouble, SCIP asks its linear solver for a thousandth of its tolerance, and that solver prints a complaint below
+# 1e-10. So the tolerance stays at 1e-7, and the variables are magnified instead.
+_MAGNIFIED = 100
+_SETTINGS = {
+    "numerics/feastol": _NOISE * _MAGNIFIED,
+    "numerics/epsilon": 1e-11,
+    "numerics/sumepsilon": 1e-9,
+    "constraints/nonlinear/tightenlpfeastol": False,
+    "propagating/obbt/dualfeastol": 1e-7,
+    "limits/absgap": _GAP * _MAGNIFIED,
+    "misc/catchctrlc": False,
+}
 
 
 class Search(NamedTuple):
     bound: float  # No model gives less. Infinite if there is no model.
-    model: Model | None  # The best one found.
+    model: Model | None  # The best one found. It meets the linear conditions exactly, and the couplings nearly.
+
+
+class _Scaled(NamedTuple):
+    """A number of the model is `unit * expression`."""
+
+    unit: Fraction
+    expression: Any
+
+    def within(self, unit: Fraction | int) -> Any:
+        return float(self.unit / unit) * self.expression
 
 
 class Program:
-    """The constraints, and the definitions of some values. Where a denominator is 0, its ratio is left free."""
+    """Some constraints, and the definitions of some values. Where a denominator is 0, its ratio is left free."""
 
-    def __init__(
-        self, space: Space, values: Sequence[Value], constraints: Sequence[Constraint], relaxed: Sequence[Block] = ()
-    ) -> None:
-        """The `relaxed` blocks lose their own linear conditions."""
+    def __init__(self, space: Space, values: Sequence[Value], constraints: Sequence[Constraint]) -> None:
         excesses = [constraint.excess for constraint in constraints]
-        self._polytopes = {
-            block: polytope.relaxed() if block in relaxed else polytope
-            for block, polytope in space.polytopes(*values, *excesses).items()
-        }
-        self._ranges = Ranges(self._polytopes, *values, *excesses)
+        self._ranges = Ranges(space, *values, *excesses)
         self._scip = scip = pyscipopt.Model()
         scip.hideOutput()
-        scip.setParams(
-            {
-                "numerics/feastol": TOLERANCE,
-                "numerics/epsilon": 1e-11,
-                "numerics/sumepsilon": 1e-10,
-                "misc/catchctrlc": False,
-            }
-        )
-        scip.setParams({"constraints/nonlinear/tightenlpfeastol": False, "propagating/obbt/dualfeastol": 1e-7})
-        self._scaled: dict[Formula, tuple[Fraction, Any]] = {}
-        self._columns: dict[Block, tuple[Any, list[Any]]] = {}
-        self._forms: dict[tuple[Block, bytes], Any] = {}
-        every_node = nodes(*values, *excesses)
-        for block in self._polytopes:
-            self._add_block(block, [node for node in every_node if isinstance(node, Draw) and node.block == block])
-        for node in every_node:
-            self._add_node(node)
-        # How far the constraints may be missed.
-        self._slack = scip.addVar(lb=0, ub=0)
+        scip.setParams(_SETTINGS)
+        self._columns: dict[Block, dict[Polytope, dict[int, _Scaled]]] = {}
+        self._forms: dict[tuple[Block, Any], _Scaled] = {}
+        self._nodes: dict[Formula, _Scaled] = {}
+        for block, forms in forms_of(*values, *excesses).items():
+            pieces = self._ranges.regions[block].pieces(forms)
+            self._columns[block] = {polytope: self._add_polytope(polytope, at) for polytope, at in pieces.items()}
+        for node in nodes(*values, *excesses):
+            self._nodes[node] = own = self._variable(self._ranges[node])
+            self._require_zero(self._draw(node, own) if isinstance(node, Draw) else self._operation(node, own))
+        self._slack = scip.addVar(lb=0, ub=0)  # How far the constraints may be missed.
         for constraint, excess in zip(constraints, excesses, strict=True):
-            scip.addCons(self._expression(excess) + self._slack >= 0)
-            if constraint.is_equality:
-                scip.addCons(self._expression(excess) - self._slack <= 0)
+            for sign in (1, -1) if constraint.is_equality else (1,):
+                scip.addCons(sign * _MAGNIFIED * self._of(excess).within(1) + self._slack >= 0)
 
-    def keep_positive(self, values: Sequence[Value]) -> Program:
+    def keep_positive(self, values: Iterable[Value], share: float) -> Program:
+        """Keep each value that cannot be negative above a share of its greatest size."""
         for value in values:
             if isinstance(value, Formula) and self._ranges[value][0] >= 0:
-                self._scip.addCons(self._scaled[value][1] >= _LEAST_POSITIVE)
+                self._scip.addCons(_MAGNIFIED * self._nodes[value].expression >= _MAGNIFIED * share)
         return self
 
-    def minimise(self, value: Value, seconds: float, relative: bool = False) -> Search:
-        """With `relative`, the value is measured in its own greatest size."""
-        return self._solve(self._expression(value, self._unit(value) if relative else Fraction(1)), seconds)
+    def minimise(self, value: Value, seconds: float) -> Search:
+        """A small value is measured in its own size, so that it keeps its digits."""
+        unit = min(self._of(value).unit, Fraction(1))
+        bound, model = self._solve(_MAGNIFIED * self._of(value).within(unit), seconds)
+        return Search(bound * float(unit) / _MAGNIFIED if math.isfinite(bound) else bound, model)
 
-    def nearest(self, seconds: float) -> Search:
+    def nearest(self, seconds: float) -> Model | None:
         """The model that misses its worst constraint by least."""
         self._scip.chgVarUb(self._slack, None)
-        return self._solve(self._slack, seconds)
+        self._scip.setParam("limits/absgap", 0)
+        self._scip.setParam("limits/gap", 1e-4)
+        return self._solve(self._slack, seconds).model
 
     def _solve(self, objective: Any, seconds: float) -> Search:
         scip = self._scip
         scip.setObjective(objective + 0 * self._slack)
-        scip.setParams({"limits/time": max(seconds, 0.0), "limits/absgap": _GAP})
+        scip.setParam("limits/time", max(seconds, 0.0))
         try:
             scip.optimizeNogil()
         except Exception:  # PySCIPOpt has no exception class of its own. After numerical trouble nothing is proved.
             return Search(-math.inf, None)
         bound = scip.getDualbound()
         bound = math.copysign(math.inf, bound) if scip.isInfinity(abs(bound)) else bound
-        if not scip.getNSols():
-            return Search(bound, None)
-        model = {}
-        for block, (firsts, variables) in self._columns.items():
-            weights = np.array([scip.getVal(variable) for variable in variables])
-            model[block] = self._polytopes[block].point(np.where(weights > 10 * TOLERANCE, weights, 0), firsts)
-        return Search(bound, model)
+        return Search(bound, {block: self._point(block) for block in self._columns} if scip.getNSols() else None)
 
-    def _add_block(self, block: Block, draws: list[Draw]) -> None:
-        polytope, scip = self._polytopes[block], self._scip
-        firsts, _ = polytope.classes(*(polytope.vector(form)[1] for node in draws for form in node.terms.values()))
-        self._columns[block] = firsts, [scip.addVar(lb=0, ub=1) for _ in firsts]
-        for rows, low, high in ((polytope.sums, 1, 1), (polytope.equal, 0, 0), (polytope.at_least, 0, None)):
-            for row in rows:
-                scip.addCons(pyscipopt.ExprCons(self._sum(block, row), lhs=low, rhs=high))
+    def _point(self, block: Block) -> Point:
+        mixtures = {}
+        for polytope, columns in self._columns[block].items():
+            found = {column: (unit, self._scip.getVal(share)) for column, (unit, share) in columns.items()}
+            weights = {at: unit * Fraction(f"{share:.13g}") for at, (unit, share) in found.items() if share > _NOISE}
+            mixtures[polytope] = polytope.near(weights) if weights else polytope.interior
+        return Point(self._ranges.regions[block], mixtures)
 
-    def _sum(self, block: Block, vector: Any) -> Any:
-        firsts, variables = self._columns[block]
-        return pyscipopt.quicksum(
-            weight * variable for weight, variable in zip(vector[firsts].tolist(), variables, strict=True) if weight
-        )
+    def _add_polytope(self, polytope: Polytope, forms: list[Form]) -> dict[int, _Scaled]:
+        columns = {column: self._variable((0, polytope.ceiling(column))) for column in polytope.columns(forms).tolist()}
+        for row in polytope.sums:
+            self._require_zero(_sum(_terms(columns, row, 1), 1) - 1)
+        for row, condition in zip(polytope.rows, polytope.conditions, strict=True):
+            if terms := _terms(columns, row, 1):
+                total = _MAGNIFIED * _sum(terms, max(abs(term.unit) for term in terms))
+                self._scip.addCons(total == 0 if condition.is_equality else total >= 0)
+        return columns
 
-    def _form(self, block: Block, vector: Any) -> Any:
-        """One variable for a form keeps the products few."""
-        name = block, vector.tobytes()
-        if name not in self._forms:
-            polytope = self._polytopes[block]
-            low, high = polytope.lowest(vector), -polytope.lowest(-vector)
-            self._forms[name] = low
-            if high - low > 1e-12:
-                self._forms[name] = self._scip.addVar(lb=low, ub=high)
-                self._scip.addCons(self._forms[name] == self._sum(block, vector))
-        return self._forms[name]
+    def _form(self, block: Block, form: Form) -> _Scaled:
+        """One variable for a form and all its multiples keeps the products few."""
+        scale, shape = shape_of(form)
+        if (block, shape) not in self._forms:
+            region, form = self._ranges.regions[block], dict(shape)
+            low, high = region.range(form, form)
+            self._forms[block, shape] = own = self._of(low) if low == high else self._variable((low, high))
+            if low < high:
+                terms = [self._of(form.get(CERTAIN, 0))]
+                for polytope, piece in region.split(form).items():
+                    terms += _terms(self._columns[block][polytope], *polytope.vector(piece))
+                size = max(abs(term.unit) for term in (own, *terms))
+                self._require_zero(own.within(size) - _sum(terms, size))
+        unit, expression = self._forms[block, shape]
+        return _Scaled(unit * scale, expression)
 
-    def _add_node(self, node: Formula) -> None:
-        unit, scip = self._unit(node), self._scip
-        low, high = (float(end / unit) if math.isfinite(end) else None for end in self._ranges[node])
-        variable = scip.addVar(lb=low, ub=high)
-        self._scaled[node] = unit, variable
-        if isinstance(node, Draw):
-            terms = [(*self._polytopes[node.block].vector(form), rest) for rest, form in node.terms.items()]
-            scip.addCons(
-                variable
-                == pyscipopt.quicksum(
-                    self._form(node.block, vector) * self._expression(rest, unit / scale)
-                    for scale, vector, rest in terms
-                )
-            )
-            return
-        assert isinstance(node, Operation)
-        first, last = node.args[0], node.args[-1]
+    def _draw(self, node: Draw, own: _Scaled) -> Any:
+        terms = [_times(self._form(node.block, form), self._of(rest)) for rest, form in node.terms.items()]
+        return own.expression - _sum(terms, own.unit)
+
+    def _operation(self, node: Operation, own: _Scaled) -> Any:
+        first, last = self._of(node.args[0]), self._of(node.args[-1])
         if node.name == "+":
-            scip.addCons(variable == self._expression(first, unit) + self._expression(last, unit))
-        elif node.name == "*":
-            scip.addCons(
-                variable == self._expression(first, unit / self._unit(last)) * self._expression(last, self._unit(last))
-            )
-        elif node.name == "abs":
-            scip.addCons(variable == abs(self._expression(first, unit)))
-        else:
-            scip.addCons(
-                variable * self._expression(last, self._unit(last)) == self._expression(first, unit * self._unit(last))
-            )
+            return own.expression - _sum([first, last], own.unit)
+        if node.name == "*":
+            return own.expression - _times(first, last).within(own.unit)
+        if node.name == "abs":
+            return own.expression - abs(first.within(own.unit))
+        product = _times(own, last)
+        return product.expression - first.within(product.unit)
 
-    def _unit(self, value: Value) -> Fraction:
-        size = max(map(abs, self._ranges[value]))
-        return Fraction(size) if 0 < size < math.inf else Fraction(1)
+    def _of(self, value: Value) -> _Scaled:
+        if isinstance(value, Formula):
+            return self._nodes[value]
+        return _Scaled(abs(Fraction(value)) or Fraction(1), (value > 0) - (value < 0))
 
-    def _expression(self, value: Value, unit: Fraction = Fraction(1)) -> Any:
-        if not isinstance(value, Formula):
-            return float(value / unit)
-        scale, variable = self._scaled[value]
-        return float(scale / unit) * variable
+    def _variable(self, limits: Range) -> _Scaled:
+        size = max(map(abs, limits))
+        unit = Fraction(size) if 0 < size < math.inf else Fraction(1)
+        low, high = (float(end / unit) * _MAGNIFIED if abs(end) < math.inf else None for end in limits)
+        return _Scaled(unit, self._scip.addVar(lb=low, ub=high) / _MAGNIFIED)
+
+    def _require_zero(self, expression: Any) -> None:
+        self._scip.addCons(_MAGNIFIED * expression == 0)
+
+
+def _terms(columns: dict[int, _Scaled], vector: Any, unit: Fraction | int) -> list[_Scaled]:
+    return [_Scaled(unit * int(vector[at]) * own.unit, own.expression) for at, own in columns.items() if vector[at]]
+
+
+def _times(one: _Scaled, other: _Scaled) -> _Scaled:
+    return _Scaled(one.unit * other.unit, one.expression * other.expression)
+
+
+def _sum(terms: Iterable[_Scaled], unit: Fraction | int) -> Any:
+    return pyscipopt.quicksum(term.within(unit) for term in terms)

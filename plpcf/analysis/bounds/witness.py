@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import decimal
+import itertools
 import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from fractions import Fraction
 
 from plpcf.analysis.bounds.formulas import Block, Slot, ring
-from plpcf.analysis.bounds.polytope import Point
+from plpcf.analysis.bounds.polytope import size_of
+from plpcf.analysis.bounds.region import Point
 from plpcf.errors import Error, Source
 from plpcf.inference.weights import Row, Unknown, distribution, is_unknown
 from plpcf.outputs import whole_file
@@ -20,6 +22,7 @@ from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term
 from plpcf.transform import Program
 
 _MAX_NAME = 80
+_LONGEST_FRACTION, _DIGITS = 10**15, 17
 
 
 def witness(program: Program, point_of: Callable[[Block], Point], title: str) -> str:
@@ -35,9 +38,9 @@ def witness(program: Program, point_of: Callable[[Block], Point], title: str) ->
         else:
             chances = [point_of(slot).value(chance.form) for chance in ring(weights)]
             clauses.append(clause._replace(weights=_numbers(chances)[: len(clause.heads)]))
-    parts = (Struct(f"{name}{number}") for number in range(1, 10**9))
+    names = (f"{name}{number}" for number in itertools.count(1))
     for block, found in rows.items():
-        clauses += _mechanisms(found, point_of(block), parts)
+        clauses += _mechanisms(found, point_of(block), names)
     kept = [
         Clause((), (), (term,), span) for kind in ("values", "quantity") for term, span in program.declarations[kind]
     ]
@@ -51,29 +54,37 @@ def witness(program: Program, point_of: Callable[[Block], Point], title: str) ->
     return "\n".join([f"% {' '.join(title.splitlines())} Ask it the same question, with the same options.", *lines, ""])
 
 
-def _mechanisms(rows: dict[Slot, Clause], point: Point, names: Iterator[Struct]) -> Iterator[Clause]:
-    rows = dict(rows)
-    for (slots, responses), name in zip(point.responses(), names, strict=False):
-        choices = tuple(Struct(name.name, (number + 1,)) for number in range(len(responses)))
-        yield Clause(choices, _numbers([Fraction(weight) for _, weight in responses]), (), rows[slots[0]].span)
-        for position, slot in enumerate(slots):
-            heads, _, body, span = rows.pop(slot)
-            made = [
-                (heads[values[position]], choice)
-                for (values, _), choice in zip(responses, choices, strict=True)
-                if values[position] < len(heads)
-            ]
-            yield from (Clause((head,), (), (*body, choice), span) for head, choice in made or [(heads[0], FALSE)])
-    for slot, clause in rows.items():  # Nothing depends on these rows.
-        assert isinstance(slot, Row)
-        yield clause._replace(weights=(Struct("/", (1, slot.size)),) * len(clause.heads))
+def _mechanisms(rows: dict[Slot, Clause], point: Point, names: Iterator[str]) -> Iterator[Clause]:
+    """For each part, a choice among its response functions, and the rules that apply them."""
+    for polytope in point.region.polytopes():
+        for (slots, responses), name in zip(point.mixture(polytope).responses(), names, strict=False):
+            choices = tuple(Struct(name, (number + 1,)) for number in range(len(responses)))
+            yield Clause(choices, _numbers(list(responses.values())), (), rows[slots[0]].span)
+            for position, slot in enumerate(slots):
+                heads, _, body, span = rows[slot]
+                made = [
+                    (heads[values[position]], choice)
+                    for values, choice in zip(responses, choices, strict=True)
+                    if values[position] < len(heads)
+                ]
+                yield from (Clause((head,), (), (*body, choice), span) for head, choice in made or [(heads[0], FALSE)])
+    for slot, clause in rows.items():
+        if not point.region.polytope_of(slot):
+            yield clause._replace(weights=(Struct("/", (1, size_of(slot))),) * len(clause.heads))
 
 
 def _numbers(chances: list[Fraction]) -> tuple[Term, ...]:
-    """Decimals that sum to exactly 1."""
-    numbers = [Decimal(f"{float(chance):.15g}") for chance in chances]
-    numbers[numbers.index(max(numbers))] += 1 - sum(numbers)
-    return tuple(Real(number) for number in numbers)
+    """Each chance exactly, if that is short. Otherwise they are rounded, and the largest makes the sum 1."""
+    if max(chance.denominator for chance in chances) > _LONGEST_FRACTION:
+        rounding = decimal.Context(prec=_DIGITS)
+        chances = [Fraction(rounding.divide(*chance.as_integer_ratio())) for chance in chances]
+        chances[chances.index(max(chances))] += 1 - sum(chances)
+    return tuple(map(_number, chances))
+
+
+def _number(chance: Fraction) -> Term:
+    written = decimal.Context(prec=chance.denominator.bit_length() + 1).divide(*chance.as_integer_ratio())
+    return Real(written) if written == chance else Struct("/", chance.as_integer_ratio())
 
 
 def write_witnesses(result: Result, folder: str | os.PathLike[str]) -> list[str]:
@@ -84,15 +95,7 @@ def write_witnesses(result: Result, folder: str | os.PathLike[str]) -> list[str]
         raise Error(f"cannot make the folder {folder}: {fault.strerror}", Source(str(folder), "").whole()) from None
     paths, stems = [], set[str]()
     for name, interval in result.intervals().items():
-        stem = (
-            re.sub(r"\W+", "_", name.replace("'", "_prime").replace("\\+", "not_"), flags=re.ASCII).strip("_")[
-                :_MAX_NAME
-            ]
-            or "answer"
-        )
-        stem = next(
-            each for number in range(1, 10**9) if (each := stem + f"-{number}" * (number > 1)).casefold() not in stems
-        )
+        stem = _stem(name, stems)
         stems.add(stem.casefold())
         for end, write in zip(("lower", "upper"), interval.witnesses or (), strict=False):
             if write:
@@ -100,3 +103,11 @@ def write_witnesses(result: Result, folder: str | os.PathLike[str]) -> list[str]
                 with whole_file(paths[-1]) as file:
                     file.write(write())
     return paths
+
+
+def _stem(name: str, taken: set[str]) -> str:
+    """A file name that is safe, and differs from those taken even where letter case does not count."""
+    spelt = name.replace("'", "_prime").replace("\\+", "not_")
+    stem = re.sub(r"\W+", "_", spelt, flags=re.ASCII).strip("_")[:_MAX_NAME] or "answer"
+    candidates = (stem + f"-{number}" * (number > 1) for number in itertools.count(1))
+    return next(each for each in candidates if each.casefold() not in taken)
