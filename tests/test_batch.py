@@ -298,10 +298,14 @@ def test_an_executor_that_works_in_another_folder(tmp_path, monkeypatch):
     assert values_of(replies[: len(QUESTIONS)]) == EXPECTED == values_of(replies[len(QUESTIONS) :])
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
-    script = "import plpcf\nprint(*(r.answers for r in plpcf.load('squad.pl').batch([{'query': 's1'}], jobs=2)))"
-    (tmp_path / "script.py").write_text(script)
-    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+def test_a_script_needs_no_main_guard_and_may_stop_early(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import plpcf\n"
+        "model = plpcf.load('tricky.pl', allow_python=True)\n"
+        "replies = model.batch([{'query': 's1'}, *[{'query': 'hang(log)'}] * 5], jobs=2)\n"
+        "print(next(replies).answers)"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (done.stdout, done.stderr) == ("s1: 0.108\n", "")
 
 

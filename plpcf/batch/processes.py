@@ -6,12 +6,14 @@ and its pools cannot lose one worker and go on. So each worker is a fresh interp
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import faulthandler
 import functools
 import math
 import os
 import pickle
+import queue
 import signal
 import subprocess
 import sys
@@ -19,7 +21,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Generator, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from typing import IO, Any
 
 from plpcf.batch.parcel import pack, unpack
@@ -37,27 +39,48 @@ _HAS_GROUPS = os.name == "posix"
 
 
 def in_processes(model: Model, rows: Iterable[Row], jobs: int) -> Generator[Reply, None, None]:
-    workers = min(jobs, os.cpu_count() or jobs)
-    with ThreadPoolExecutor(workers) as threads, contextlib.closing(_Pool(model)) as pool:
-        yield from spread(rows, threads, pool.answer_all, _LEAD * workers, largest_chunk=1)
+    size = min(jobs, os.cpu_count() or jobs)
+    with contextlib.closing(_Pool(model, size)) as pool:
+        yield from spread(rows, pool.submit, _LEAD * size, largest_chunk=1)
 
 
 class _Pool:
-    """A process for each thread that asks. One that is lost is replaced."""
+    """Threads that each keep a process, and replace it if it is lost.
 
-    def __init__(self, model: Model) -> None:
+    They are daemons: a ThreadPoolExecutor's would make a script that stops early wait for questions that it dropped.
+    """
+
+    def __init__(self, model: Model, size: int) -> None:
         self._parcel, self._timeout, self._start = pack(model), model.options.timeout, model.sources[0].whole()
         self._workers: dict[int, _Worker] = {}
         self._lock, self._is_closed = threading.Lock(), False
+        self._tasks: queue.SimpleQueue[tuple[Future, list[Question]] | None] = queue.SimpleQueue()
+        atexit.register(self.close)
+        for _ in range(size):
+            threading.Thread(target=self._work, daemon=True).start()
 
-    def answer_all(self, questions: list[Question]) -> tuple[list[Outcome], float]:
-        return timed(self._answer, questions)
+    def submit(self, questions: list[Question]) -> Future:
+        self._tasks.put((future := Future[Any](), questions))
+        return future
 
     def close(self) -> None:
+        if self._is_closed:  # Late in Python's exit, a stopped thread may hold the lock.
+            return
+        atexit.unregister(self.close)
+        self._tasks.put(None)
         with self._lock:
             self._is_closed = True
             while self._workers:
                 self._workers.popitem()[1].end()
+
+    def _work(self) -> None:
+        for future, questions in iter(self._tasks.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(timed(self._answer, questions))
+                except Exception as fault:
+                    future.set_exception(fault)
+        self._tasks.put(None)  # For the next thread.
 
     def _answer(self, question: Question) -> Outcome:
         worker, start = self._workers.get(threading.get_ident()) or self._new_worker(), time.monotonic()

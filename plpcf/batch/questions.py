@@ -14,7 +14,7 @@ from plpcf.errors import Error, Source, Span
 from plpcf.options import Options
 from plpcf.syntax import files
 from plpcf.syntax.operators import INFIX, PREFIX
-from plpcf.tables import Record, read_table
+from plpcf.tables import Record, stream_table
 
 COLUMNS = ("query", "evidence", "do")
 _SYNONYMS = {
@@ -70,8 +70,8 @@ class QuestionTable:
         return self._read()[1]
 
     def _read(self) -> tuple[Record, Iterator[Record]]:
-        header, records, _ = read_table(self._source, lambda name: _spelled(name) in COLUMNS, ", ".join(COLUMNS))
-        return header, iter(records)
+        header, records, _ = stream_table(self._source, lambda name: _spelled(name) in COLUMNS, ", ".join(COLUMNS))
+        return header, records
 
 
 def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, Any]], options: Options) -> Iterable[Row]:

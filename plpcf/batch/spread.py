@@ -15,7 +15,7 @@ from plpcf.batch.replies import Outcome, Reply, outcome_of
 from plpcf.errors import Error, Source
 from plpcf.model import Model
 
-Answerer = Callable[[list[Question]], tuple[list[Outcome], float]]  # The outcomes, and the seconds they took.
+Starter = Callable[[list[Question]], Future]  # The future gives what `timed` does.
 
 _CHUNK_SECONDS = 0.1  # Long enough to hide an executor's overhead, and short enough for steady output.
 _LARGEST_CHUNK = 64
@@ -25,12 +25,11 @@ _ASSUMED_WORKERS = 16  # An executor does not say how many it has.
 
 def on_executor(model: Model, rows: Iterable[Row], jobs: int, executor: Executor) -> Generator[Reply, None, None]:
     window = _CHUNKS_PER_WORKER * (jobs if jobs > 1 else _ASSUMED_WORKERS)
-    return spread(rows, executor, functools.partial(_answer, pack(model)), window, _LARGEST_CHUNK)
+    parcel = pack(model)
+    return spread(rows, lambda questions: executor.submit(_answer, parcel, questions), window, _LARGEST_CHUNK)
 
 
-def spread(
-    rows: Iterable[Row], executor: Executor, answer: Answerer, window: int, largest_chunk: int
-) -> Generator[Reply, None, None]:
+def spread(rows: Iterable[Row], start: Starter, window: int, largest_chunk: int) -> Generator[Reply, None, None]:
     """At most `window` chunks are under way at a time, so memory does not grow with the table."""
     pending: deque[tuple[list[Row], Future]] = deque()
     remaining, size = iter(rows), 1
@@ -38,7 +37,7 @@ def spread(
     def submit(chunk: list[Row]) -> tuple[list[Row], Future]:
         try:
             # An error holds the text of its whole file, so it stays here.
-            return chunk, executor.submit(answer, [row.asked for row in chunk if isinstance(row.asked, Question)])
+            return chunk, start([row.asked for row in chunk if isinstance(row.asked, Question)])
         except (RuntimeError, OSError) as fault:
             raise _stopped(fault) from None
 
@@ -75,6 +74,7 @@ def spread(
 
 
 def timed(answer: Callable[[Question], Outcome], questions: list[Question]) -> tuple[list[Outcome], float]:
+    """The outcomes, and the seconds that they took."""
     start = time.perf_counter()
     return [answer(question) for question in questions], time.perf_counter() - start
 

@@ -58,7 +58,10 @@ def run_batch(model: Model, arguments: argparse.Namespace, stdout: IO[str]) -> i
 @contextlib.contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """A Dask cluster as an executor, and how many questions it takes at once."""
+    import logging
+
     distributed = optional("distributed", "dask")
+    logging.disable(logging.ERROR)  # Dask logs tracebacks of faults that it also raises, or recovers from.
     try:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError) as fault:
