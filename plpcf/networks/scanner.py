@@ -19,6 +19,7 @@ class Scanner:
         self._source = source
         self._layout = re.compile(f"(?:{layout})*")
         self._token = re.compile(rf"(?P<string>{_STRING})|(?P<word>{word})|(?P<mark>[\s\S]?)")
+        self._long_string: Span | None = None
         self._move_to(0)
 
     @property
@@ -48,6 +49,8 @@ class Scanner:
         if self._next.lastgroup == "mark":
             raise self._unexpected("a name")
         text, span = self._next[0], self.span
+        if "\n" in text:
+            self._long_string = self._long_string or span
         self._move_to(self._next.end())
         return Word(re.sub(r'\\(["\\])', r"\1", text[1:-1]) if text[0] == '"' else text, span)
 
@@ -73,6 +76,9 @@ class Scanner:
 
     def _unexpected(self, wanted: str) -> Error:
         text = self._next[0]
+        # One missing quote turns the rest of the file inside out, so the fault shows far from its cause.
+        hint = f"the string at {self._long_string} runs past its line; is it closed?" if self._long_string else ""
         if text == '"' or self._source.text.startswith("/*", self._next.start()):
-            return Error(f"this {'comment' if text == '/' else 'quote'} is never closed", self.span)
-        return Error(f"expected {wanted}, but {f'found {text[:_SHOWN]!r}' if text else 'the file ends'}", self.span)
+            return Error(f"this {'comment' if text == '/' else 'quote'} is never closed", self.span, hint)
+        found = f"found {text[:_SHOWN]!r}" if text else "the file ends"
+        return Error(f"expected {wanted}, but {found}", self.span, hint)

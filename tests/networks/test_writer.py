@@ -1,6 +1,7 @@
 """The imported model against enumeration of the network."""
 
 import itertools
+import re
 from fractions import Fraction
 from random import Random
 
@@ -89,7 +90,7 @@ def chain(names, states):
 
 def check_names(text, nodes, shortcuts=True):
     """Asks for each variable by the name that its declaration has, in the actual world and with the first one set."""
-    declared = [line[10:-3].rsplit(", [", 1) for line in text.split("\n") if line.startswith(":- values(")]
+    declared = re.findall(r"^:- values\((.+?), \[(.*)\]\)\.$", text, re.MULTILINE)
     declared = [(name, values.split(", ")) for name, values in declared if "_band" not in name]
     assert len(declared) == len(nodes)
     model = plpcf.parse(text, shortcuts=shortcuts)

@@ -70,7 +70,8 @@ def _first_question(session: Session, asked: Sequence[Goal], setting: Setting) -
 def _everything(program: Program) -> list[Goal]:
     """Goals that reach the whole model. A head with variables is left to its callers, which know how to bind them."""
     goals, called = [], set[Signature]()
-    for component in reversed(list(components(program.definitions, lambda name: program.callees.get(name, ())))):
+    callees_first = list(components(program.definitions, lambda name: sorted(program.callees.get(name, ()))))
+    for component in reversed(callees_first):
         is_called = not called.isdisjoint(component)
         for signature in component:
             called |= program.callees.get(signature, set())

@@ -18,7 +18,6 @@ from plpcf.transform.instantiate import is_plain
 from plpcf.transform.interventions import Targets, by_world
 from plpcf.transform.mechanisms import RESPONSE
 
-ANY = Var("_")
 _ATOMS_PER_GOAL = 100
 
 
@@ -42,13 +41,13 @@ class Use(NamedTuple):
 
 
 class Dependencies(NamedTuple):
-    uses: dict[Struct, list[Use]]  # Generated atoms are among the keys. A predicate is an atom with ANY for arguments.
+    uses: dict[Struct, list[Use]]  # Generated atoms are among the keys. A predicate is an atom with only variables.
     twin: Twin
     is_ground: bool
 
     def matching(self, pattern: Struct) -> list[Struct]:
         if not self.is_ground:
-            return [_predicate(pattern)]
+            return [opened(pattern)]
         return [pattern] if is_ground(pattern) else [atom for atom in self.uses if subsumes(pattern, atom)]
 
 
@@ -78,7 +77,7 @@ def of_predicates(reasoner: Reasoner, interventions: Sequence[Intervention], goa
     for goal in goals:
         for atom in atoms([twin.place(*goal)], defined):
             if atom.world or atom.signature in defined:
-                pending.append(_predicate(atom))
+                pending.append(opened(atom))
             elif not reasoner.is_provided(atom.signature, goal):
                 raise reasoner.program.unknown(atom.signature, goal.span)
     uses: dict[Struct, list[Use]] = {}
@@ -103,8 +102,9 @@ def deciding(targets: Targets, atom: Struct) -> list[Intervention]:
     ]
 
 
-def _predicate(atom: Struct) -> Struct:
-    return atom._replace(args=(ANY,) * len(atom.args))
+def opened(atom: Struct, kept: int = 0) -> Struct:
+    """The atom with a variable for each argument after the first `kept`."""
+    return atom._replace(args=(*atom.args[:kept], *(Var(f"_#{at}") for at in range(kept, len(atom.args)))))
 
 
 def _regrouped(goals: Iterable[Goal], reasoner: Reasoner) -> list[Goal]:
@@ -136,19 +136,19 @@ class _Clauses:
         self._all: dict[Struct, list[Clause]] = defaultdict(list)
         shared = [clause for clause in twin.model.clauses if clause.heads[0].signature not in twin.model.comparisons]
         for clause in (*shared, *twin.clauses):
-            for predicate in dict.fromkeys(map(_predicate, clause.heads)):
+            for predicate in dict.fromkeys(map(opened, clause.heads)):
                 self._all[predicate].append(clause)
             for head in clause.heads:
                 if is_ground(head):
                     self._ground[head].append(clause)
                 else:
-                    self._open[_predicate(head)].append((head, clause))
+                    self._open[opened(head)].append((head, clause))
 
     def ground_uses(self, atom: Struct, parents: list[Struct]) -> list[Use]:
         """Grounding does not say which parents are negated, so each takes the signs of the literals that it fits."""
         clauses = self._ground[atom] + [
             clause_instance(clause, bindings)
-            for head, clause in self._open[_predicate(atom)]
+            for head, clause in self._open[opened(atom)]
             if match(head, atom, bindings := Bindings())
         ]
         literals = {literal for clause in clauses for literal in self._literals(clause.body)}
@@ -163,9 +163,7 @@ class _Clauses:
     def predicate_uses(self, predicate: Struct) -> list[Use]:
         clauses = self._all[predicate]
         literals = (literal for clause in clauses for literal in self._literals(clause.body))
-        found = (
-            Use(_predicate(atom), sign) for atom, sign in literals if atom.world or atom.signature in self._defined
-        )
+        found = (Use(opened(atom), sign) for atom, sign in literals if atom.world or atom.signature in self._defined)
         return _choices(clauses) + list(dict.fromkeys(found))
 
     def _literals(self, goals: Iterable[Term], is_negated: bool = False) -> Iterator[tuple[Struct, bool]]:
@@ -176,7 +174,7 @@ class _Clauses:
             for atom in atoms([goal], self._defined):
                 yield atom, is_negated
                 # Grounding may look through the rule that the twin makes for a policy.
-                for rule in self._all[_predicate(atom)] if atom.name.startswith(self._policy) else ():
+                for rule in self._all[opened(atom)] if atom.name.startswith(self._policy) else ():
                     yield from self._literals(rule.body, is_negated)
 
 

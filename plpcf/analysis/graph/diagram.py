@@ -20,6 +20,8 @@ from plpcf.transform.interventions import by_world
 
 Sign = Literal["positive", "negative", "both", "cut"]
 
+_LONGEST_NOISE = 20  # Past this many characters, the arcs alone say who shares some noise.
+
 
 @dataclass(eq=False)
 class Node:
@@ -89,6 +91,8 @@ class _Builder:
 
     def hide_constants(self) -> None:
         """Facts such as person(ann), and what follows from them alone, are a relational model's data, not variables."""
+        if not self._choices:
+            return  # With no chance anywhere, they are all that the model has.
         kept = self._descendants([*self._choices, *self._set, *(place.within(0) for place in self._set)])
         kept.update(self._nodes, (place for place in self._parents if not self._naming.has_arguments(place)))
         self._parents = {
@@ -209,10 +213,10 @@ class _Builder:
             if len(fed) == 1 == len(sources[fed[0]]) and not self._parents[fed[0]]:
                 node = self._node(fed[0])
             else:
-                actual = list(dict.fromkeys(place.within(0) for place in fed))
+                actual = sorted({place.within(0) for place in fed}, key=key)
                 spellings = (self._naming.name, self._naming.label)
                 name, label = (f"U({', '.join(map(spell, actual))})" for spell in spellings)
-                node = Node(name, label)
+                node = Node(name, "U" if len(actual) > 1 and len(label) > _LONGEST_NOISE else label)
                 yield from (Arc(node, self._node(place), "positive") for place in fed)
             node.kind, node.probability = "noise", probability
 

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from plpcf.analysis.graph.diagram import Diagram, Node
 
-_INK, _FAINT, _SEEN, _SET = "#222222", "#8a8a8a", "#d4d4d4", "#b3261e"
+_INK, _FAINT, _SEEN, _SET = "#222222", "#777777", "#d4d4d4", "#b3261e"
 _ACTUAL = "#e6f0fa"
 _SUPPOSED = ("#fdeedc", "#e4f4e2", "#f1e6f7", "#fbf7d5")  # The tints of the what-if worlds, in turn.
 _ARCS = {
     "positive": "",
     "negative": "arrowhead=odot",
     "both": "arrowhead=odotnormal",
-    "cut": f'style=dashed, color="{_SET}", arrowhead=tee',
+    "cut": f'style=dashed, color="{_SET}", arrowhead=tee, weight=0',
 }
 _LEGEND = {
     "noise": "dashed oval: noise, shared by all worlds",
@@ -34,7 +34,8 @@ def dot_text(diagram: Diagram, caption: Sequence[str]) -> str:
         worlds[node.world].append(f"{names[node]} [{', '.join(_attributes(node))}];")
     footer = _text([*map(_clipped, caption), *_legend(diagram)])
     lines = [
-        f'graph [fontname="Helvetica", fontsize=10, fontcolor="#555555", label={footer}, pad=0.15, newrank=true];',
+        f'graph [fontname="Helvetica", fontsize=10, fontcolor="#555555", label={footer}];',
+        "graph [pad=0.15, ranksep=0.55, newrank=true];",
         f'node [fontname="Helvetica", fontsize=12, color="{_INK}", fillcolor=white, margin="0.08,0.04"];',
         f'edge [color="{_INK}", arrowsize=0.7];',
         *worlds.pop(None, []),
@@ -44,11 +45,27 @@ def dot_text(diagram: Diagram, caption: Sequence[str]) -> str:
         tint = _SUPPOSED[(world - 1) % len(_SUPPOSED)] if world else _ACTUAL
         style = f'graph [label={_text([title])}, labelloc=b, fontsize=12, style="rounded,filled", color="{tint}"];'
         lines += [f"subgraph cluster_{world} {{", *(f"  {line}" for line in (style, *worlds[world])), "}"]
-    for copies in diagram.copies:  # Side by side, in the order of the worlds.
-        lines.append(f"{{ rank=same; {' -> '.join(names[node] for node in copies)} [style=invis]; }}")
+    lines += [f"{{ rank=same; {'; '.join(names[node] for node in copies)}; }}" for copies in diagram.copies]
     for source, target, sign in diagram.arcs:
-        lines.append(f"{names[source]} -> {names[target]}{f' [{_ARCS[sign]}]' if _ARCS[sign] else ''};")
+        is_faint = source.kind == "noise" and sign == "positive"
+        style = f'color="{_FAINT}"' if is_faint else _ARCS[sign]
+        lines.append(f"{names[source]} -> {names[target]}{f' [{style}]' if style else ''};")
+    lines += _ordering(diagram, names) if len(worlds) > 1 else []
     return "\n".join(["digraph twin {", *(f"  {line}" for line in lines), "}", ""])
+
+
+def _ordering(diagram: Diagram, names: dict[Node, str]) -> Iterator[str]:
+    """Graphviz puts clusters in any order, so each is tied to an unseen anchor, and the anchors stand in a row."""
+    causes = {source for source, target, _ in diagram.arcs if source.world == target.world}
+    members = defaultdict(list)
+    for node in diagram.nodes:
+        if node.world is not None:
+            members[node.world].append(node)
+    yield "edge [style=invis, weight=0]; node [style=invis, shape=point, width=0];"
+    yield f"{{ rank=sink; {' -> '.join(f'w{world}' for world in sorted(members))} [weight=1]; }}"
+    for world, nodes in members.items():
+        ends = [node for node in nodes if node not in causes] or nodes[-1:]
+        yield f"{{ {'; '.join(names[node] for node in ends)}; }} -> w{world};"
 
 
 def _attributes(node: Node) -> Iterator[str]:

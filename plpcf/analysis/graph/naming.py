@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from plpcf.analysis.graph.dependencies import ANY
+from plpcf.analysis.graph.dependencies import opened
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import FALSE, TRUE, Struct, Term, is_ground, negation
 from plpcf.syntax.unify import overlap
@@ -17,7 +17,7 @@ class Naming:
 
     def place(self, atom: Struct) -> Struct:
         """The values of a declared variable are one node."""
-        return atom._replace(args=(*atom.args[:-1], ANY)) if self.is_declared(atom) else atom
+        return opened(atom, len(atom.args) - 1) if self.is_declared(atom) else atom
 
     def is_declared(self, atom: Struct) -> bool:
         return bool(atom.args) and Struct(atom.name, atom.args[:-1]) in self._values
