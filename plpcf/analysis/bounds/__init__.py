@@ -17,7 +17,7 @@ from plpcf.analysis.bounds.cancelling import without_cancelled
 from plpcf.analysis.bounds.extremes import FLOORS, PRECISION, Minimum, Objective
 from plpcf.analysis.bounds.fitting import fitting_models
 from plpcf.analysis.bounds.formulas import Formula, Operation, Value
-from plpcf.analysis.bounds.known import with_known_tables
+from plpcf.analysis.bounds.known import KnownTables
 from plpcf.analysis.bounds.ranges import Range, range_of
 from plpcf.analysis.bounds.space import Model
 from plpcf.analysis.bounds.witness import witness
@@ -34,6 +34,7 @@ from plpcf.transform import Twin
 _DEFAULT_SECONDS = 30.0  # For the searches of one call that has no time limit.
 _RESERVE = 0.25  # The share of a time limit that is kept for what follows the searches.
 _SHARE_OF_ONE_END = 0.4  # Of the time that is left.
+_FEW_CHOICES = 40  # A precise problem with more of them is worth the best engine, and its rounding.
 
 
 class Bounds:
@@ -55,11 +56,16 @@ class Bounds:
         self._deadline = time.monotonic() + seconds
 
     def weigh(self, problem: Problem, twin: Twin, ring: engines.Ring | None = None) -> list[Any]:
-        """As `engines.weigh`. A problem that the constraints leave nothing unknown in may go to any engine."""
-        problem = with_known_tables(problem, twin, self._space)
-        if ring or any(type(weights[0]) is Unknown for weights in problem.circuit.choices):
-            return engines.weigh(problem, self.options, ring or self.ring)
-        return list(map(Fraction, engines.weigh(problem, self._precise_options)))
+        """As `engines.weigh`."""
+        found: dict[int, Any] = {}
+        for positions, part in KnownTables(problem, twin, self._space).problems():
+            choices = part.circuit.choices
+            if ring or len(choices) < _FEW_CHOICES or any(type(weights[0]) is Unknown for weights in choices):
+                weights = engines.weigh(part, self.options, ring or self.ring)
+            else:
+                weights = list(map(Fraction, engines.weigh(part, self._precise_options)))
+            found.update(zip([-1, *positions], weights, strict=True))
+        return [found[position] for position in sorted(found)]
 
     def is_possible(self, weight: Value) -> bool:
         return self._model_with(weight) is not None
@@ -86,7 +92,8 @@ class Bounds:
                 Objective(f"upper end of {name}", -value, -simple, evidence, lambda: -outer()[1]),
             )
         )
-        inner = low.attained + 0.0, 0.0 - high.attained  # Neither is -0.0.
+        size = max((abs(end.attained) for end in (low, high) if math.isfinite(end.attained)), default=0)
+        inner = low.tidied(size) + 0.0, 0.0 - high.tidied(size)  # Neither is -0.0.
         if not (low.is_sharp and high.is_sharp):
             ends = min(low.bound + 0.0, inner[0]), max(0.0 - high.bound, inner[1])
             return Interval(*ends, "outer", inner if inner[0] <= inner[1] else None)

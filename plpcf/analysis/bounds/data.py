@@ -215,6 +215,6 @@ def _count(row: Record, position: int, table: Table) -> Fraction:
         raise Error(message, row.span.at(cell), "write counts with no separator between thousands")
     if re.fullmatch(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3}){0,9}", cell) and not re.fullmatch(r"\d+\.\d+", cell):
         return Fraction(re.sub(r"\D", "", cell))
-    if not re.fullmatch(r"([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})([eE][-+]?[0-9]{1,2})?", cell):
+    if not re.fullmatch(r"([0-9]{1,60}([.,][0-9]{0,60})?|[.,][0-9]{1,60})([eE][-+]?[0-9]{1,2})?", cell):
         raise Error(f"the count {cell} in row {row.span.line} is not a plain number of at least 0", row.span.at(cell))
     return Fraction(cell.replace(",", "."))

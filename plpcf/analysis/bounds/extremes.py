@@ -21,6 +21,7 @@ _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, th
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
 _NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
 _LARGEST_MISS = 1e-8
+_DIGITS = 9
 
 
 class Objective(NamedTuple):
@@ -41,6 +42,7 @@ class Minimum:
         self._divisors = denominators(objective.value)
         self.bound, self.attained = -math.inf, math.inf
         self.model: Model | None = None
+        self._is_exact = False
         for name, method in self._methods():
             so_far = f", now within {self.attained - self.bound:.2g}" * (self.attained - self.bound < math.inf)
             with stage(f"{objective.name} by {name}{so_far}") as report:
@@ -52,6 +54,12 @@ class Minimum:
     @property
     def is_sharp(self) -> bool:
         return self.bound == self.attained or self.attained - self.bound <= PRECISION
+
+    def tidied(self, size: float) -> float:
+        """The least value found, without the digits that are noise in numbers of this size."""
+        if self._is_exact and self.is_sharp:
+            return self.bound
+        return round(self.attained, _DIGITS - min(0, math.floor(math.log10(size or 1))))
 
     def _methods(self) -> Iterator[tuple[str, Callable[[], None]]]:
         corners = None if self._couplings else Corners.of(self._space, self._objective.simple)
@@ -71,8 +79,8 @@ class Minimum:
 
     def _exhaust(self, corners: Corners, limit: int) -> None:
         if corners.exhaust(limit, self._deadline):
-            self.bound = float(corners.least)
-        if corners.best or self.bound > -math.inf:
+            self.bound, self._is_exact = float(corners.least), True
+        if corners.best or self._is_exact:
             self._offer_corner(corners)
 
     def _descend(self, corners: Corners) -> None:
