@@ -6,11 +6,13 @@ import shlex
 import shutil
 import signal
 import sys
+from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import report
+from .analyses import QUESTIONS, time_analyses, time_batch
 from .case import Case, read_case, write_case
 from .generators import REUSE, SUITE, Recipe, at_sizes
 from .process import Limits
@@ -28,6 +30,8 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=0, help="seed of the generators (default: 0)")
     add("--write", type=Path, metavar="DIR", help="only write the generated cases")
     add("--reuse", action="store_true", help=f"only time {COUNT} questions against one, on each walk given")
+    add("--analyses", action="store_true", help=f"only time harm, bounds, blame and a batch of {QUESTIONS} questions")
+    add("--separate", type=int, default=QUESTIONS, metavar="N", help="with --analyses, ask only N of those one by one")
     add = parser.add_argument_group("tools").add_argument
     add("--plpcf", default="plpcf", metavar="COMMAND")
     add("--problog", default="problog", metavar="COMMAND")
@@ -42,6 +46,12 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.paths and (options.write or options.size):
         parser.error("--write and --size are for generated cases, and take no paths")
+    if options.analyses and any(
+        (options.paths, options.only, options.size, options.write, options.reuse, options.plot)
+    ):
+        parser.error("--analyses has its own cases, and draws no plot")
+    if options.separate < 1:
+        parser.error("--separate must be at least 1")
     if min(options.size or [3]) < 3:
         parser.error("--size must be at least 3")
     for path in [*options.paths, *(file.parent for file in (options.markdown, options.plot) if file)]:
@@ -84,9 +94,8 @@ def find_tools(options: argparse.Namespace) -> Tools:
     return Tools(plpcf, problog, whatif, options.whatif_compilers.split(","))
 
 
-def benchmark(cases: list[Case], options: argparse.Namespace) -> bool:
-    """Print the report as it grows, and say whether plpcf was right throughout."""
-    limits = Limits(options.timeout, options.memory)
+def printer(options: argparse.Namespace) -> Callable[[str], None]:
+    """Prints the report as it grows."""
     printed: list[str] = []
 
     def say(text: str) -> None:
@@ -95,6 +104,20 @@ def benchmark(cases: list[Case], options: argparse.Namespace) -> bool:
         if options.markdown:
             options.markdown.write_text("".join(printed), encoding="utf-8")
 
+    return say
+
+
+def analyses(options: argparse.Namespace, folder: Path) -> bool:
+    plpcf, say = locate(options.plpcf) or sys.exit("nothing to measure"), printer(options)
+    limits = Limits(options.timeout, options.memory)
+    is_right = time_analyses(plpcf, limits, folder, say)
+    say("")
+    return time_batch(plpcf, limits, folder, say, QUESTIONS, options.separate, options.seed) and is_right
+
+
+def benchmark(cases: list[Case], options: argparse.Namespace) -> bool:
+    """Print the report, and say whether plpcf was right throughout."""
+    limits, say = Limits(options.timeout, options.memory), printer(options)
     rows = []
     if not options.reuse:
         tools = find_tools(options)
@@ -121,6 +144,8 @@ def main() -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     with TemporaryDirectory(prefix="plpcf-cases-") as folder:
+        if options.analyses:
+            return 0 if analyses(options, Path(folder)) else 1
         cases = collect(options, options.write or Path(folder))
         try:
             return 0 if options.write or benchmark(cases, options) else 1

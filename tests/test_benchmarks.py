@@ -1,14 +1,18 @@
 """The benchmarks' models have the answers that their generators expect."""
 
+import json
+import sys
 from pathlib import Path
 from random import Random
 
 import pytest
 
 import plpcf
-from benchmarks import whatif
+from benchmarks import analyses, whatif
 from benchmarks.case import agree, read_case, write_case
 from benchmarks.generators import FIRING_SQUAD, Recipe, at_sizes
+from benchmarks.generators.analyses import Task, mechanisms, patients, shooters, vote, ward
+from benchmarks.process import Limits, Run, run
 from benchmarks.question import Question, split
 from benchmarks.reuse import COUNT, invent
 
@@ -51,3 +55,29 @@ def test_whatif_gets_its_own_dialect() -> None:
         "between_1_2(1).",
         "between_1_2(2).",
     ]
+
+
+PLPCF, LIMITS = [sys.executable, "-m", "plpcf"], Limits(60, 4096)
+PUBLISHED = [task for task in analyses.tasks() if not task.text]
+
+
+@pytest.mark.parametrize(
+    "task", [ward(8), patients(), mechanisms(3), shooters(4), vote(5), *PUBLISHED], ids=lambda task: task.name
+)
+def test_figures_of_the_analyses(task: Task, tmp_path: Path) -> None:
+    assert analyses.is_right(run(analyses.command(task, PLPCF, tmp_path), LIMITS), [task.expected])
+
+
+def test_outer_bounds_and_lost_rows_do_not_pass() -> None:
+    def done(kind: str) -> Run:
+        return Run("done", 1, output=json.dumps({"a": {"lower": 0.5, "kind": kind}}))
+
+    assert analyses.is_right(done("sharp"), [{"a lower": 0.5}])
+    assert not analyses.is_right(done("outer"), [{"a lower": 0.5}])
+    assert not analyses.is_right(done("sharp"), [{"a lower": 0.5}] * 2, is_batch=True)
+
+
+def test_the_batch_table_says_how_many_runs_were_made(tmp_path: Path) -> None:
+    lines: list[str] = []
+    assert analyses.time_batch(PLPCF, LIMITS, tmp_path, lines.append, count=10, sample=2, seed=0)
+    assert "2 were run, and their time scaled" in lines[1]
