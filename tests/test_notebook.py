@@ -87,7 +87,7 @@ def test_the_tutorial_gives_the_answers_that_it_shows(root):
 
     def shown(notebook):
         """A picture's layout depends on the fonts, so only its presence counts."""
-        outputs = [output.get("data", output) for cell in notebook.cells for output in cell.get("outputs", [])]
+        outputs = [each.data for cell in notebook.cells for each in cell.get("outputs", []) if "data" in each]
         return ["picture" if "image/svg+xml" in data else data["text/plain"] for data in outputs]
 
     assert shown(fresh) == shown(stored)
