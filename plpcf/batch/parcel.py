@@ -8,12 +8,15 @@ import itertools
 import pickle
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from plpcf import __version__
 from plpcf.errors import Error, Source
-from plpcf.model import Model
 from plpcf.syntax import files
 from plpcf.syntax.terms import Struct
+
+if TYPE_CHECKING:
+    from plpcf.model import Model
 
 _SAME_FILES = (
     "workers need the files that the model consults, and its data tables, at the same paths; "
@@ -23,7 +26,7 @@ _building = threading.Lock()
 
 
 def pack(model: Model) -> bytes:
-    return pickle.dumps((__version__, Path.cwd(), model.sources, model.options, _fingerprint(model)))
+    return pickle.dumps((__version__, Path.cwd(), type(model), model.sources, model.options, _fingerprint(model)))
 
 
 def unpack(parcel: bytes) -> Model:
@@ -34,13 +37,13 @@ def unpack(parcel: bytes) -> Model:
 
 @functools.lru_cache(maxsize=2)
 def _build(parcel: bytes) -> Model:
-    version, folder, sources, options, fingerprint = pickle.loads(parcel)
+    version, folder, build, sources, options, fingerprint = pickle.loads(parcel)
     if version != __version__:
         raise Error(f"a worker has plpcf {__version__}, not {version}", sources[0].whole(), "install the same on each")
     if folder != Path.cwd():
         sources = [_anchored(source, folder) for source in sources]
     try:
-        model = Model(sources, options)
+        model = build(sources, options)
         is_same = _fingerprint(model) == fingerprint
     except Error as error:
         raise Error(f"on a worker, {error.message}", error.span, error.hint or _SAME_FILES) from None

@@ -22,15 +22,17 @@ import threading
 import time
 from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError, Future
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from plpcf.batch.parcel import pack, unpack
 from plpcf.batch.questions import Question, Row
 from plpcf.batch.replies import Outcome, Reply, outcome_of, prepare
 from plpcf.batch.spread import spread, timed
 from plpcf.errors import Error
-from plpcf.model import Model
 from plpcf.progress import out_of_time
+
+if TYPE_CHECKING:
+    from plpcf.model import Model
 
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _GRACE = 0.3  # Seconds for a worker to notice the time limit itself, and keep what it has built.

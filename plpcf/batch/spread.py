@@ -8,12 +8,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from typing import TYPE_CHECKING
 
 from plpcf.batch.parcel import pack, unpack
 from plpcf.batch.questions import Question, Row
 from plpcf.batch.replies import Outcome, Reply, outcome_of
 from plpcf.errors import Error, Source
-from plpcf.model import Model
+
+if TYPE_CHECKING:
+    from plpcf.model import Model
 
 Starter = Callable[[list[Question]], Future]  # The future gives what `timed` does.
 
