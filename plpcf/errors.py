@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ class Source:
 
     def __init__(self, name: str, text: str, folder: Path = Path()) -> None:
         self.name = name
-        self.text = text
+        self.text = unicodedata.normalize("NFC", text)  # An accent can be saved in two ways, which look alike.
         self.folder = folder  # Where the files that it names are looked for.
 
     def whole(self) -> Span:

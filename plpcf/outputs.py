@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import IO, Any
 
@@ -14,25 +15,55 @@ from plpcf.errors import Error, Source
 
 def draft_of(path: str | os.PathLike[str], process: int) -> str:
     folder, name = os.path.split(os.path.realpath(path))
-    return os.path.join(folder, f".{name}.{process}.part")
+    return os.path.join(folder, f".{name[:50]}.{process}.part")
+
+
+def check_output(path: str | os.PathLike[str], inputs: Iterable[str] = ()) -> None:
+    """Refuse a place that cannot or must not be written, before any work is spent on what would go there."""
+    if os.path.isdir(path) or str(path).endswith(os.sep):
+        raise _cannot_write(path, "it is a folder")
+    if _is_stream(path):
+        return
+    folder = os.path.dirname(os.path.realpath(path))
+    if not os.path.isdir(folder):
+        raise _cannot_write(path, "its folder does not exist")
+    if not all(os.access(place, os.W_OK) for place in (folder, path) if os.path.exists(place)):
+        raise _cannot_write(path, "permission denied")
+    if os.path.exists(path) and any(os.path.samefile(path, other) for other in inputs if os.path.exists(other)):
+        raise _cannot_write(path, "it is also an input, which would be lost")
 
 
 @contextlib.contextmanager
 def whole_file(path: str | os.PathLike[str], mode: str = "w") -> Iterator[IO[Any]]:
     """A file that appears at `path` only when it is complete. A device or a pipe is written to directly."""
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    draft = path if is_special else draft_of(path, os.getpid())
+    check_output(path)
+    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    draft = draft_of(path, os.getpid())
     try:
-        with open(draft, mode, **({} if "b" in mode else {"encoding": "utf-8", "newline": ""})) as file:  # type: ignore[call-overload]
+        if _is_stream(path):
+            with open(path, mode.replace("w", "a"), **text) as file:
+                yield file
+            return
+        with open(draft, mode, **text) as file:
+            if os.path.exists(path):
+                shutil.copymode(path, draft)
             yield file
-        if not is_special:
-            os.replace(draft, os.path.realpath(path))
+        os.replace(draft, os.path.realpath(path))
     except OSError as fault:
-        raise Error(f"cannot write {path}: {fault.strerror}", Source(str(path), "").whole()) from None
+        raise _cannot_write(path, fault.strerror) from None
     finally:
-        if not is_special:
-            with contextlib.suppress(OSError):
-                os.remove(draft)
+        with contextlib.suppress(OSError):
+            os.remove(draft)
+
+
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """/dev/stdout is one even where it leads to a file, which the shell may be appending to."""
+    names_descriptor = os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
+    return names_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _cannot_write(path: str | os.PathLike[str], reason: str | None) -> Error:
+    return Error(f"cannot write {path}: {reason}", Source(str(path), "").whole())
 
 
 def optional(module: str, extra: str) -> ModuleType:

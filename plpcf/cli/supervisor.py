@@ -14,7 +14,7 @@ import time
 from typing import NoReturn
 
 from plpcf.errors import Error, Source
-from plpcf.outputs import draft_of
+from plpcf.outputs import check_output, draft_of
 from plpcf.progress import out_of_time
 
 _GRACE = 0.3  # Seconds for the worker to notice the time limit itself, and give outer bounds.
@@ -23,6 +23,12 @@ _INTERRUPTED = 130
 
 
 def supervise(arguments: argparse.Namespace) -> NoReturn:
+    outputs = [path for path in (arguments.output, vars(arguments).get("plot")) if path]
+    try:
+        for path in outputs:
+            check_output(path, arguments.files)
+    except Error as error:
+        sys.exit(str(error))
     if not hasattr(os, "fork"):
         _work(arguments, None)
     scratch = _scratch_folder() if arguments.options.engine == "ddnnf" else None
@@ -35,18 +41,23 @@ def supervise(arguments: argparse.Namespace) -> NoReturn:
         _work(arguments, stage_writer)
     os.close(stage_writer)
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
     status, is_late = None, False
     try:
         is_late = not _watch(stages, worker, arguments)
     except KeyboardInterrupt:
         status = _INTERRUPTED
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # A second Ctrl-C must not stop the tidying.
+        signal.signal(number, signal.SIG_IGN)
     for kill in (os.killpg, os.kill) if status or is_late else ():
         with contextlib.suppress(ProcessLookupError, PermissionError):
             kill(worker, signal.SIGKILL)
     code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     if code:
-        for path in filter(None, (arguments.output, vars(arguments).get("plot"))):
+        with contextlib.suppress(OSError):
+            os.killpg(worker, signal.SIGKILL)  # What a worker that crashed had started.
+        for path in outputs:
             with contextlib.suppress(OSError):
                 os.remove(draft_of(path, worker))
     if scratch:
@@ -57,8 +68,8 @@ def supervise(arguments: argparse.Namespace) -> NoReturn:
             None,
             "if memory ran out, lower --max-memory or try another engine",
         )
-        error = out_of_time(arguments.timeout) if is_late else crash
-        print(f"{Source(arguments.files[0], '').whole()}: {error}", file=sys.stderr, flush=True)
+        fault = out_of_time(arguments.timeout) if is_late else crash
+        print(f"{Source(arguments.files[0], '').whole()}: {fault}", file=sys.stderr, flush=True)
     os._exit(status or (code if code >= 0 else 1))
 
 

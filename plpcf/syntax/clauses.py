@@ -9,11 +9,12 @@ _ARITHMETIC = frozenset(("+", "-", "*", "/", "^", "**"))
 
 
 def clause_of(term: Term, span: Span) -> Clause:
+    body: tuple[Term, ...] = ()
     if type(term) is Struct and term.signature in ((":-", 1), ("?-", 1)):
         return Clause((), (), links(AND, term.args[0]), span)
-    body: tuple[Term, ...] = ()
     if type(term) is Struct and term.signature in ((":-", 2), ("<-", 2)):
-        term, body = term.args[0], links(AND, term.args[1])
+        body = links(AND, term.args[1])
+        term = term.args[0]
     options = links(OR, term)
     annotated = [_annotated(option, among_others=len(options) > 1) for option in options]
     heads = tuple(_head(head, span) for head, _ in annotated)

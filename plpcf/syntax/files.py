@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import os.path
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,15 +13,16 @@ from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.terms import LIST, Clause, String, Struct, Term, list_items, matches
 
 _LOADERS = {("consult", 1), ("include", 1), ("ensure_loaded", 1), ("use_module", 1), ("use_module", 2)}
+_LARGEST = 2**31 - 2  # Python allocates as much as it is asked to read.
 
 
 def read(path: Path, options: Options, asked_at: Span | None = None) -> Source:
-    """The text of a UTF-8 file; `-` is standard input."""
-    is_stdin, limit = str(path) == "-", options.max_file_size * 10**6
+    """The text of a UTF-8 file. `-` is standard input, unless it is a model that asks for the file."""
+    is_stdin, limit = str(path) == "-" and not asked_at, int(min(options.max_file_size * 10**6, _LARGEST))
     name = "<stdin>" if is_stdin else str(path)
     asked_at = asked_at or Source(name, "").whole()
     try:
-        with open(sys.stdin.fileno() if is_stdin else path, encoding="utf-8-sig", closefd=not is_stdin) as file:
+        with open(0 if is_stdin else path, encoding="utf-8-sig", closefd=not is_stdin) as file:
             text = file.read(limit + 1)
     except UnicodeDecodeError as fault:
         before = Source(name, fault.object[: fault.start].decode("utf-8", "replace") + "?")
@@ -37,11 +38,11 @@ def read(path: Path, options: Options, asked_at: Span | None = None) -> Source:
 def gather(sources: list[Source], options: Options) -> list[Clause]:
     """The clauses of the sources and of every file that they load. Libraries are left for ProbLog to load."""
     main = Module(None, [], [])
-    modules: dict[Path, Module] = {}
+    modules: dict[str, Module] = {}
 
     def add(source: Source, importer: Module) -> Module:
         clauses = parse_clauses(source, options.max_depth)
-        module = modules[Path(source.name).resolve()] = module_of(clauses) or importer
+        module = modules[_identity(source.name)] = module_of(clauses) or importer
         for clause in clauses[module is not importer :]:
             if clause.heads:
                 module.clauses.append(clause)
@@ -53,12 +54,12 @@ def gather(sources: list[Source], options: Options) -> list[Clause]:
                 elif path.suffix == ".py":
                     module.clauses.append(_with_file(directive, path))
                 else:
-                    loaded = modules.get(path.resolve()) or add(read(path, options, clause.span), module)
+                    loaded = modules.get(_identity(path)) or add(read(path, options, clause.span), module)
                     module.imports.append((loaded, directive))
         return module
 
     for source in sources:
-        if Path(source.name).resolve() not in modules:
+        if _identity(source.name) not in modules:
             main.imports.append((add(source, main), None))
     return link(main, modules.values())
 
@@ -81,23 +82,22 @@ def _path_loaded(directive: Clause, options: Options) -> Path | None:
     if matches(goal.args[0], "library", 1):
         return None
     path = directive.span.source.folder / file_name(goal.args[0], directive.span)
-    path = next((found for suffix in ("", ".pl", ".py") if _is_file(found := Path(f"{path}{suffix}"))), path)
+    path = next((found for suffix in ("", ".pl", ".py") if os.path.isfile(found := Path(f"{path}{suffix}"))), path)
     if path.suffix == ".py" and not options.allow_python:
         hint = "if you trust the file, pass --allow-python (allow_python=True in Python)"
         raise Error(f"loading {path.name} would run Python code", directive.span, hint)
     return path
 
 
-def _is_file(path: Path) -> bool:
-    import os.path
-
-    return os.path.isfile(path)  # Unlike Path.is_file, it never raises.
+def _identity(path: str | Path) -> str:
+    """One name for a file, however it is reached. Unlike `Path.resolve`, this never raises."""
+    return str(path) if "\0" in str(path) else os.path.realpath(path)
 
 
 def _with_file(directive: Clause, path: Path) -> Clause:
     goal = directive.body[0]
     assert type(goal) is Struct
-    return directive._replace(body=(Struct("use_module", (Struct(str(path.resolve())), *goal.args[1:])),))
+    return directive._replace(body=(Struct("use_module", (Struct(_identity(path)), *goal.args[1:])),))
 
 
 def file_name(term: Term, span: Span) -> str:

@@ -40,6 +40,11 @@ _LOCAL |= {(name, 3): (0, 1) for name in ("findall", "all", "all_or_none")}
 Rewrite = Callable[[Struct], Term]
 
 
+def is_control(goal: Struct) -> bool:
+    """Whether it is a conjunction, a disjunction or a negation, and not just named like one."""
+    return goal.name in CONTROL and (len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1)
+
+
 def map_atoms(goal: Term, rewrite: Rewrite, defined: Container[Signature], world: int = 0) -> Term:
     """Rewrite each atom that `goal` calls. A goal that is only known at run time is passed as `call(Variable)`.
 
@@ -49,7 +54,7 @@ def map_atoms(goal: Term, rewrite: Rewrite, defined: Container[Signature], world
     if type(goal) is not Struct:
         return _unwrapped(rewrite(Struct("call", (goal,), world))) if type(goal) is Var else goal
     world = goal.world or world
-    if goal.name in CONTROL:
+    if is_control(goal):
         return Struct(goal.name, tuple([map_atoms(part, rewrite, defined, world) for part in goal.args]))
     if goal.name not in _SPECIAL_NAMES or goal.signature not in META or goal.signature in defined:
         return rewrite(goal if goal.world == world else goal.within(world))

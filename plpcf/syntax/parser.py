@@ -108,6 +108,8 @@ class _Builder(Transformer[Token, Any]):
         functor, args = children[0], tuple(child.term for child in children[1::2])
         if functor[0] == "'":
             name, world = tokens.unquote(functor[:-1]), 0
+            if name[:1] == "$" and name[1:2].islower():
+                raise Error(f"{functor[:-1]} is reserved, as is any such name after a $", self._span(functor))
         else:
             name, world = tokens.split_primes(functor[:-1])
             if tokens.is_variable(name) and name != "P":

@@ -11,7 +11,7 @@ from plpcf.syntax.terms import Real, Term
 
 _PRIMES = {"'": 1, "′": 1, "’": 1, "″": 2, "‴": 3}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", "'": "'", '"': '"'}
-_MAX_DIGITS = 4000  # Python refuses to convert much longer integers.
+MAX_DIGITS = 4000  # Python refuses to convert much longer integers.
 _MAX_EXPONENT_DIGITS = 4
 
 
@@ -43,10 +43,12 @@ def quote(text: str, mark: str = "'") -> str:
 def number(text: str, span: Span) -> Term:
     if text.startswith("0'"):
         return ord(unquote(f"'{text[2:]}'")[-1])
-    if len(text) > _MAX_DIGITS or (text[:2] != "0x" and re.search(rf"[eE][-+]?\d{{{_MAX_EXPONENT_DIGITS + 1}}}", text)):
-        limits = f"{_MAX_DIGITS} digits, and {_MAX_EXPONENT_DIGITS} in its exponent"
+    is_hex = text.startswith("0x")
+    digits = len(text) * (1.21 if is_hex else 1)
+    if digits > MAX_DIGITS or (not is_hex and re.search(rf"[eE][-+]?\d{{{_MAX_EXPONENT_DIGITS + 1}}}", text)):
+        limits = f"{MAX_DIGITS} digits, and {_MAX_EXPONENT_DIGITS} in its exponent"
         raise Error(f"a number is longer than the limit of {limits}", span)
-    if text.startswith("0x"):
+    if is_hex:
         return int(text, 16)
     return int(text) if text.isdigit() else Real(Decimal(text))
 
@@ -62,4 +64,6 @@ def stray(text: str, position: int) -> str:
         return "a full stop must be followed by a space or the end of the line"
     if character in "‘“”":
         return f"{character} is a typographic quotation mark; type ' or \" in its place"
+    if character == "\0":
+        return "a null character; if the file is in UTF-16, save it with the encoding UTF-8"
     return f"unexpected character {character!r} ({unicodedata.name(character, 'unnamed').lower()})"

@@ -26,10 +26,13 @@ def name_choices(program: Program, only: Container[Signature] | None = None) -> 
         uses.update(_ground_heads(program))
 
     def is_its_own_name(clause: Clause) -> bool:
-        return not clause.body and all(
+        if clause.body:
+            return False
+        count = len(choice_variables(clause))
+        return all(
             head.name != NOT
             and (uses[program.unit(head)] == 1 or uses[head] == 1)
-            and (clause.is_ground() or len(variables(head)) == len(choice_variables(clause)))
+            and (not count or len(variables(head)) == count)
             for head in clause.heads
         )
 

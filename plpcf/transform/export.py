@@ -18,6 +18,7 @@ from plpcf.syntax.terms import (
     Var,
     is_ground,
     links,
+    matches,
     negation,
     subterms,
     variables,
@@ -76,7 +77,7 @@ class Export:
         return Struct(atom.name + suffix, atom.args)
 
     def _unguarded(self, goal: Term) -> Sequence[Term]:
-        if type(goal) is not Struct or goal.name != SPARED:
+        if not matches(goal, SPARED, 2):
             return links(AND, goal)
         number, head = goal.args
         assert type(number) is int

@@ -8,10 +8,10 @@ Such clauses need no search, and their descendants can be found atom by atom.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 
-from plpcf.syntax.goals import CONTROL
+from plpcf.syntax.goals import CONTROL, is_control
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, Var, is_ground, variables
 from plpcf.syntax.unify import Bindings, clause_instance, match
 from plpcf.transform.desugar import library_of
@@ -59,7 +59,7 @@ def is_plain(goal: Term, program: Program) -> bool:
     if type(goal) is not Struct:
         return False
     name, args, _ = goal
-    if name in CONTROL:
+    if is_control(goal):
         return all(is_plain(part, program) for part in args)
     return (name, len(args)) in program.definitions or (name, len(args)) in CONSTANTS
 
@@ -90,18 +90,25 @@ def _fill(instances: dict[int, list[Clause]], program: Program, new_atoms: Itera
     awaited = Counter(
         atom_of(head).signature for clause in program.clauses for head in clause.heads if not is_ground(head)
     )
-    pending = list(instances)
-    while ready := [(at, found) for at in pending if (found := _generators(program.clauses[at], awaited)) is not None]:
-        for position, generators in ready:
-            clause = program.clauses[position]
-            solutions = known.join(generators, budget)
-            if solutions is None:
-                return [program.clauses[position] for position in pending]
-            budget -= len(solutions)
-            instances[position] = [clause_instance(clause, bindings) for bindings in solutions]
-            known.add(head for each in instances[position] for head in each.heads)
-            awaited.subtract(head.signature for head in clause.heads if not is_ground(head))
-        pending = sorted(set(pending).difference(position for position, _ in ready))
+    pending, untried = set(instances), deque(instances)
+    waiting: dict[Signature, list[int]] = defaultdict(list)
+    for position in instances:
+        for atom in program.calls[position]:
+            waiting[atom.signature].append(position)
+    while untried:
+        clause = program.clauses[position := untried.popleft()]
+        if position not in pending or (generators := _generators(clause, awaited)) is None:
+            continue
+        solutions = known.join(generators, budget)
+        if solutions is None:
+            break
+        pending.remove(position)
+        budget -= len(solutions)
+        instances[position] = [clause_instance(clause, bindings) for bindings in solutions]
+        known.add(head for each in instances[position] for head in each.heads)
+        for signature in (head.signature for head in clause.heads if not is_ground(head)):
+            awaited[signature] -= 1
+            untried += () if awaited[signature] else waiting[signature]
     return [program.clauses[position] for position in pending]
 
 

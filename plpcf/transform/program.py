@@ -164,7 +164,7 @@ class Program:
 
 def atom_of(head: Struct) -> Struct:
     """The atom of a head, which may be negated."""
-    return head.args[0] if head.name == NOT and type(head.args[0]) is Struct else head
+    return head.args[0] if head.name == NOT and head.args and type(head.args[0]) is Struct else head
 
 
 def _closure(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -13,18 +14,34 @@ from plpcf.inference import weights
 from plpcf.inference.grounding.convert import constant, from_problog
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import Real, Struct, Term
+from plpcf.syntax.tokens import MAX_DIGITS
 
 _DECIMALS = 15
-_MAX_BITS = 10**6
-_GROWING = {"**": lambda a, b: abs(a).bit_length() * b, "^": lambda a, b: abs(a).bit_length() * b, "<<": lambda a, b: b}
+_MAX_BITS = int(MAX_DIGITS * math.log2(10))
+# The least number of bits in the result of each operation that could fill the memory at one stroke.
+_BITS = {
+    **dict.fromkeys(("**", "^"), lambda base, exponent: (abs(base).bit_length() - 1) * exponent),
+    "<<": lambda number, shift: shift * bool(number),
+}
 
 
 def problog_function(function: Struct) -> Callable[..., Fraction | float]:
-    operation = logic._arithmetic_functions.get(function.signature)
-    if operation is None:
+    if function.signature not in logic._arithmetic_functions:
         what = f"{show_signature(function.signature)} is no arithmetic function" if function.args else "it is a name"
         raise Error(f"{key(function)} is not a number: {what}")
-    return lambda *values: operation(*(int(value) if value.denominator == 1 else float(value) for value in values))
+    return lambda *values: _apply(
+        function.name, [int(each) if each.denominator == 1 else float(each) for each in values]
+    )
+
+
+def _apply(name: str, values: list[int | float]) -> int | float:
+    if name not in _BITS or float in map(type, values) or _BITS[name](*values) <= _MAX_BITS:
+        result = logic._arithmetic_functions[name, len(values)](*values)
+        if isinstance(result, complex):
+            raise ValueError("the result is not real")
+        if type(result) is not int or result.bit_length() <= _MAX_BITS:
+            return result
+    raise OverflowError(f"the result is longer than the limit of {MAX_DIGITS} digits")
 
 
 def compute(expression: Any) -> int | float:
@@ -34,18 +51,12 @@ def compute(expression: Any) -> int | float:
     if not expression.args and isinstance(expression.functor, int | float):
         return expression.functor
     name, values = str(expression.functor).strip("'"), [compute(argument) for argument in expression.args]
-    operation = logic._arithmetic_functions.get((name, len(values)))
-    if operation is None:
+    if (name, len(values)) not in logic._arithmetic_functions:
         raise Error(f"{show(from_problog(expression))} is not a number")
     try:
-        if name in _GROWING and all(type(value) is int for value in values) and _GROWING[name](*values) > _MAX_BITS:
-            raise OverflowError(f"the result has more than the limit of {_MAX_BITS} bits")
-        result = operation(*values)
-        if isinstance(result, complex):
-            raise ValueError("the result is not real")
+        return _apply(name, values)
     except (ArithmeticError, ValueError, TypeError) as fault:
         raise Error(f"cannot compute {show(from_problog(expression))}: {fault}") from None
-    return result
 
 
 def result_of(expression: Any) -> Any:

@@ -14,14 +14,18 @@ from problog import library_paths, logic
 from problog.clausedb import ClauseDB
 from problog.engine import UnknownClause
 from problog.engine_builtin import (
+    _builtin_between,
+    _builtin_call,
     _builtin_clause,
     _builtin_clause3,
-    _builtin_try_call,
+    _builtin_functor,
+    _builtin_length,
     build_list,
     check_mode,
     list_elements,
 )
 from problog.engine_stack import BooleanBuiltIn, SimpleBuiltIn, SimpleProbabilisticBuiltIn
+from problog.engine_unify import UnifyError
 from problog.errors import ProbLogError
 
 from plpcf.errors import Error, LimitError, Span
@@ -37,7 +41,7 @@ from plpcf.inference.weights import distribution
 from plpcf.options import Options
 from plpcf.syntax.goals import SIDE_EFFECTS
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import TRUE, Clause, Struct, is_ground, list_items, variables
+from plpcf.syntax.terms import TRUE, Clause, Struct, Term, Var, is_ground, list_items, make_list, variables
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Program
 from plpcf.transform.interventions import Guard
@@ -46,6 +50,8 @@ from plpcf.transform.prime import SPARED
 CHOOSE, SOLUTION = "$choose", "$solution"
 Solutions = list[tuple[tuple, Proof]]
 
+_STEPS_PER_SOLUTION = 5  # What it takes at least to build a solution and to try it.
+_SCOPES = [("subquery_in_scope", arity) for arity in (3, 4, 6)] + [("call_in_scope", arity) for arity in range(2, 11)]
 _ORDERS = {"@<": operator.lt, "@>": operator.gt, "@=<": operator.le, "@>=": operator.ge}
 _COMPARISONS = {
     "<": operator.lt,
@@ -62,7 +68,8 @@ class Engine(TablingEngine):
         super().__init__(circuit, options)
         self.written = written
         self.guards: list[Guard] = []
-        self._weighted: list[Clause] = []
+        self._weighted: list[tuple[Clause, list[Var]]] = []
+        self._choices: dict[tuple, int] = {}
         self._numbers: dict[tuple, int] = {}
         self._cache = self  # assertz calls `target._cache.reset()`.
         uncertain: dict[tuple[str, int], Callable] = {
@@ -78,9 +85,9 @@ class Engine(TablingEngine):
             ("=", 2): lambda left, right, **_: _unified((left, right), 0, right),
             ("sort", 2): _sort,
             ("compare", 3): _compare,
-            ("between", 3): functools.partial(
-                self._between, self.get_builtin(self.get_builtins()["between/3"]).base_function
-            ),
+            ("between", 3): self._between,
+            ("length", 2): functools.partial(self._building, _builtin_length),
+            ("functor", 3): functools.partial(self._building, _builtin_functor),
             ("possible", 1): lambda goal, **call: [answer.values[1:] for answer in self._solutions(goal, goal, **call)],
             ("clause", 2): lambda *args, **call: _builtin_clause(*args, **self._reading(call)),
             ("clause", 3): lambda *args, **call: _builtin_clause3(*args, **self._reading(call)),
@@ -92,6 +99,7 @@ class Engine(TablingEngine):
             ("\\=", 2): lambda left, right, **_: not Bindings().unify([(left, right)]),
             ("==", 2): lambda left, right, **_: identical(left, right),
             ("\\==", 2): lambda left, right, **_: not identical(left, right),
+            **dict.fromkeys(_SCOPES, _refuse_scope),
             ("_use_module", 2): self._load,
             ("_use_module", 3): self._load,
             ("use_module", 1): functools.partial(self._load, None),
@@ -105,14 +113,15 @@ class Engine(TablingEngine):
                 self.add_builtin(name, arity, wrap(function))
         self.add_builtin("try_call", 1, _try_call)
 
-    def register(self, clause: Clause) -> int:
-        """A number by which `$choose` finds a clause with weights."""
+    def register(self, clause: Clause) -> tuple[int, Term]:
+        """The arguments by which `$choose` finds a clause with weights, and the values of its variables."""
         number = self._numbers.setdefault(clause.heads, len(self._weighted))
         if number == len(self._weighted):
-            self._weighted.append(clause)
-        return number
+            self._weighted.append((clause, variables(*clause.heads, *clause.weights)))
+        return number, make_list(self._weighted[number][1])
 
     def reset(self) -> None:
+        self.spend(sum(map(len, self.tables.values())))
         self.tables = {
             functor: {name: table for name, table in tables.items() if table.position >= 0}
             for functor, tables in self.tables.items()
@@ -128,6 +137,8 @@ class Engine(TablingEngine):
     def explain(self, fault: Exception, span: Span) -> Exception:
         if isinstance(fault, Error):
             return fault.locate(span)
+        if isinstance(fault, MemoryError):
+            return fault
         if isinstance(fault, UnknownClause):
             functor, _, arity = fault.signature.rpartition("/")
             return self.written.unknown((from_functor(functor)[0], int(arity or 0)), span)
@@ -136,9 +147,15 @@ class Engine(TablingEngine):
         message = fault.base_message if isinstance(fault, ProbLogError) else f"{type(fault).__name__}: {fault}"
         return Error(f"ProbLog cannot run this: {message}".replace("\0", "'"), span)
 
-    def _choose(self, number: Any, index: Any, binding: Any, **_: Any) -> Solutions:
-        clause, values = self._weighted[number.functor], from_problog(binding)
-        bindings = dict(zip(variables(*clause.heads, *clause.weights), list_items(values) or (), strict=True))
+    def _choose(self, number: Any, binding: Any, index: Any, **_: Any) -> Solutions:
+        name = number.functor, from_problog(binding)
+        if name not in self._choices:
+            self._choices[name] = self._choice(*name)
+        return [((number, binding, index), Step((self.circuit.leaf(self._choices[name], index.functor),)))]
+
+    def _choice(self, number: int, values: Term) -> int:
+        clause, own = self._weighted[number]
+        bindings = dict(zip(own, list_items(values) or (), strict=True))
         for variable, value in bindings.items():
             if not is_ground(value):
                 hint = (
@@ -148,8 +165,7 @@ class Engine(TablingEngine):
                 raise Error(message, clause.span.at(key(variable)), hint)
         computed = {variable: as_weight(value) for variable, value in bindings.items()}
         weights = distribution(tuple([substitute(weight, computed) for weight in clause.weights]), clause.span)
-        leaf = self.circuit.leaf(self.circuit.choice(weights, (clause.heads[0], values)), index.functor)
-        return [((number, index, binding), Step((leaf,)))]
+        return self.circuit.choice(weights, (clause.heads[0], values))
 
     def _spared(self, number: Any, head: Any, **call: Any) -> Solutions:
         atom = from_problog(head)
@@ -198,7 +214,7 @@ class Engine(TablingEngine):
                         kept = taken | {holds} if to_come[abs(gate)] else taken
                         grown[longer, kept].append(self.circuit.all([holds, condition]))
             states = {state: self.circuit.any(conditions) for state, conditions in grown.items()}
-            self.spend(max(0, len(states) - 1))
+            self.spend(_STEPS_PER_SOLUTION * (len(states) - 1))
         parts = tuple(used)
         return [
             (solution, Step((gate,), parts=parts))
@@ -220,11 +236,19 @@ class Engine(TablingEngine):
             for found in _unified((name, values, result), 2, item)
         ]
 
-    def _between(self, stock: Callable, low: Any, high: Any, value: Any, **call: Any) -> list[tuple]:
-        check_mode((low, high, value), ["iii", "iiv"], functor="between")
-        if logic.is_variable(value):
-            self.spend(max(0, int(high) - int(low)))
-        return stock(low, high, value, **call)
+    def _between(self, low: Any, high: Any, value: Any, **call: Any) -> list[tuple]:
+        if check_mode((low, high, value), ["iii", "iiv"], functor="between"):
+            self.afford(_STEPS_PER_SOLUTION * (int(high) - int(low)))
+        return _builtin_between(low, high, value, **call)
+
+    def _building(self, stock: Callable, *args: Any, **call: Any) -> list[tuple]:
+        """A builtin that can build a term of the size that its last argument gives."""
+        if isinstance(args[-1], logic.Constant) and args[-1].is_integer():
+            self.afford(int(args[-1]))
+        try:
+            return stock(*args, **call)
+        except UnifyError:  # ProbLog lets this escape from length([a,b|T], 1).
+            return []
 
     def _subquery(self, goal: Any, probability: Any, *rest: Any, **call: Any) -> list[tuple]:
         if len(rest) > 1 and str(rest[1]) not in ('"prob"', '"logprob"'):
@@ -269,6 +293,8 @@ class Engine(TablingEngine):
                 "load it with a directive of its own, such as :- consult('file.pl'). A Python file needs --allow-python"
             )
             raise Error(f"{show(from_problog(file))} cannot be loaded while the program runs", None, hint)
+        if os.path.basename(path) == "aproblog.py" and is_library:
+            raise Error("library(aproblog) is not supported: plpcf computes probabilities only")
         database.use_module(file, selection, my_scope=None if str(scope) == "None" else str(scope))
         directives = database.find(logic.Term("_directive"))
         while directives is not None and (pending := database.get_node(directives).children):
@@ -278,8 +304,18 @@ class Engine(TablingEngine):
 
 def _try_call(goal: Any, **call: Any) -> Any:
     """library(scope) relies on this failing for a conjunction, which ProbLog cannot call."""
-    is_compound = isinstance(goal, logic.Term) and goal.signature in (",/2", ";/2")
-    return (True, call["callback"].notifyComplete()) if is_compound else _builtin_try_call(goal, **call)
+    try:
+        if not (isinstance(goal, logic.Term) and goal.signature in (",/2", ";/2")):
+            return _builtin_call(goal, **call)
+    except (LimitError, MemoryError, RecursionError):
+        raise
+    except Exception:
+        pass
+    return True, call["callback"].notifyComplete()
+
+
+def _refuse_scope(*_: Any, **__: Any) -> bool:
+    raise Error("call_in_scope and subquery_in_scope are not supported", None, "use library(scope) in their place")
 
 
 def _unified(args: tuple, position: int, value: Any) -> list[tuple]:

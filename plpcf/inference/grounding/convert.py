@@ -105,3 +105,24 @@ def from_functor(functor: str) -> tuple[str, int]:
     if not (mark and world.isdigit()):
         name, world = functor, "0"
     return name.strip("'").replace("\1", "'"), int(world)
+
+
+def measure(term: Any) -> tuple[int, int, int]:
+    """The size of a ProbLog term, its depth, and how much of it is new. A list's tail is no deeper than the list."""
+    if not isinstance(term, logic.Term):
+        return 1, 1, 0
+    if not term.args:
+        extra = len(term.functor) >> 4 if type(term.functor) is str else 0
+        return 1 + extra, 1, extra
+    spine = []
+    while isinstance(term, logic.Term) and term.args and "_measure" not in vars(term):
+        spine.append(term)
+        term = term.args[-1]
+    size, depth, new = vars(term)["_measure"] if isinstance(term, logic.Term) and term.args else measure(term)
+    for term in reversed(spine):
+        parts = [measure(argument) for argument in term.args[:-1]]
+        size += 1 + sum(part[0] for part in parts)
+        new += term.arity + sum(part[2] for part in parts)
+        depth = max([depth + (term.functor not in (".", ",", ";")), *(part[1] + 1 for part in parts)])
+        term._measure = size, depth, 0
+    return size, depth, new

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,14 +19,14 @@ from plpcf.inference.grounding.builtins import CHOOSE, SOLUTION, Engine
 from plpcf.inference.grounding.convert import from_functor, from_problog, to_body, to_clauses, to_problog
 from plpcf.inference.grounding.proofs import Answer, nearest
 from plpcf.inference.grounding.tabling import atom_of
+from plpcf.interpreter import deep_recursion
 from plpcf.options import Options
 from plpcf.syntax.printer import show_signature
-from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, make_list, variables
+from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground
 from plpcf.transform import Program, Twin
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
-_FRAMES_PER_LEVEL = 10
 
 _A, _B = Var("A"), Var("B")
 # ProbLog cannot `call` a conjunction or a disjunction without these.
@@ -87,8 +86,7 @@ class Search:
     @contextmanager
     def _running(self, goal: Goal) -> Iterator[_Databases]:
         assert self._twin
-        with _lock:
-            sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_PER_LEVEL * self._options.max_depth))
+        with _lock, deep_recursion(self._options.max_depth):  # Importing ProbLog may have lowered the limit.
             hosts_database, state, self._state = problog_export.database, self._state, None
             try:
                 state = state or _Databases(self._model, Engine(self.circuit, self._written, self._options))
@@ -151,13 +149,11 @@ class _Databases:
         self._shared_names -= {name for name, _ in model.comparisons}
 
     def _add(self, clause: Clause, database: Any, only: Signature | None = None) -> None:
+        choice = self.engine.register(clause) if clause.weights else None
         for index, head in enumerate(clause.heads):
             if only not in (None, head.signature):
                 continue
-            body = clause.body
-            if clause.weights:
-                key = make_list(variables(*clause.heads, *clause.weights))
-                body = (Struct(CHOOSE, (self.engine.register(clause), index, key)),)
+            body = (Struct(CHOOSE, (*choice, index)),) if choice else clause.body
             (translated,) = to_clauses(Clause((head,), (), body, clause.span))
             if database.get_builtin(translated.head.signature if body else translated.signature):
                 raise Error(

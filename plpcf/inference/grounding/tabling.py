@@ -18,7 +18,7 @@ from problog.logic import Term
 from plpcf.errors import Error, LimitError, Span
 from plpcf.inference.circuit import ALWAYS, NEVER, Circuit, Gate
 from plpcf.inference.cycles import Cycles
-from plpcf.inference.grounding.convert import from_problog
+from plpcf.inference.grounding.convert import from_problog, measure
 from plpcf.inference.grounding.proofs import Answer, Both, Proof, Step, gates_of
 from plpcf.inference.grounding.unification import Message, UnifyingEngine, renamed
 from plpcf.options import Options
@@ -29,7 +29,6 @@ Caller = tuple[int | None, Any, Any]  # ProbLog's parent, identifier and transfo
 
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 40
-_SYMBOLS_PER_STEP = 10  # ProbLog's work on a term grows with its size, so large terms count for more.
 
 
 class Table:
@@ -51,7 +50,7 @@ class Table:
         is_new = answer is None
         if answer is None:
             answer = self.answers[name] = Answer(values, self)
-            self.engine.spend(self.engine.weigh(values))
+            self.engine.spend_on(values)
             if self.consumers:
                 self.engine.check_growth(len(self.answers), "answers to one recursive call")
         answer.parts.append(proof)
@@ -121,14 +120,13 @@ class TablingEngine(UnifyingEngine):
         table = Table(self, None, (None, None, None), span)
         base, messages = (
             self.pointer,
-            self._open(table, [node], self.create_context(renamed(args)), database, None)[::-1],
+            self._open(table, [node], renamed(args), database, None)[::-1],
         )
         while messages:
             action, receiver, values, context = messages.pop()
             if receiver is None:
                 continue
             try:
-                self.spend(1)
                 if action == "e":
                     replies = self.eval(receiver, **context)
                 else:
@@ -136,6 +134,7 @@ class TablingEngine(UnifyingEngine):
                     is_done, replies = record.new_result(*values) if action == "r" else record.complete(*values)
                     if is_done:
                         self.stack[receiver] = None
+                self.spend(len(replies))
             except Exception as fault:
                 place = self.spans.get(receiver) if action == "e" else None
                 raise self.explain(
@@ -171,7 +170,7 @@ class TablingEngine(UnifyingEngine):
         clauses = list(node.children.find(context))
         if not clauses:
             return [complete(parent, identifier)]
-        self.spend(self.weigh(context))
+        self.spend_on(context)
         table = Table(self, node.functor, caller, self.place(rest.get("current_clause"), parent))
         if (node.functor, node.arity) not in rest["database"].dont_cache:
             self.tables[node.functor][name] = table
@@ -258,21 +257,26 @@ class TablingEngine(UnifyingEngine):
             return tuple(values)
         return tuple(value if isinstance(value, Term) else (value,) for value in substitute_call_args(values, (), 0)[0])
 
-    def weigh(self, values: Any) -> int:
-        size = 0
+    def spend_on(self, values: Any) -> None:
+        """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
         for value in values:
-            symbols, depth = _measure(value)
-            size += symbols
+            size, depth, new = measure(value)
             if depth > self.options.max_depth:
                 message = f"a term grew deeper than the limit of {self.options.max_depth}"
                 raise LimitError.passed(message, "max_depth", cause="if this recursion does end,")
-        return size // _SYMBOLS_PER_STEP
+            if size > 1:
+                self.afford(size)
+                self.spend(new if value.is_ground() else size)
 
     def spend(self, steps: int) -> None:
+        self.afford(steps)
         self.steps += steps
         if self.steps & 255 <= steps:
             check_time()
-        if self.steps > self.options.max_ground:
+
+    def afford(self, steps: int) -> None:
+        """Refuse work before it is begun, if it would pass the limit."""
+        if self.steps + steps > self.options.max_ground:
             message = f"grounding passed the limit of {self.options.max_ground} steps"
             raise LimitError.passed(message, "max_ground", cause="if the ground program is finite,")
 
@@ -295,22 +299,3 @@ def atom_of(answer: Answer) -> Struct:
     atom = from_problog(Term(answer.table.functor, *answer.values))
     assert type(atom) is Struct
     return atom
-
-
-def _measure(term: Any) -> tuple[int, int]:
-    """A term's size and depth, in which a list's tail is no deeper than the list."""
-    if not isinstance(term, Term):
-        return 1, 1
-    if not term.args:
-        return 1 + (term.functor.bit_length() >> 6 if type(term.functor) is int else 0), 1
-    spine = []
-    while isinstance(term, Term) and term.args and "_measure" not in vars(term):
-        spine.append(term)
-        term = term.args[-1]
-    size, depth = vars(term)["_measure"] if isinstance(term, Term) and term.args else _measure(term)
-    for term in reversed(spine):
-        parts = [_measure(argument) for argument in term.args[:-1]]
-        size += 1 + sum(part[0] for part in parts)
-        depth = max([depth + (term.functor not in (".", ",", ";")), *(part[1] + 1 for part in parts)])
-        term._measure = size, depth
-    return size, depth

@@ -6,6 +6,7 @@ Its terms are kept. A clause's variables are 0, 1, ..., a running one is a negat
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterable
 from typing import Any
@@ -110,23 +111,24 @@ def _same_functor(left: Any, right: Any) -> bool:
 class UnifyingEngine(StackBasedEngine):
     """A context holds the value of each variable of the running clause, or the arguments of the running call."""
 
+    def create_context(self, content: Iterable[Any], *_: Any, **__: Any) -> list[Any]:
+        """ProbLog's carries a state, which no working builtin sets."""
+        return list(content)
+
     def eval_call(self, node_id: int | None, node: Any, context: Any, transform: Any = None, **call: Any) -> Any:
         args = _substituted(node.args, context)
         unbound = [position for position, value in enumerate(args) if type(value) is int or not value.is_ground()]
 
         def returned(answer: Any) -> Any:
-            values = context
-            if unbound:
-                bindings, found = Bindings(), renamed([answer[position] for position in unbound])
-                if not bindings.unify(zip([args[position] for position in unbound], found, strict=True)):
-                    return None
-                values = bindings.applied(context)
-            return self.create_context(values, state=getattr(answer, "state", None))
+            if not unbound:
+                return context
+            bindings, found = Bindings(), renamed([answer[position] for position in unbound])
+            fits = bindings.unify(zip([args[position] for position in unbound], found, strict=True))
+            return bindings.applied(context) if fits else None
 
         origin = call["call_origin"] = f"{node.functor}/{len(args)}", node.location
         try:
-            inner = self.create_context(args, parent=context)
-            return self.eval(node.defnode, context=inner, transform=_after(returned, transform), **call)
+            return self.eval(node.defnode, context=args, transform=_after(returned, transform), **call)
         except UnknownClauseInternal:
             raise UnknownClause(origin[0], location=None) from None
 
@@ -134,13 +136,9 @@ class UnifyingEngine(StackBasedEngine):
         bindings = Bindings()
         if not bindings.unify(zip(context, node.args, strict=True)):
             return [complete(call["parent"], call.get("identifier"))]
-
-        def head(values: Any) -> Any:
-            return self.create_context(_substituted(node.args, values), parent=values)
-
-        call["current_clause"] = node_id
-        inner = self.create_context(bindings.applied(range(node.varcount)), parent=context)
-        return self.eval(node.child, context=inner, transform=_after(head, transform), **call)
+        call["current_clause"], head = node_id, functools.partial(_substituted, node.args)
+        values = bindings.applied(range(node.varcount))
+        return self.eval(node.child, context=values, transform=_after(head, transform), **call)
 
 
 def _after(first: Any, transform: Any) -> Any:
