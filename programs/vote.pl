@@ -25,4 +25,4 @@
 
 0.5::yes(Member) :- between(1, 5, Member).
 
-passes :- findall(Member, yes(Member), Votes), length(Votes, Count), Count >= 3.
+passes :- yes(A), yes(B), A < B, yes(C), B < C.
