@@ -20,8 +20,8 @@
 % yes(1)  6/11       6/11         3/8                        11/16         25/48           25/48
 %
 % Outcome: passes. Variables: yes(1), yes(2), yes(3), yes(4), yes(5).
-% In the likeliest context (probability 1/16) these hold: yes(1), yes(2), yes(3).
-% A smallest actual cause there is {yes(3)}: with \+yes(3) instead, and nothing held fixed, passes fails.
+% In the likeliest context (probability 1/16) these hold: ...
+% A smallest actual cause there is ...
 
 0.5::yes(Member) :- between(1, 5, Member).
 
