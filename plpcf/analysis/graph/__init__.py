@@ -36,22 +36,22 @@ def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) ->
         return diagram(found, session.program, question.setting, queries)
 
     with stage("graph"):
-        reasoner, ground = session.reasoner, None
-        if by == "auto":
-            steps = min(session.options.max_ground, _READABLE_STEPS)
-            reasoner = Reasoner(session.program, session.options._replace(max_ground=steps))
+        # This comes first whatever is drawn, since it finds the faults of the question, each at its own goal.
+        lifted = drawn(dependencies.of_predicates(session.reasoner, interventions, goals))
+        if by == "predicate":
+            return Graph(lifted, by, caption)
+        if by == "atom":
+            return Graph(drawn(dependencies.of_atoms(session.reasoner, interventions, goals)), by, caption)
+        options = session.options._replace(max_ground=min(session.options.max_ground, _READABLE_STEPS))
         try:
-            ground = None if by == "predicate" else drawn(dependencies.of_atoms(reasoner, interventions, goals))
+            ground = drawn(dependencies.of_atoms(Reasoner(session.program, options), interventions, goals))
+            if len(ground.nodes) <= max(_READABLE_NODES, len(lifted.nodes)):
+                return Graph(ground, "atom", caption)
         except Error as error:
             # With no query the goals are our own guess, so it is not the model's fault if they cannot be grounded.
-            if by == "atom" or isinstance(error, OutOfTime) or (queries and not isinstance(error, LimitError)):
+            if isinstance(error, OutOfTime) or (queries and not isinstance(error, LimitError)):
                 raise
-        if ground and (by == "atom" or len(ground.nodes) <= _READABLE_NODES):
-            return Graph(ground, "atom", caption)
-        lifted = drawn(dependencies.of_predicates(reasoner, interventions, goals))
-        if ground and len(ground.nodes) <= len(lifted.nodes):
-            return Graph(ground, "atom", caption)
-        return Graph(lifted, "predicate", caption + ["A node is a predicate; --by atom draws atoms."] * (by == "auto"))
+        return Graph(lifted, "predicate", [*caption, "A node is a predicate; --by atom draws atoms."])
 
 
 def _first_question(session: Session, asked: Sequence[Goal], setting: Setting) -> tuple[Question, list[str]]:

@@ -18,7 +18,7 @@ from plpcf.transform.instantiate import is_plain
 from plpcf.transform.interventions import Targets, by_world
 from plpcf.transform.mechanisms import RESPONSE
 
-_ATOMS_PER_GOAL = 100
+_BRANCHES = 30
 
 
 class Choice(NamedTuple):
@@ -55,12 +55,11 @@ def of_atoms(reasoner: Reasoner, interventions: Sequence[Intervention], goals: S
     program = reasoner.program
     # Doubting facts with arguments would make findall try every subset of them.
     doubted = {signature for signature in program.definitions if not signature[1]}
-    asked = _regrouped(goals, reasoner)
-    parents, twin = structure(reasoner, interventions, asked, doubted)
+    parents, twin = structure(reasoner, interventions, _regrouped(goals, reasoner), doubted)
     # The actual world is drawn beside the others, whether or not the question reads it.
     actual = [atom.within(0) for atom in parents if atom.world and atom.signature in program.definitions]
     if missing := [Goal(atom, goals[0].span) for atom in actual if atom not in parents]:
-        parents, twin = structure(reasoner, interventions, asked + _regrouped(missing, reasoner), doubted)
+        parents, twin = structure(reasoner, interventions, _regrouped([*goals, *missing], reasoner), doubted)
     clauses, targets = _Clauses(twin), by_world(interventions)
     uses = {}
     for atom, found in parents.items():
@@ -107,22 +106,18 @@ def opened(atom: Struct, kept: int = 0) -> Struct:
     return atom._replace(args=(*atom.args[:kept], *(Var(f"_#{at}") for at in range(kept, len(atom.args)))))
 
 
-def _regrouped(goals: Iterable[Goal], reasoner: Reasoner) -> list[Goal]:
-    """Goals with the same atoms. Each goal costs a walk over its ancestors, so ground atoms are asked many at once."""
-    ground: dict[Struct, Goal] = {}
+def _regrouped(goals: Sequence[Goal], reasoner: Reasoner) -> list[Goal]:
+    """Goals with the same atoms. Each goal costs a walk over its ancestors, so the ground atoms become one goal."""
+    ground: list[Term] = []
     others = []
-    for goal in goals:
-        if is_ground(goal.term) and is_plain(goal.term, reasoner.program):
-            ground.update((atom, goal) for atom in atoms([goal.term], ()) if atom not in ground)
+    for term, span in goals:
+        if is_ground(term) and is_plain(term, reasoner.program):
+            ground += atoms([term], ())
         else:
-            others.append(Goal(goal.term.args[0], goal.span) if matches(goal.term, NOT, 1) else goal)
-    by_place = defaultdict(list)  # An error about a prime must point to the goal that has it.
-    for atom, goal in ground.items():
-        by_place[goal.span if atom.world else None].append(atom)
-    groups = [
-        found[at : at + _ATOMS_PER_GOAL] for found in by_place.values() for at in range(0, len(found), _ATOMS_PER_GOAL)
-    ]
-    return [Goal(chain(OR, group), ground[group[0]].span) for group in groups] + list(dict.fromkeys(others))
+            others.append(Goal(term.args[0] if matches(term, NOT, 1) else term, span))
+    while len(ground) > 1:  # A tree, since a long disjunction is a deep term to ProbLog.
+        ground = [chain(OR, ground[at : at + _BRANCHES]) for at in range(0, len(ground), _BRANCHES)]
+    return [Goal(term, goals[0].span) for term in ground] + list(dict.fromkeys(others))
 
 
 class _Clauses:
