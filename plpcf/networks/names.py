@@ -28,6 +28,7 @@ class Names:
         self.predicates = {name: self.fresh(name) if self._has_meaning(name) else name for name in variables}
 
     def fresh(self, name: str) -> str:
+        name = "_" + name if name.startswith("$") else name  # The grounder's own predicates start so.
         while name in self._taken:
             name += "_"
         self._taken.add(name)
@@ -36,6 +37,7 @@ class Names:
     def _has_meaning(self, name: str) -> bool:
         return (
             name in _OURS
+            or name.startswith("$")
             or name in self._empty.program.questions
             or name in PREFIX
             or (name in INFIX and not name.isalpha())
