@@ -32,8 +32,8 @@ from plpcf.results import Interval
 from plpcf.transform import Twin
 
 _DEFAULT_SECONDS = 30.0  # For the searches of one call that has no time limit.
-_RESERVE = 0.25  # The share of a time limit that is kept for what follows the searches.
-_SHARE_OF_ONE_END = 0.4  # Of the time that is left.
+_RESERVE = 0.2  # The share of a time limit that is kept for what follows the searches.
+_SHARE_OF_ONE_END = 0.5  # Of the time that is left.
 _FEW_CHOICES = 40  # A precise problem with more of them is worth the best engine, and its rounding.
 
 
@@ -95,7 +95,8 @@ class Bounds:
         size = max((abs(end.attained) for end in (low, high) if math.isfinite(end.attained)), default=0)
         inner = low.tidied(size) + 0.0, 0.0 - high.tidied(size)  # Neither is -0.0.
         if not (low.is_sharp and high.is_sharp):
-            ends = min(low.bound + 0.0, inner[0]), max(0.0 - high.bound, inner[1])
+            least, most = map(float, value.limits if isinstance(value, Operation) else (-math.inf, math.inf))
+            ends = min(max(low.bound, least) + 0.0, inner[0]), max(min(0.0 - high.bound, most), inner[1])
             return Interval(*ends, "outer", inner if inner[0] <= inner[1] else None)
 
         def writer(end: Minimum, at: float) -> Callable[[], str] | None:
@@ -117,7 +118,7 @@ class Bounds:
         from plpcf.analysis.bounds.nonlinear import Program
 
         goal, seconds = -weight, max(self._time_for_one() - time.monotonic(), min(1, time_left() / 4))
-        bound, model = Program(space, [goal], couplings).minimise(goal, seconds)
+        bound, model, _ = Program(space, [goal], couplings).minimise(goal, seconds)
         if bound >= -PRECISION * range_of(space, weight)[1]:
             return None
         return {**space.base, **(model or {})}

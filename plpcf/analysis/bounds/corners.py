@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import time
 from typing import Any
 
 from plpcf.analysis.bounds.formulas import (
@@ -25,6 +24,7 @@ from plpcf.analysis.bounds.formulas import (
 )
 from plpcf.analysis.bounds.ranges import range_of
 from plpcf.analysis.bounds.space import Model, Space
+from plpcf.progress import check_time
 
 
 class Corners:
@@ -46,28 +46,20 @@ class Corners:
         is_plainly_positive = all(min(form.values()) > 0 for forms in forms_of(bottom).values() for form in forms)
         return cls(space, top, bottom) if is_plainly_positive or range_of(space, bottom)[0] >= 0 else None
 
-    def descend(self, start: Model, deadline: float) -> None:
-        """Improve one block at a time, which finds good models and proves nothing."""
-        is_improving = True
-        while is_improving:
-            is_improving = False
-            for block in self._regions:
-                if self.least == -math.inf or time.monotonic() > deadline:
-                    return
-                if self._improve(block, start):
-                    start, is_improving = self.best, True
+    def descend(self, start: Model) -> bool:
+        """Improve each block in turn, which finds good models and proves nothing. Says whether that gained anything."""
+        before = self.least
+        for block in self._regions:
+            start = self.best if self._improve(block, start) else start
+        return self.least < before
 
-    def exhaust(self, limit: int, deadline: float) -> bool:
+    def exhaust(self, limit: int) -> bool:
         """Solve for one block at every corner of the others. Says whether it did, which proves `least`."""
         sizes = {block: sum(each.size for each in self._regions[block].pieces(at)) for block, at in self._forms.items()}
         *others, last = sorted(sizes, key=sizes.__getitem__)
         corners = self._corners(others, limit)
         for corner in corners:
-            if others and time.monotonic() > deadline:
-                return False
             self._improve(last, corner)
-            if self.least == -math.inf:
-                break
         return bool(corners)
 
     def _corners(self, blocks: list[Block], limit: int) -> list[Model]:
@@ -86,6 +78,7 @@ class Corners:
             rest = substitute(value, lambda at, form: None if at == block else point(others, at).value(form))
             return as_form(rest) or {}
 
+        check_time()
         (top, bottom), before = map(restricted, self._ratio), self.least
         while self.least > -math.inf:
             gap, point = self._regions[block].lowest(add(top, scaled(bottom, -self.least)))

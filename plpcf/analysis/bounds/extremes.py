@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -12,12 +13,14 @@ from plpcf.analysis.bounds.corners import Corners
 from plpcf.analysis.bounds.formulas import Value, blocks_of, denominators
 from plpcf.analysis.bounds.ranges import range_of
 from plpcf.analysis.bounds.space import Model, Space
-from plpcf.progress import stage
+from plpcf.errors import OutOfTime
+from plpcf.progress import stage, time_left, time_limit
 
 PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
+_SHARE_OF_LIMIT = 0.8  # No method takes all the time that the call has left.
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
 _NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
 _LARGEST_MISS = 1e-8
@@ -36,24 +39,31 @@ class Minimum:
     """`bound` is proved, and `model` gives `attained`. The search ends when they meet, or at the deadline."""
 
     def __init__(self, space: Space, objective: Objective, deadline: float) -> None:
-        self._space, self._objective, self._deadline = space, objective, deadline
+        self._space, self._objective = space, objective
         self._couplings = space.couplings_of(objective.simple, objective.evidence)
         self._conditions = [objective.evidence, *denominators(*(each.value for each in self._couplings))]
         self._divisors = denominators(objective.value)
         self.bound, self.attained = -math.inf, math.inf
         self.model: Model | None = None
         self._is_exact = False
-        for name, method in self._methods():
-            so_far = f", now within {self.attained - self.bound:.2g}" * (self.attained - self.bound < math.inf)
-            with stage(f"{objective.name} by {name}{so_far}") as report:
-                method()
-                report(f"gap {self.attained - self.bound if self.attained > self.bound else 0:.2g}")
+        for name, method, share in self._methods():
+            seconds = min((deadline - time.monotonic()) * share if share else math.inf, time_left() * _SHARE_OF_LIMIT)
+            so_far = f", now within {self._gap:.2g}" * (self._gap < math.inf)
+            if seconds > 0:
+                with stage(f"{objective.name} by {name}{so_far}") as report:
+                    with contextlib.suppress(OutOfTime), time_limit(seconds):
+                        method()
+                    report(f"gap {self._gap:.2g}")
             if self.is_sharp:
                 break
 
     @property
     def is_sharp(self) -> bool:
-        return self.bound == self.attained or self.attained - self.bound <= PRECISION
+        return self._gap <= PRECISION
+
+    @property
+    def _gap(self) -> float:
+        return self.attained - self.bound if self.attained > self.bound else 0
 
     def tidied(self, size: float) -> float:
         """The least value found, without the digits that are noise in numbers of this size."""
@@ -61,32 +71,28 @@ class Minimum:
             return self.bound
         return round(self.attained, _DIGITS - min(0, math.floor(math.log10(size or 1))))
 
-    def _methods(self) -> Iterator[tuple[str, Callable[[], None]]]:
+    def _methods(self) -> Iterator[tuple[str, Callable[[], None], float | None]]:
+        """Each with its name, and its share of the time to the deadline. Those that are no search may pass it."""
         corners = None if self._couplings else Corners.of(self._space, self._objective.simple)
         if corners:
-            yield "linear programs", lambda: self._exhaust(corners, _FEW_CORNERS)
-        if self._time_left() > 0:
-            yield "global search", lambda: self._search(min(_FIRST_SEARCH, self._time_left() / 4))
-        yield "interval arithmetic", self._intervals
+            yield "linear programs", lambda: self._exhaust(corners, _FEW_CORNERS), None
+        yield "global search", lambda: self._search(min(_FIRST_SEARCH, time_left() / 2)), 0.5
+        yield "interval arithmetic", self._intervals, None
         if corners:
-            yield "descent", lambda: self._descend(corners)
-            yield "linear programs", lambda: self._exhaust(corners, _MANY_CORNERS)
-        if self._time_left() > 0:
-            yield "global search", lambda: self._search(self._time_left())
-
-    def _time_left(self) -> float:
-        return self._deadline - time.monotonic()
+            yield "descent", lambda: self._descend(corners), 0.25
+            yield "linear programs", lambda: self._exhaust(corners, _MANY_CORNERS), 0.6
+        yield "global search", lambda: self._search(time_left()), 1
 
     def _exhaust(self, corners: Corners, limit: int) -> None:
-        if corners.exhaust(limit, self._deadline):
+        if corners.exhaust(limit):
             self.bound, self._is_exact = float(corners.least), True
-        if corners.best or self._is_exact:
             self._offer_corner(corners)
 
     def _descend(self, corners: Corners) -> None:
         for start in (self.model or {}, {}):
-            corners.descend(start, self._deadline)
-        self._offer_corner(corners)
+            while corners.descend(start):
+                self._offer_corner(corners)
+                start = corners.best
 
     def _offer_corner(self, corners: Corners) -> None:
         if corners.least == -math.inf:
@@ -96,24 +102,28 @@ class Minimum:
 
     def _intervals(self) -> None:
         self._offer({})
-        self.bound = float(max(self.bound, self._objective.floor(), range_of(self._space, self._objective.simple)[0]))
+        self.bound = float(max(self.bound, range_of(self._space, self._objective.simple)[0]))
+        self.bound = float(max(self.bound, self._objective.floor()))
 
     def _search(self, seconds: float) -> None:
         """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
         from plpcf.analysis.bounds.nonlinear import Program
 
-        simple, deadline = self._objective.simple, time.monotonic() + seconds
+        simple = self._objective.simple
         values = [simple, *self._conditions] if self._couplings else [simple]
         positive = [*values[1:], *denominators(simple)]
-        found = Program(self._space, values, self._couplings).minimise(simple, seconds * (0.7 if positive else 1))
-        self._offer(found.model)
+        share = 0.9 if self.model is not None or not positive else 0.6
+        program = Program(self._space, values, self._couplings)
+        found = program.minimise(simple, min(seconds, time_left()) * share)
         # Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault.
         if found.bound < math.inf and found.bound <= self.attained + PRECISION:
             self.bound = max(self.bound, found.bound)
+        self._offer(found.model)
         for floor in FLOORS if positive else ():
-            if not self.is_sharp and time.monotonic() < deadline:
-                program = Program(self._space, values, self._couplings).keep_positive(positive, floor)
-                self._offer(program.minimise(simple, (deadline - time.monotonic()) / 2).model)
+            if self.is_sharp or self.attained <= found.least + PRECISION:
+                return
+            program = Program(self._space, values, self._couplings).keep_positive(positive, floor)
+            self._offer(program.minimise(simple, min(seconds, time_left()) / 4).model)
 
     def _offer(self, model: Model | None) -> None:
         """Keep a model if it is the best so far. One that divides by 0 stands for the limit from inside."""

@@ -74,7 +74,7 @@ def _coupled_model(space: Space) -> Model:
     values = [constraint.value for constraint in space.couplings]
     conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 2)
     for floor in reversed(FLOORS) if conditions else FLOORS[:1]:
-        bound, model = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds / 2)
+        bound, model, _ = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds / 2)
         if model is not None and all(space.at(model, condition) for condition in conditions):
             return model
         if bound < float("inf"):

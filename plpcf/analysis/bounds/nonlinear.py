@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from plpcf.analysis.bounds.polytope import Polytope
 from plpcf.analysis.bounds.ranges import Range, Ranges
 from plpcf.analysis.bounds.region import Point
 from plpcf.analysis.bounds.space import Model, Space
+from plpcf.progress import check_time
 
 _GAP = 2e-7
 _NOISE = 1e-9
@@ -46,6 +48,7 @@ _SETTINGS = {
 class Search(NamedTuple):
     bound: float  # No model gives less. Infinite if there is no model.
     model: Model | None  # The best one found. It meets the linear conditions exactly, and the couplings nearly.
+    least: float = math.inf  # What the solver takes that model to give.
 
 
 class _Scaled(NamedTuple):
@@ -74,6 +77,7 @@ class Program:
             pieces = self._ranges.regions[block].pieces(forms)
             self._columns[block] = {polytope: self._add_polytope(polytope, at) for polytope, at in pieces.items()}
         for node in nodes(*values, *excesses):
+            check_time()
             self._nodes[node] = own = self._variable(self._ranges[node])
             self._require_zero(self._draw(node, own) if isinstance(node, Draw) else self._operation(node, own))
         self._slack = scip.addVar(lb=0, ub=0)  # How far the constraints may be missed.
@@ -91,8 +95,10 @@ class Program:
     def minimise(self, value: Value, seconds: float) -> Search:
         """A small value is measured in its own size, so that it keeps its digits."""
         unit = min(self._of(value).unit, Fraction(1))
-        bound, model = self._solve(_MAGNIFIED * self._of(value).within(unit), seconds)
-        return Search(bound * float(unit) / _MAGNIFIED if math.isfinite(bound) else bound, model)
+        bound, model, least = self._solve(_MAGNIFIED * self._of(value).within(unit), seconds)
+        scale = max(float(unit / _MAGNIFIED), sys.float_info.min)
+        floor = float(self._ranges[value][0])
+        return Search(max(bound * scale, floor), model, least * scale)
 
     def nearest(self, seconds: float) -> Model | None:
         """The model that misses its worst constraint by least."""
@@ -111,7 +117,9 @@ class Program:
             return Search(-math.inf, None)
         bound = scip.getDualbound()
         bound = math.copysign(math.inf, bound) if scip.isInfinity(abs(bound)) else bound
-        return Search(bound, {block: self._point(block) for block in self._columns} if scip.getNSols() else None)
+        if not scip.getNSols():
+            return Search(bound, None)
+        return Search(bound, {block: self._point(block) for block in self._columns}, scip.getPrimalbound())
 
     def _point(self, block: Block) -> Point:
         mixtures = {}
@@ -136,7 +144,7 @@ class Program:
         scale, shape = shape_of(form)
         if (block, shape) not in self._forms:
             region, form = self._ranges.regions[block], dict(shape)
-            low, high = region.range(form, form)
+            low, high = region.range_of(shape)
             self._forms[block, shape] = own = self._of(low) if low == high else self._variable((low, high))
             if low < high:
                 terms = [self._of(form.get(CERTAIN, 0))]

@@ -17,8 +17,9 @@ from plpcf.inference.weights import Row
 
 Part = tuple[Slot, ...]  # Slots whose joint distribution matters.
 
-_MAX_BASES = 1000
+_BASES_PER_CORNER, _MAX_BASES = 4, 5000
 _MAX_CEILINGS = 300
+_CACHED_CORNERS = 16
 
 
 class Condition(NamedTuple):
@@ -47,6 +48,8 @@ class Polytope:
         self._firsts, self._classes = _classes([*self.sums, *self.rows])
         self._simplex = self._program(self._firsts)
         self.is_empty = not self._simplex.is_feasible
+        self._lowest = functools.lru_cache(_CACHED_CORNERS)(self._new_lowest)
+        self._corners: dict[tuple[int, ...], tuple[int, list[Mixture]]] = {}  # With the effort spent on them.
 
     def vector(self, form: Form) -> tuple[Any, Fraction]:
         """A form's coefficient for each column, as whole multiples of a unit."""
@@ -67,12 +70,9 @@ class Polytope:
         return (*(values.get(slot, slice(None)) for slot in self.parts[number]), ...)
 
     def lowest(self, form: Form) -> tuple[Fraction, Mixture]:
-        vector, unit = self.vector(form)
-        order = np.lexsort((vector, self._classes))
-        cheapest = order[np.searchsorted(self._classes[order], range(len(self._firsts)))]
-        self._simplex.minimise(self._padded(vector[cheapest]))
-        corner = self._mixture(np.zeros(self.size, object), self._simplex, cheapest)
-        return unit * corner.mean(vector), corner
+        unit = _unit(form)
+        least, corner = self._lowest(frozenset((event, int(weight / unit)) for event, weight in form.items()))
+        return unit * least, corner
 
     def constant(self, form: Form) -> Fraction | None:
         """The form's value, if it is the same at every point."""
@@ -104,16 +104,15 @@ class Polytope:
         """A weight that a column cannot pass."""
         return self._ceilings[self._classes[column]]
 
-    def corners(self, forms: Sequence[Form]) -> list[Mixture] | None:
-        """The corners, as far as the forms tell them apart. None if finding them would take too long."""
-        columns, found = self.columns(forms), {}
-        vectors = [self.vector(form)[0] for form in forms]
-        for solution in self._program(columns).corners(_MAX_BASES * 16 // max(16, len(columns))):
-            if solution is None:
-                return None
-            corner = Mixture(self, *self._whole({columns[at]: solution[at] for at in solution if at < len(columns)}))
-            found[tuple(map(corner.mean, vectors))] = corner
-        return list(found.values())
+    def corners(self, forms: Sequence[Form], limit: int) -> list[Mixture]:
+        """The corners, as far as the forms tell them apart. None of them if they seem far more than the limit."""
+        columns, vectors = tuple(self.columns(forms).tolist()), [self.vector(form)[0] for form in forms]
+        max_bases = min(_BASES_PER_CORNER * limit, _MAX_BASES * 16 // max(16, len(columns)))
+        if columns not in self._corners or not (self._corners[columns][1] or max_bases <= self._corners[columns][0]):
+            solutions = self._program(list(columns)).corners(max_bases)
+            weights = ({columns[at]: weight for at, weight in each if at < len(columns)} for each in solutions)
+            self._corners[columns] = max_bases, [Mixture(self, *self._whole(each)) for each in weights]
+        return list({tuple(map(corner.mean, vectors)): corner for corner in self._corners[columns][1]}.values())
 
     @functools.cached_property
     def _ceilings(self) -> list[Fraction]:
@@ -124,6 +123,14 @@ class Polytope:
             self._simplex.minimise(self._padded(cost))
             found.append(Fraction(self._simplex.solution().get(number, 0), self._simplex.denominator))
         return found
+
+    def _new_lowest(self, weights: frozenset[tuple[Event, Any]]) -> tuple[Fraction, Mixture]:
+        vector, unit = self.vector(dict(weights))
+        order = np.lexsort((vector, self._classes))
+        cheapest = order[np.searchsorted(self._classes[order], range(len(self._firsts)))]
+        self._simplex.minimise(self._padded(vector[cheapest]))
+        corner = self._mixture(np.zeros(self.size, object), self._simplex, cheapest)
+        return unit * corner.mean(vector), corner
 
     def _program(self, columns: Any) -> Simplex:
         """These columns, and then a slack for each inequality."""

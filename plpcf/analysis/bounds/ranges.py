@@ -9,6 +9,7 @@ from typing import Any
 
 from plpcf.analysis.bounds.formulas import Draw, Form, Formula, Operation, Value, add, nodes
 from plpcf.analysis.bounds.space import Space
+from plpcf.progress import check_time
 
 Range = tuple[Any, Any]  # Fractions, or infinite floats.
 
@@ -18,9 +19,11 @@ class Ranges:
 
     def __init__(self, space: Space, *values: Value) -> None:
         self.regions = space.regions(*values)
-        self._known: dict[Formula, Range] = {}
+        self._known = space.ranges
         for node in nodes(*values):
-            self._known[node] = self._of_draw(node) if isinstance(node, Draw) else self._of_operation(node)
+            if node not in self._known:
+                check_time()
+                self._known[node] = self._of_draw(node) if isinstance(node, Draw) else self._of_operation(node)
 
     def __getitem__(self, value: Value) -> Range:
         return self._known[value] if isinstance(value, Formula) else (Fraction(value), Fraction(value))

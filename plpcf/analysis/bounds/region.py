@@ -25,7 +25,7 @@ Item = TypeVar("Item", bound=Hashable)
 Factor = tuple[Part, ...]  # The parts of one polytope, which conditions tie together.
 
 _ROWS_AT_THE_LIMIT = 20  # A polytope with more conditions may have fewer columns.
-_CACHED_REGIONS = 32
+_CACHED_REGIONS, _CACHED_RANGES = 32, 4096
 
 
 class Conditions:
@@ -73,6 +73,7 @@ class Region:
         self.polytope = functools.cache(lambda number: conditions.polytope(factors[number]))
         self._constants: dict[Hashable, Fraction | None] = {}
         self.interior = Point(self, {})
+        self.range_of = functools.lru_cache(_CACHED_RANGES)(lambda shape: self.range(dict(shape), dict(shape)))
 
     def polytopes(self) -> Iterator[Polytope]:
         return map(self.polytope, range(len(self.factors)))
@@ -120,7 +121,7 @@ class Region:
         """The corners, as far as the forms tell them apart. None if there are too many."""
         found: dict[Polytope, list[Mixture]] = {}
         for polytope, pieces in self.pieces(forms).items():
-            found[polytope] = polytope.corners(pieces) or []
+            found[polytope] = polytope.corners(pieces, limit)
             if not 0 < math.prod(map(len, found.values())) <= limit:
                 return None
         return [Point(self, dict(zip(found, each, strict=True))) for each in itertools.product(*found.values())]

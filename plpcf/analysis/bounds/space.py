@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
@@ -38,6 +39,7 @@ class Space:
         self.couplings: list[Constraint] = []
         self.settled: list[Constraint] = []  # Those with no unknown in them.
         self.base: Model = {}  # One model that meets the couplings.
+        self.ranges = weakref.WeakKeyDictionary[Formula, Any]()  # See `Ranges`. Only for use after `constrain`.
         self._conditions: dict[Block, Conditions] = {}
 
     def constrain(self, pending: list[Constraint]) -> None:
