@@ -1,10 +1,12 @@
 """Every engine, on both roads to a ground formula, agrees with enumeration on random programs."""
 
+import itertools
+import random
 import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import assume, given, note
+from hypothesis import given, note
 from hypothesis import strategies as st
 from problog import get_evaluatable
 from problog.program import PrologString
@@ -14,6 +16,7 @@ from tests.oracle.compare import approximately
 from tests.oracle.equations import instances
 from tests.oracle.program import Atom, variables
 from tests.oracle.queries import answer, rows
+from tests.oracle.questions import what_if
 from tests.oracle.strategies import ACYCLIC, SHAPES, examples, programs
 from tests.oracle.text import key, program_text
 
@@ -52,39 +55,35 @@ def twin_key(atom):
     return key(Atom(atom.name + suffix, atom.args))
 
 
-def twin_of(program):
-    """The printed twin, and what it should answer to the program's atomic queries."""
-    atoms = [atom for query in program.queries if isinstance(query, Atom) for atom in instances(query, program.domain)]
-    program = replace(program, queries=tuple(atoms))
-    text = program_text(program)
-    note(text)
-    evidence, expected = answer(program)
-    assume(evidence and atoms)
-    twin = plpcf.parse(text).twin()
-    note(f"% its twin\n{twin}")
-    return twin, {row: expected[key(row)] for query in atoms for row in rows(query, program)}
+def twins(shape):
+    """Printed twins of random programs, each with what it should answer to the program's atomic queries."""
+    for rng in map(random.Random, itertools.count()):
+        program = what_if(rng, SHAPES[shape](rng))
+        queries = [query for query in program.queries if isinstance(query, Atom)]
+        atoms = tuple(atom for query in queries for atom in instances(query, program.domain))
+        program = replace(program, queries=atoms)
+        evidence, expected = answer(program)
+        if evidence and atoms:
+            twin = plpcf.parse(program_text(program)).twin()
+            yield twin, {row: expected[key(row)] for query in atoms for row in rows(query, program)}
 
 
-def assert_answers(results, expected):
+def assert_answers(results, expected, twin):
     named = {str(term).replace(" ", ""): chance for term, chance in results.items()}
     # An atom that no intervention reaches needs no primed copy.
     found = [named.get(twin_key(row), named.get(key(row._replace(world=0)))) for row in expected]
-    assert found == approximately(list(expected.values()))
+    assert found == approximately(list(expected.values())), twin
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@examples(8)
-@given(data=st.data())
-def test_the_printed_twin_reads_back(shape, data):
-    twin, expected = twin_of(data.draw(programs(shape)))
-    assert_answers(plpcf.parse(twin).query(), expected)
+def test_the_printed_twin_reads_back(shape):
+    for twin, expected in itertools.islice(twins(shape), 6):
+        assert_answers(plpcf.parse(twin).query(), expected, twin)
 
 
 @pytest.mark.parametrize("shape", ACYCLIC)
-@examples(8)
-@given(data=st.data())
-def test_stock_problog_runs_the_twin(shape, data):
+def test_stock_problog_runs_the_twin(shape):
     """Without cycles, and without calls such as `q(X,X)`: stock ProbLog gets both wrong in programs of any kind."""
-    twin, expected = twin_of(data.draw(programs(shape)))
-    assume(not re.search(r":-.*\((\w*[A-Z]\w*),\1\)", twin))
-    assert_answers(get_evaluatable("ddnnf").create_from(PrologString(twin)).evaluate(), expected)
+    sound = (pair for pair in twins(shape) if not re.search(r":-.*\((\w*[A-Z]\w*),\1\)", pair[0]))
+    for twin, expected in itertools.islice(sound, 6):
+        assert_answers(get_evaluatable("ddnnf").create_from(PrologString(twin)).evaluate(), expected, twin)

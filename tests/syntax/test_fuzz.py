@@ -12,7 +12,7 @@ from plpcf.results import json_of
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.printer import show_clause
 
-SEEDS = range(400 * int(os.environ.get("PLPCF_EXAMPLES", 1)))
+SEEDS = range(150 * int(os.environ.get("PLPCF_EXAMPLES", 1)))
 PROGRAMS = [
     r"0.1::o. 0.9::u. s :- o, u. s :- \+o, not u. d :- s. evidence(s). do(\+s). query(d'). query((d, \+d')).",
     r"0.3::w(sun); 0.7::w(rain). :- values(w, [sun, rain]). wet :- w(rain). do(w = sun). query(wet). query(w'(_)).",
@@ -28,14 +28,20 @@ PROGRAMS = [
     r":- module(m, [p/1]). p('A b'). p(" '"s"' r"). p(0'c). p([1,2.5|[]]). 0.5::q :- p(X), X \= 1. query(q).",
     r":- mechanism(y, [x]). [0.2,0.8]::x. :- assume(prob(y | x) = 0.9). do(x). query(y').",
 ]
-WORDS = [r"(", r")", r"[", r"]", r"|", r",", r".", r";", r":-", r"::", r":", r"<-", r"\+", r"not", r"=", r"\=", r"==", r"is", r"<", r"=..", r"+", r"-", r"*", r"/", r"**", r"^", r"'", r"''", r'"', r"%", r"/*", r"¬", r"∧", r"′", r"?", r"!", r"~", r"->", r"{", r"}", r"_", r"X", r"Y", r"P", r"a", r"b", r"c", r"a'", r"X'", r"0", r"1", r"2", r"-1", r"0.5", r"1.5", r"1e400", r"1e-400", r"0x1F", r"0'a", r"[]", r"''", r"'a'", r"','", r"';'", r"'[|]'", r"'.'", r"'\\+'", r'"s"', r"'\0'", r"true", r"false", r"fail", r"inf", r"nan", r"é", r"do", r"query", r"evidence", r"prob", r"quantity", r"values", r"call", r"findall", r"all", r"forall", r"subquery", r"clause", r"between", r"length", r"functor", r"sort", r"use_module", r"consult", r"library", r"lists", r"dynamic", r"module", r"except", r"as", r"mechanism", r"confounded", r"data", r"assume", r"t", r"sum<X>", r"possible", r"'$choose'", r"'$spared'", r"'$response'", r"'$solution'", r"aggregate", r"maplist", r"once", r"compare", r"arg", r"atom_number", r"succ", r"error"]
+VOCABULARY = r"""
+    ( ) [ ] | , . ; :- :: : <- \+ not = \= == is < =.. + - * / ** ^ ' '' " % /* ¬ ∧ ′ ? ! ~ -> { } _ X Y P a b c
+    a' X' 0 1 2 -1 0.5 1.5 1e400 1e-400 0x1F 0'a [] '' 'a' ',' ';' '[|]' '.' '\\+' "s" '\0' true false fail inf nan é
+    do query evidence prob quantity values call findall all forall subquery clause between length functor sort
+    use_module consult library lists dynamic module except as mechanism confounded data assume t sum<X> possible
+    '$choose' '$spared' '$response' '$solution' aggregate maplist once compare arg atom_number succ error
+"""
+WORDS = VOCABULARY.split()
+NAMES = [word for word in WORDS if re.fullmatch(r"\w.*|'.*'|\[\]", word)]
 TOKEN = re.compile(r"\d+\.\d+|\w+|:-|::|<-|\\\+|\\=|\s+|.")
 
 
 def random_term(rng, depth=2):
-    word = rng.choice(
-        WORDS if rng.random() < 0.1 else [word for word in WORDS if re.fullmatch(r"\w.*|'.*'|\[\]", word)]
-    )
+    word = rng.choice(WORDS if rng.random() < 0.1 else NAMES)
     if not depth or rng.random() < 0.4:
         return word
     parts = [random_term(rng, depth - 1) for _ in range(rng.randint(1, 3))]

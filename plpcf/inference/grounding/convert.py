@@ -125,4 +125,6 @@ def measure(term: Any) -> tuple[int, int, int]:
         new += term.arity + sum(part[2] for part in parts)
         depth = max([depth + (term.functor not in (".", ",", ";")), *(part[1] + 1 for part in parts)])
         term._measure = size, depth, 0
+        # ProbLog would find this out anew for each tail of a list.
+        term._cache_is_ground = all(isinstance(part, logic.Term) and part.is_ground() for part in term.args)
     return size, depth, new

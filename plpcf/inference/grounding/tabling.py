@@ -252,10 +252,15 @@ class TablingEngine(UnifyingEngine):
 
     @staticmethod
     def variant(values: Any) -> tuple:
-        """Equal for terms that differ only in variables' names. ProbLog's variable -1 equals Constant(-1)."""
-        if all(isinstance(value, Term) and value.is_ground() for value in values):
-            return tuple(values)
-        return tuple(value if isinstance(value, Term) else (value,) for value in substitute_call_args(values, (), 0)[0])
+        """Equal for terms that differ only in variables' names. ProbLog compares numbers and variables as text."""
+        if not all(isinstance(value, Term) and value.is_ground() for value in values):
+            values = substitute_call_args(values, (), 0)[0]
+        return tuple(
+            [
+                (value,) if type(value) is int else value.functor if type(value.functor) is int else value
+                for value in values
+            ]
+        )
 
     def spend_on(self, values: Any) -> None:
         """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
