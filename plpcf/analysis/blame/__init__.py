@@ -21,10 +21,10 @@ from plpcf.inference.engines.bdd import capacity
 from plpcf.progress import stage, time_left, time_limit
 from plpcf.results import Interval, plain
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Goal, Struct
+from plpcf.syntax.terms import Goal, Term
 from plpcf.syntax.unify import subsumes
 
-Row = tuple[int, Struct]  # A variable's position, and one of its atoms.
+Row = tuple[int, Term]  # A variable's position, and one of its values.
 Table = dict[Row, dict[str, Any]]
 
 _FIGURES_OF_CAUSES = ("actual_cause", "responsibility", "blame")
@@ -63,7 +63,12 @@ def blame(
 
 
 def _selected_rows(session: Session, variables: list[Variable], selected: Sequence[Goal]) -> list[Row]:
-    rows = [(number, atom) for number, variable in enumerate(variables) for atom in variable.atoms]
+    """A false value has a row only if it is asked for."""
+    rows = [
+        (number, value)
+        for number, variable in enumerate(variables)
+        for value in (variable.values if selected else variable.atoms)
+    ]
     patterns = [session.resolver.goal(*goal) for goal in selected]
     for pattern, span in patterns:
         if not any(subsumes(pattern, atom) for _, atom in rows):
@@ -73,8 +78,8 @@ def _selected_rows(session: Session, variables: list[Variable], selected: Sequen
 
 
 def _probabilities(
-    session: Session, setting: Setting, outcome: Goal, variable: Variable, atoms: list[Struct]
-) -> dict[Struct, dict[str, Any]]:
+    session: Session, setting: Setting, outcome: Goal, variable: Variable, atoms: list[Term]
+) -> dict[Term, dict[str, Any]]:
     """Necessity, sufficiency and both, from one twin with a world for each value of the variable."""
     span, worlds = outcome.span, dict(enumerate(variable.values, 1))
     interventions = tuple(each for world, value in worlds.items() for each in variable.set_to(value, world, span))

@@ -14,8 +14,7 @@ from plpcf.analysis.blame.switches import Experiment
 from plpcf.inference.circuit import Gate
 from plpcf.inference.engines import TooLarge
 from plpcf.inference.engines.bdd import Diagram, Function, for_some
-from plpcf.progress import check_time
-from plpcf.syntax.terms import Struct
+from plpcf.syntax.terms import Term
 
 Outcome = TypeVar("Outcome")
 
@@ -35,7 +34,7 @@ class Search:
         if self._nodes > self._max_nodes_in_all:
             raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
         posterior, controls, before, after = experiment
-        roots = [after, before, *posterior.evidence, *(gate for each in controls for gate in each.atoms)]
+        roots = [after, before, *posterior.evidence, *(gate for each in controls for gate in each.values)]
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
         while True:
             diagram = Diagram(posterior.circuit, roots, *self._attempts[0])
@@ -46,7 +45,7 @@ class Search:
                     raise
                 del self._attempts[0]
             finally:
-                self._nodes += diagram.manager.num_inner_nodes()
+                self._nodes += diagram.manager.approx_num_inner_nodes()
 
 
 class Causes:
@@ -73,13 +72,13 @@ class Causes:
         (zero,), choices = self.ring((Fraction(0),)), self.diagram.circuit.choices
         return [zero + weight for weight in self.diagram.weigh(functions, lambda choice: self.ring(choices[choice]))]
 
-    def shares(self, number: int, atom: Struct) -> tuple[Any, Any]:
-        """The weight of the contexts where an atom is part of a cause, and the same divided by the cause's size."""
-        variable, atoms, flip, _, _ = self.controls[number]
-        causes = self.minimal & self.of(flip) & self.of(atoms[variable.atoms.index(atom)])
+    def shares(self, number: int, value: Term) -> tuple[Any, Any]:
+        """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""
+        variable, values, flip, _, _ = self.controls[number]
+        causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(value)])
         left, by_size = causes.exists(self._flip_bits), list[Function]()
         while left.satisfiable():
-            check_time()
+            self.diagram.beat()
             by_size.append(left & for_some(self._flip_bits, causes, self.at_most(len(by_size) + 1)))
             left &= ~by_size[-1]
         zero, *weights = self.weigh(left, *by_size)
@@ -101,7 +100,7 @@ class Causes:
         """The sets of flips that undo the outcome, and of which no smaller part does."""
 
         def without(flip: Function, sets: Function) -> Function:
-            check_time()
+            self.diagram.beat()
             return flip & for_some(self.diagram.manager.var(flip.node_var() or 0), sets, ~flip)
 
         includes = undoes  # Whether some subset of the flips undoes the outcome.

@@ -26,7 +26,7 @@ def example(causes: Causes, total: Any) -> Example:
     true: list[Term] = [
         atom
         for each in causes.controls
-        for atom, gate in zip(each.variable.atoms, each.atoms, strict=True)
+        for atom, gate in zip(each.variable.atoms, each.values, strict=False)
         if can_hold(gate, context)
     ]
     flipped, held = {}, []

@@ -66,6 +66,8 @@ class Blame(Result):
                 if cause
                 else "No set of the variables is a cause there."
             )
+            if absent := [name for name in cause if name.startswith("\\+") and name not in self.causes]:
+                notes.append(f"A false value has a row if -c asks for it, as it could for {absent[0]}.")
         return notes + [UNUSED_DO] * self.has_unused_do
 
 

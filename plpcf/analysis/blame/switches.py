@@ -1,6 +1,6 @@
 """One twin for every way of changing the variables.
 
-Switches are coins that turn interventions on. World 1 can make any one atom true, and world 2 can then flip each
+Switches are coins that turn interventions on. World 1 can give any one variable a value, and world 2 can then flip each
 variable, or hold it at its value in world 1.
 """
 
@@ -23,7 +23,7 @@ class Controls(NamedTuple):
     """The gates of one variable."""
 
     variable: Variable
-    atoms: list[Gate]  # Before any flip.
+    values: list[Gate]  # Before any flip.
     flip: Gate
     hold: Gate
     targets: list[Gate]  # Which atom a flip leads to, where there are several.
@@ -42,13 +42,13 @@ class _Coins(NamedTuple):
     flip: Struct
     hold: Struct
     targets: list[Struct]
-    imposed: list[Struct]  # One for each atom.
+    imposed: list[Struct]  # One for each value.
 
 
 class Switchboard:
     def __init__(self, session: Session, setting: Setting, outcome: Goal, variables: Sequence[Variable]) -> None:
         name, span = session.program.fresh("switch"), outcome.span
-        coins = {variable: _coins(name, number, len(variable.atoms)) for number, variable in enumerate(variables)}
+        coins = {variable: _coins(name, number, variable) for number, variable in enumerate(variables)}
         dice = [
             heads
             for flip, hold, targets, imposed in coins.values()
@@ -59,7 +59,8 @@ class Switchboard:
             session.program.clauses + [coin_clause(heads, span) for heads in dice], [name]
         )
         before, after = (session.resolver.within(outcome.term, world) for world in (1, 2))
-        terms = [before, after, *(atom.within(1) for variable in variables for atom in variable.atoms)]
+        values = {each: [session.resolver.within(value, 1) for value in each.values] for each in variables}
+        terms = [before, after, *(value for own in values.values() for value in own)]
         terms += [coin for heads in dice for coin in heads]
         interventions = tuple(each for variable in variables for each in _switched(variable, coins[variable], span))
         posterior = Posterior(
@@ -69,12 +70,14 @@ class Switchboard:
         )
         gates = {term: posterior.worlds.gate(Goal(term, span)) for term in terms}
         self._imposing = {
-            atom: gates[coin] for each in variables for atom, coin in zip(each.atoms, coins[each].imposed, strict=True)
+            value: gates[coin]
+            for each in variables
+            for value, coin in zip(each.values, coins[each].imposed, strict=True)
         }
         controls = [
             Controls(
                 each,
-                [gates[atom.within(1)] for atom in each.atoms],
+                [gates[value] for value in values[each]],
                 gates[flip],
                 gates[hold],
                 [*map(gates.__getitem__, targets)],
@@ -83,17 +86,18 @@ class Switchboard:
         ]
         self._general = Experiment(posterior, controls, gates[before], gates[after])
 
-    def experiment(self, imposed: Struct | None = None) -> Experiment:
-        """The model as it is, or changed by making one atom true."""
+    def experiment(self, imposed: Term | None = None) -> Experiment:
+        """The model as it is, or changed by giving one variable a value."""
         posterior, controls, before, after = self._general
-        settings = {gate: ALWAYS if atom == imposed else NEVER for atom, gate in self._imposing.items()}
-        now = posterior.circuit.fixed([before, after, *(gate for each in controls for gate in each.atoms)], settings)
-        controls = [each._replace(atoms=[now[gate] for gate in each.atoms]) for each in controls]
+        settings = {gate: ALWAYS if value == imposed else NEVER for value, gate in self._imposing.items()}
+        now = posterior.circuit.fixed([before, after, *(gate for each in controls for gate in each.values)], settings)
+        controls = [each._replace(values=[now[gate] for gate in each.values]) for each in controls]
         return Experiment(posterior, controls, now[before], now[after])
 
 
-def _coins(name: str, variable: int, size: int) -> _Coins:
-    flip, hold, *others = (Struct(name, (variable, number)) for number in range(2 + 2 * size))
+def _coins(name: str, number: int, variable: Variable) -> _Coins:
+    size = len(variable.atoms)
+    flip, hold, *others = (Struct(name, (number, at)) for at in range(2 + size + len(variable.values)))
     return _Coins(flip, hold, others[:size] if size > 1 else [], others[size:])
 
 

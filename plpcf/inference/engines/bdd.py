@@ -14,17 +14,18 @@ from oxidd.util import BooleanOperator, DDMemoryError
 
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.inference.engines import Report, Ring, TooLarge
+from plpcf.inference.engines.native import Runner
 from plpcf.inference.engines.order import choice_order
-from plpcf.inference.engines.stacks import with_stack, worker_stack
 from plpcf.inference.simplify import Problem
 from plpcf.options import Options
-from plpcf.progress import check_time
 
 Function = BCDDFunction
 Result = TypeVar("Result")
 
 _BYTES_PER_NODE = 80
 _NODES_PER_WEIGHED_NODE = 5  # A node takes this many times the memory once Python has weighed it.
+_AMPLE_CACHE = 1 << 19  # With a tight cache, one operation can take minutes without using up any nodes.
+_PATIENCE, _SLOWEST_NODES_PER_SECOND = 5, 10**6
 _SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence costs more than it saves.
 
 
@@ -36,7 +37,7 @@ def weigh(problem: Problem, ring: Ring, max_nodes: int, is_eager: bool, report: 
     def job(diagram: Diagram) -> list[Any]:
         evidence = diagram.all(diagram.functions(problem.evidence))
         diagram.assume(evidence, problem.queries)
-        roots = [evidence, *(evidence & query for query in diagram.functions(problem.queries))]
+        roots = [evidence, *(diagram.all([evidence, query]) for query in diagram.functions(problem.queries))]
         weights = diagram.weigh(roots, lambda choice: ring(problem.circuit.choices[choice]))
         report(f"{diagram.manager.num_inner_nodes()} nodes")
         return weights
@@ -56,16 +57,19 @@ class Diagram:
             first, count = len(self._choice_at), (len(circuit.choices[choice]) - 1).bit_length()
             self.bits[choice] = range(first, first + count)
             self._choice_at += [choice] * count
-        with worker_stack(len(self._choice_at)):
-            self.manager = BCDDManager(max(max_nodes, 16), min(max(max_nodes // 8, 16), 1 << 19), 1)
+        cache = max(min(2 * max_nodes, _AMPLE_CACHE), max_nodes // 8, 16)
+        self._runner = Runner(len(self._choice_at), _PATIENCE + max_nodes / _SLOWEST_NODES_PER_SECOND)
+        self.beat = self._runner.beat
+        with self._runner.small_stacks():
+            self.manager = BCDDManager(max(max_nodes, 16), cache, 1)
         self.manager.add_vars(len(self._choice_at))
         self._functions = {ALWAYS: self.manager.true(), NEVER: self.manager.false()}
         self._last_level = {ALWAYS: 0}
 
     def run(self, job: Callable[[Diagram], Result]) -> Result:
-        """Do all work on the diagram in here, where the stack is deep enough."""
+        """Do all work on the diagram in here, and call `beat` between its steps."""
         try:
-            return with_stack(len(self._choice_at), lambda: job(self))
+            return self._runner.run(lambda: job(self))
         except DDMemoryError:
             raise TooLarge(f"the decision diagram needs more than {self.max_nodes:,} nodes") from None
 
@@ -78,10 +82,9 @@ class Diagram:
             if kind == LEAF:
                 function, last_level[node] = self.leaf(*inputs), self.bits[inputs[0]].stop
             else:
-                check_time()
                 ordered = sorted(inputs, key=lambda gate: last_level[abs(gate)])
                 parts = [functions[gate] for gate in ordered]
-                function = _pairwise(operator.and_ if kind == ALL else operator.or_, parts)
+                function = self._pairwise(operator.and_ if kind == ALL else operator.or_, parts)
                 last_level[node] = last_level[abs(ordered[-1])]
             functions[node], functions[-node] = function, ~function
         return [functions[gate] for gate in gates]
@@ -97,10 +100,16 @@ class Diagram:
                 functions[node], functions[-node] = functions[NEVER], functions[ALWAYS]
 
     def all(self, functions: Iterable[Function]) -> Function:
-        return _pairwise(operator.and_, [self.manager.true(), *functions])
+        return self._pairwise(operator.and_, [self.manager.true(), *functions])
 
     def any(self, functions: Iterable[Function]) -> Function:
-        return _pairwise(operator.or_, [self.manager.false(), *functions])
+        return self._pairwise(operator.or_, [self.manager.false(), *functions])
+
+    def _pairwise(self, combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:
+        while len(parts) > 1:
+            self.beat()
+            parts = [*map(combine, parts[::2], parts[1::2]), *parts[len(parts) & ~1 :]]
+        return parts[0]
 
     def leaf(self, choice: int, value: int) -> Function:
         """The codes past the last value also mean the last value."""
@@ -127,8 +136,7 @@ class Diagram:
                 if not uses[rest]:
                     values[rest] = None  # A value may be a whole distribution.
             values.append(total)
-            if not len(values) % 256:
-                check_time()
+            self.beat()
         return [values[number] for number in numbers]
 
     def _steps(
@@ -148,7 +156,7 @@ class Diagram:
                 number_of[function] = len(number_of)
                 steps.append(step)
                 if not len(steps) % 4096:
-                    check_time()
+                    self.beat()
                     if len(steps) > limit:
                         raise TooLarge(f"the answer's decision diagram has more than {limit:,} nodes")
             elif function not in number_of:
@@ -183,9 +191,3 @@ class Diagram:
 def for_some(bits: Function, left: Function, right: Function) -> Function:
     """Whether some setting of the bits makes both functions true."""
     return left.apply_exists(BooleanOperator.AND, right, bits)
-
-
-def _pairwise(combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:
-    while len(parts) > 1:
-        parts = [*map(combine, parts[::2], parts[1::2]), *parts[len(parts) & ~1 :]]
-    return parts[0]

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, Circuit, Gate
@@ -33,10 +33,18 @@ class Network(NamedTuple):
     families: list[Family]  # Parents first.
 
 
-def families(problem: Problem) -> Network:
+def groupings(problem: Problem) -> Iterator[Network]:
+    """The ways to group the gates that are worth trying, the most promising first."""
     circuit, roots = problem.circuit, [*problem.evidence, *problem.queries]
     terms = _terms(circuit, roots)
     choice_of = {node: inputs[0] for node, (kind, inputs) in enumerate(circuit.nodes) if kind == LEAF}
+    if _is_noise_named(terms, choice_of):
+        groups = _Groups(circuit, terms, choice_of, set(choice_of.values()))
+        groups.join_siblings()
+        if groups.tidy() and groups.on_cycles():
+            groups = _Groups(circuit, terms, choice_of, set(choice_of.values()))
+            groups.join_siblings()
+        yield Network(problem, groups.families())
     public = _public_choices(terms, roots, choice_of)
     groups = _Groups(circuit, terms, choice_of, public)
     if _split_wide_gates(terms, groups, len(circuit.nodes)):
@@ -48,7 +56,13 @@ def families(problem: Problem) -> Network:
         groups = _Groups(circuit, terms, choice_of, public)
     if groups.tidy() and groups.on_cycles():
         groups = _Groups(circuit, terms, choice_of, public)
-    return Network(problem, groups.families())
+    yield Network(problem, groups.families())
+
+
+def _is_noise_named(terms: dict[int, Terms], choice_of: dict[int, int]) -> bool:
+    """Whether most rows read no choice themselves, as when all the rows of a table share one threshold."""
+    rows = [term for found in terms.values() for term in found if len(term) > 1]
+    return 2 * sum(choice_of.keys().isdisjoint(map(abs, row)) for row in rows) > len(rows)
 
 
 def _terms(circuit: Circuit, roots: list[Gate]) -> dict[int, Terms]:
@@ -154,11 +168,21 @@ class _Groups:
                 self._join_alternatives(leader)
             is_certain = all(abs(gate) in self.leader for term in self._own_terms(leader) for gate in term)
             if is_certain and len(parents := self._parents(leader)) == 1:
-                self._derived.update(dict.fromkeys(self._members[leader]))
-                self._merge(parents.pop(), leader)
+                self._derive(leader, *parents)
         if len(self._members) < count:
             self._order = list(components(sorted(self._members), self._parents))
         return len(self._members) < count
+
+    def join_siblings(self) -> None:
+        """Where every choice is public, the values of one variable are the gates that have the same parents."""
+        first_with: dict[frozenset[int], int] = {}
+        for (leader,) in self._order:
+            parents = frozenset(self._parents(leader))
+            if len(parents) == 1:
+                self._derive(leader, *parents)
+            elif parents and first_with.setdefault(parents, leader) != leader:
+                self._merge(first_with[parents], leader)
+        self._order = list(components(sorted(self._members), self._parents))
 
     def families(self) -> list[Family]:
         number = {leader: position for position, (leader,) in enumerate(self._order)}
@@ -200,6 +224,10 @@ class _Groups:
 
     def _size(self, leaders: set[int]) -> int:
         return sum(len(self._members[leader]) for leader in leaders)
+
+    def _derive(self, leader: int, parent: int) -> None:
+        self._derived.update(dict.fromkeys(self._members[leader]))
+        self._merge(parent, leader)
 
     def _merge(self, first: int, *others: int) -> None:
         for other in others:
