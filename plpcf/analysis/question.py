@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from plpcf.analysis.capitals import unquoted, with_names_quoted
 from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, Span, did_you_mean
 from plpcf.syntax.goals import CONTROL, atoms, map_atoms
@@ -91,11 +92,15 @@ class Resolver:
     def _observations(self, given: Iterable[Goal]) -> tuple[Goal, ...]:
         return (*self.evidence, *(self.observation(term, span=span) for term, span in given))
 
-    def goal(self, term: Term, span: Span) -> Goal:
-        """The goal with its primes on its atoms, and each `Name = Value` read as an atom."""
+    def goal(self, term: Term, span: Span, target: Term = TRUE) -> Goal:
+        """The goal with its primes on its atoms, and each `Name = Value` read as an atom.
+
+        A policy's goal shares the variables of its `target`.
+        """
         if type(term) is not Struct:
-            raise Error(f"{key(term)} is not a goal", span)
-        return Goal(map_atoms(term, lambda atom: self._atom(atom, span), self._program.definitions), span)
+            raise unquoted(term, span) if type(term) is Var else Error(f"{key(term)} is not a goal", span)
+        spelt = with_names_quoted(term, target, self._program, span)
+        return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
 
     def within(self, goal: Term, world: int, only_primed: bool = False) -> Term:
         """The goal with the model's own atoms moved to a world."""
@@ -111,6 +116,8 @@ class Resolver:
         if value not in (TRUE, FALSE):
             raise Error(f"evidence is true or false, not {key(value)}", span.at(key(value)))
         goal = self.goal(term, span)
+        if matches(term, "=", 2) and type(term.args[1]) is Var and not is_ground(goal.term):
+            raise unquoted(term.args[1], span)
         return goal if value == TRUE else Goal(negation(goal.term), span)
 
     def action(self, goal: Goal) -> list[Intervention]:
@@ -126,7 +133,8 @@ class Resolver:
         goal = FALSE if goal == Struct("fail") else goal
         if type(target) is Struct and target.name == AND and goal == TRUE:
             return [each for part in target.args for each in self.intervention(part, span=span)]
-        written, target = target, self.goal(target, span).term
+        written = with_names_quoted(target, TRUE, self._program, span)
+        target = self.goal(written, span).term
         while matches(target, NOT, 1):
             target, goal = target.args[0], FALSE if goal == TRUE else TRUE if goal == FALSE else negation(goal)
         self._check_target(target, written, span)
@@ -137,7 +145,7 @@ class Resolver:
                     f"write do({key(target.within(1))}, {show(goal)}); an unprimed atom in the goal is the actual one"
                 )
                 raise Error("with a goal other than true or false, the target needs its prime", span, hint)
-            goal = self.goal(goal, span).term
+            goal = self.goal(goal, span, target).term
         found = Intervention(target.world or 1, target.within(0), goal, span)
         name = Struct(target.name, target.args[:-1])
         if goal == TRUE and target.args and (name in self._program.values or self._is_assignment(written, target)):
@@ -181,7 +189,8 @@ class Resolver:
                 f"{key(atom)} has a prime on data", span, "a prime belongs on a goal, not on one of its arguments"
             )
         if atom.name == "do" and len(atom.args) in (1, 2):
-            raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span)
+            hint = "in a formula, a prime marks the intervention: P(y' | x') is P(y | do(x))"
+            raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
         values = self._program.values.get(Struct(atom.name, atom.args[:-1])) if atom.args else None
         if values and is_ground(atom.args[-1]) and atom.args[-1] not in values:
             name = Struct(atom.name, atom.args[:-1])

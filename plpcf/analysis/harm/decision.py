@@ -122,7 +122,9 @@ def _interventions(session: Session, action: Term, world: int, span: Span) -> li
         return [each for item in items for each in _interventions(session, item, world, span)]
     if matches(action, "do", 2) and not is_primed(action):
         target, goal = action.args
-        action = Struct("do", (Struct("call", (target,), 1), resolver.within(resolver.goal(goal, span).term, 1)))
+        action = Struct(
+            "do", (Struct("call", (target,), 1), resolver.within(resolver.goal(goal, span, target).term, 1))
+        )
     found = resolver.action(Goal(action, span))
     return [each._replace(world=world, goal=resolver.within(each.goal, world, only_primed=True)) for each in found]
 

@@ -1,0 +1,36 @@
+import pytest
+
+import plpcf
+
+MODEL = """
+0.2::'BP'('LOW'); 0.8::'BP'('HIGH').
+0.9::'FAINT'('TRUE'); 0.1::'FAINT'('FALSE') :- 'BP'('LOW').
+0.1::'FAINT'('TRUE'); 0.9::'FAINT'('FALSE') :- 'BP'('HIGH').
+0.5::lives(ann, 'Paris'). 0.5::lives(ann, 'Rome').
+0.5::p(a). 0.5::p(b).
+"""
+
+
+@pytest.mark.parametrize(
+    ("goal", "given", "expected"),
+    [
+        ("BP=LOW", {"evidence": "FAINT=TRUE"}, 0.18 / 0.26),
+        ("BP=LOW", {"evidence": {"FAINT": "FALSE"}}, 0.02 / 0.74),
+        ("(BP=LOW, FAINT=TRUE)", {}, 0.18),
+        ("FAINT'=TRUE", {"do": "BP=LOW"}, 0.9),
+        ("lives(ann,'Rome')", {"evidence": {"lives(ann)": "Paris"}}, 0.5),
+        ("p'(a)", {"do": "do(p'(BP), BP = a)"}, 1),
+    ],
+)
+def test_capitals_need_no_quotes_beside_equals(goal, given, expected):
+    assert list(plpcf.parse(MODEL).query(goal, **given).values()) == pytest.approx([expected])
+
+
+def test_another_variable_still_asks_for_every_value():
+    assert sorted(plpcf.parse(MODEL).query("BP=X").values()) == pytest.approx([0.2, 0.8])
+
+
+@pytest.mark.parametrize("evidence", ["BP=LWO", "PB=LOW", "(p(a), PB=LOW)", "lives(ann)=Oslo"])
+def test_an_unknown_name_is_not_taken_for_a_variable(evidence):
+    with pytest.raises(plpcf.Error, match="is a variable, where a name is needed"):
+        plpcf.parse(MODEL).query("p(a)", evidence=[evidence])
