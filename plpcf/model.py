@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import decimal
-import gc
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from plpcf.analysis.posterior import Session
 from plpcf.analysis.question import Setting
 from plpcf.arguments import Literals
 from plpcf.errors import Error, LimitError, Source
+from plpcf.interpreter import deep_recursion, paused_collector
 from plpcf.options import Options
 from plpcf.progress import stage, time_limit
 from plpcf.results import Answers, Figure
@@ -175,10 +175,13 @@ class Model:
     def _guarded(self) -> Iterator[None]:
         """One call at a time, under the time limit. Every fault leaves as a located `Error`."""
         start = self.sources[0].whole()
-        with self._lock, time_limit(self.options.timeout), decimal.localcontext(_ARITHMETIC):
-            # The passes make millions of tuples and no cycles, so collecting meanwhile would only cost time.
-            was_collecting = gc.isenabled()
-            gc.disable()
+        with (
+            self._lock,
+            time_limit(self.options.timeout),
+            decimal.localcontext(_ARITHMETIC),
+            deep_recursion(self.options.max_depth),
+            paused_collector(),
+        ):
             try:
                 yield
             except Error as error:
@@ -188,6 +191,3 @@ class Model:
                 raise LimitError.passed("a term is too deep for the recursion limit", "max_depth", start) from None
             except MemoryError:
                 raise LimitError("the machine's memory ran out", start, "lower the limit with --max-memory") from None
-            finally:
-                if was_collecting:
-                    gc.enable()

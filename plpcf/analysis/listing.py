@@ -26,7 +26,7 @@ def single_question(session: Session, asked: Sequence[Goal], setting: Setting) -
     goals = [copy for goal in question.goals for copy in copies(session, question, goal)]
     for goal, given in goals_in(question.quantities.values(), session.resolver).values():
         goals += [goal] if given.term == TRUE else [Goal(conjunction([goal.term, given.term]), goal.span), given]
-    return question, list(dict.fromkeys(goals))
+    return question, list({goal.term: goal for goal in goals}.values())
 
 
 def twin_text(session: Session, asked: Sequence[Goal], setting: Setting) -> str:

@@ -94,7 +94,10 @@ class Posterior:
         ]
 
     def weigh(self, evidence: list[Gate], queries: list[Gate], ring: Ring | None = None) -> list[Any]:
-        return engines.weigh(Problem(self.circuit, evidence, queries), self.options, ring or self.ring)
+        problem = Problem(self.circuit, evidence, queries)
+        if self.bounds:
+            return self.bounds.weigh(problem, self.worlds.twin, ring)
+        return engines.weigh(problem, self.options, ring or self.ring)
 
     def is_possible(self, weight: Any) -> bool:
         return self.bounds.is_possible(weight) if self.bounds else bool(weight)

@@ -36,6 +36,8 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
         return status
     except BrokenPipeError:
         return 1
+    except OSError as fault:  # Such as a full disk under stdout.
+        print(Error(f"the system failed: {fault}", Source(arguments.files[0], "").whole()), file=sys.stderr)
     except Error as error:
         print(error.locate(Source(arguments.files[0], "").whole()), file=sys.stderr)
     except Exception as fault:

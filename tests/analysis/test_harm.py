@@ -1,0 +1,57 @@
+from fractions import Fraction
+from xml.etree import ElementTree
+
+import pytest
+
+import plpcf
+
+DRUG = "0.5::drug. 0.5::well. 0.2::well :- drug. utility(well, 10). utility(drug, -1). "
+
+
+@pytest.mark.parametrize("size", [40, 150])
+def test_many_patients_have_few_totals(size):
+    text = f"""
+        patient(I) :- between(1, {size}, I).  0.5::drug.
+        0.5::well(P) :- patient(P).  0.2::well(P) :- patient(P), drug.
+        utility(well(P), 1) :- patient(P).  utility(drug, -1).
+        option(wait, \\+drug).  option(treat, drug).  default_option(wait).
+    """
+    treat = plpcf.parse(text).harm().options["treat"]
+    assert (treat.expected_utility, treat.harm) == pytest.approx((0.6 * size - 1, 0.9**size), rel=1e-12)
+
+
+@pytest.mark.parametrize("nothing", ["[]", "true"])
+def test_an_option_may_leave_things_as_they_are(nothing):
+    result = plpcf.parse(DRUG + f"option(as_is, {nothing}). option(treat, drug).", fractions=True).harm()
+    as_is, treat = result.options.values()
+    assert as_is.expected_utility == Fraction(11, 2) - Fraction(1, 2)
+    assert treat.harm == Fraction(1, 2) * Fraction(9, 10)  # The drug was not taken, and would not have cured.
+
+
+def test_the_report_names_both_sides_of_a_switch():
+    text = DRUG.replace("10", "20") + "option(wait, \\+drug). option(treat, drug). default_option(wait)."
+    assert "At lambda = 10/9 the best changes from treat to wait." in str(plpcf.parse(text, fractions=True).harm())
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "shown"),
+    [
+        (DRUG, "no option/2", "option(treat, drug)"),
+        ("0.5::a. option(x, a). option(y, \\+a).", "no utility/2", "utility(alive, 10)"),
+        ("0.5::a. option(x, a). option(y, \\+a). utility(a, lots).", "must be a number", "utility(alive, 10)"),
+        (DRUG + "option(treat, drug). default_option(traet).", "not an option", "did you mean treat"),
+        (DRUG + "option(a, drug). option(b, well). option(c, []).", "there is none", "default_option(a)"),
+    ],
+)
+def test_a_fault_shows_what_to_write(text, message, shown):
+    with pytest.raises(plpcf.Error, match=message) as caught:
+        plpcf.parse(text).harm()
+    assert caught.value.span and shown in caught.value.hint
+
+
+def test_the_plot_has_a_line_for_each_option_and_names_stay_text(tmp_path):
+    result = plpcf.parse(DRUG + "option('$\\\\bad<', \\+drug). option(treat, drug).").harm()
+    (axes,) = result.plot(tmp_path / "value.svg").axes
+    assert [label.get_text() for label in axes.get_legend().get_texts()] == list(result.options)
+    assert [line.get_ydata()[0] for line in axes.lines[:2]] == [5, 5]
+    assert ElementTree.parse(tmp_path / "value.svg").getroot().tag.endswith("svg")
