@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import NamedTuple
 
 from plpcf.errors import Error, Source
@@ -24,11 +25,14 @@ class Options(NamedTuple):
 
     def checked(self) -> Options:
         for name, value in self._asdict().items():
+            is_number = isinstance(value, numbers.Real)
             if name == "engine" and value not in ENGINES:
                 needed = f"one of {', '.join(ENGINES)}"
-            elif (name.startswith("max_") or (name == "timeout" and value is not None)) and not value > 0:
-                needed = "above 0"
-            elif name == "tolerance" and not 0 <= value <= 1:
+            elif (name.startswith("max_") or (name == "timeout" and value is not None)) and not (
+                is_number and value > 0
+            ):
+                needed = "a number above 0"
+            elif name == "tolerance" and not (is_number and 0 <= value <= 1):
                 needed = "between 0 and 1"
             else:
                 continue

@@ -25,8 +25,9 @@ def read(path: Path, options: Options, asked_at: Span | None = None) -> Source:
         with open(0 if is_stdin else path, encoding="utf-8-sig", closefd=not is_stdin) as file:
             text = file.read(limit + 1)
     except UnicodeDecodeError as fault:
-        before = Source(name, fault.object[: fault.start].decode("utf-8", "replace") + "?")
-        raise Error("this is not UTF-8 text", before.end(), "save the file with the encoding UTF-8") from None
+        shown = Source(name, fault.object[: fault.start].decode("utf-8", "replace") + "?")
+        place = Span(shown, len(shown.text) - 1, len(shown.text))
+        raise Error("this is not UTF-8 text", place, "save the file with the encoding UTF-8") from None
     except (OSError, ValueError) as fault:
         raise Error(f"cannot read {name}: {getattr(fault, 'strerror', None) or fault}", asked_at) from None
     if len(text) > limit:

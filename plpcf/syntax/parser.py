@@ -35,8 +35,6 @@ from plpcf.syntax.terms import (
 )
 
 _TEXTBOOK_SYMBOLS = {"¬": NOT, "∧": AND, "∨": OR}
-_FRAMES_PER_LEVEL = 6  # What the deepest recursion over terms takes for one level of nesting.
-_SHALLOW = 50
 
 
 def parse_clauses(source: Source, max_depth: int = Options().max_depth) -> list[Clause]:
@@ -166,8 +164,6 @@ class _Builder(Transformer[Token, Any]):
             level = [argument for term in level if type(term) is Struct for argument in term.args]
         if depth > self.max_depth:
             raise LimitError.passed(f"a term is nested deeper than the limit of {self.max_depth}", "max_depth", span)
-        if depth > _SHALLOW:
-            sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + _FRAMES_PER_LEVEL * depth))
         return term
 
     def _span(self, token: Token) -> Span:

@@ -18,9 +18,7 @@ from problog.engine_builtin import (
     _builtin_call,
     _builtin_clause,
     _builtin_clause3,
-    _builtin_functor,
     _builtin_length,
-    build_list,
     check_mode,
     list_elements,
 )
@@ -31,11 +29,12 @@ from problog.errors import ProbLogError
 from plpcf.errors import Error, LimitError, Span
 from plpcf.inference import engines
 from plpcf.inference.circuit import ALWAYS, NEVER, Circuit, Gate
-from plpcf.inference.grounding.arithmetic import as_weight, compute, result_of
-from plpcf.inference.grounding.convert import constant, from_functor, from_problog, to_clauses, to_problog
+from plpcf.inference.grounding import comparisons
+from plpcf.inference.grounding.arithmetic import as_weight, result_of
+from plpcf.inference.grounding.convert import constant, from_functor, from_problog, respelt, to_clauses, to_problog
 from plpcf.inference.grounding.proofs import Answer, Proof, Step, derivations
 from plpcf.inference.grounding.tabling import TablingEngine
-from plpcf.inference.grounding.unification import Bindings, identical, renamed
+from plpcf.inference.grounding.unification import renamed, unified
 from plpcf.inference.simplify import Problem
 from plpcf.inference.weights import distribution
 from plpcf.options import Options
@@ -52,15 +51,6 @@ Solutions = list[tuple[tuple, Proof]]
 
 _STEPS_PER_SOLUTION = 5  # What it takes at least to build a solution and to try it.
 _SCOPES = [("subquery_in_scope", arity) for arity in (3, 4, 6)] + [("call_in_scope", arity) for arity in range(2, 11)]
-_ORDERS = {"@<": operator.lt, "@>": operator.gt, "@=<": operator.le, "@>=": operator.ge}
-_COMPARISONS = {
-    "<": operator.lt,
-    ">": operator.gt,
-    "=<": operator.le,
-    ">=": operator.ge,
-    "=:=": operator.eq,
-    "=\\=": operator.ne,
-}
 
 
 class Engine(TablingEngine):
@@ -81,24 +71,20 @@ class Engine(TablingEngine):
             ("sample_uniform1", 3): self._sample_uniform,
         }
         certain: dict[tuple[str, int], Callable] = {
-            ("is", 2): lambda result, expression, **_: _unified((result, expression), 0, result_of(expression)),
-            ("=", 2): lambda left, right, **_: _unified((left, right), 0, right),
-            ("sort", 2): _sort,
-            ("compare", 3): _compare,
+            ("is", 2): lambda result, expression, **_: unified((result, expression), 0, result_of(expression)),
+            ("=", 2): lambda left, right, **_: unified((left, right), 0, right),
+            ("sort", 2): comparisons.sort,
+            ("compare", 3): comparisons.compare,
             ("between", 3): self._between,
-            ("length", 2): functools.partial(self._building, _builtin_length),
-            ("functor", 3): functools.partial(self._building, _builtin_functor),
+            ("length", 2): self._length,
+            ("functor", 3): self._functor,
             ("possible", 1): lambda goal, **call: [answer.values[1:] for answer in self._solutions(goal, goal, **call)],
             ("clause", 2): lambda *args, **call: _builtin_clause(*args, **self._reading(call)),
             ("clause", 3): lambda *args, **call: _builtin_clause3(*args, **self._reading(call)),
             **{("subquery", arity): self._subquery for arity in (2, 3, 5)},
         }
         tests: dict[tuple[str, int], Callable] = {
-            **{(name, 2): functools.partial(_test, test, _rank) for name, test in _ORDERS.items()},
-            **{(name, 2): functools.partial(_test, test, compute) for name, test in _COMPARISONS.items()},
-            ("\\=", 2): lambda left, right, **_: not Bindings().unify([(left, right)]),
-            ("==", 2): lambda left, right, **_: identical(left, right),
-            ("\\==", 2): lambda left, right, **_: not identical(left, right),
+            **{(name, 2): test for name, test in comparisons.TESTS.items()},
             **dict.fromkeys(_SCOPES, _refuse_scope),
             ("_use_module", 2): self._load,
             ("_use_module", 3): self._load,
@@ -133,6 +119,14 @@ class Engine(TablingEngine):
             return 0
         weights = distribution((as_weight(from_problog(probability)),), None)
         return Step((self.circuit.leaf(self.circuit.choice(weights, (repr(identifier), str(name), weights)), 0),))
+
+    def eval_extern(self, node: Any, **call: Any) -> Any:
+        """Python code quotes names at will, and ProbLog's index of clauses would tell `'a'` from `a`."""
+
+        def function(*args: Any, **more: Any) -> list[list]:
+            return [list(map(respelt, solution)) for solution in node.function(*args, **more) or ()]
+
+        return self.eval_builtin(node=SimpleBuiltIn(function), **call)
 
     def explain(self, fault: Exception, span: Span) -> Exception:
         if isinstance(fault, Error):
@@ -220,7 +214,7 @@ class Engine(TablingEngine):
             (solution, Step((gate,), parts=parts))
             for (found, _), gate in states.items()
             if found.arity >= at_least and gate != NEVER
-            for solution in _unified(args, 2, found)
+            for solution in unified(args, 2, found)
         ]
 
     def _sample_uniform(self, name: Any, values: Any, result: Any, **_: Any) -> Solutions:
@@ -233,7 +227,7 @@ class Engine(TablingEngine):
         return [
             (found, step)
             for item, step in zip(items, steps, strict=True)
-            for found in _unified((name, values, result), 2, item)
+            for found in unified((name, values, result), 2, item)
         ]
 
     def _between(self, low: Any, high: Any, value: Any, **call: Any) -> list[tuple]:
@@ -241,14 +235,20 @@ class Engine(TablingEngine):
             self.afford(_STEPS_PER_SOLUTION * (int(high) - int(low)))
         return _builtin_between(low, high, value, **call)
 
-    def _building(self, stock: Callable, *args: Any, **call: Any) -> list[tuple]:
-        """A builtin that can build a term of the size that its last argument gives."""
-        if isinstance(args[-1], logic.Constant) and args[-1].is_integer():
-            self.afford(int(args[-1]))
+    def _length(self, items: Any, length: Any, **call: Any) -> list[tuple]:
+        if isinstance(length, logic.Constant) and length.is_integer():
+            self.afford(int(length))
         try:
-            return stock(*args, **call)
+            return _builtin_length(items, length, **call)
         except UnifyError:  # ProbLog lets this escape from length([a,b|T], 1).
             return []
+
+    def _functor(self, term: Any, name: Any, arity: Any, **_: Any) -> list[tuple]:
+        if not check_mode((term, name, arity), ["vaI", "n**"], functor="functor"):
+            self.afford(int(arity))
+            return [(name.with_args(*[None] * int(arity)), name, arity)]
+        found = unified((term, name, arity), 1, logic.Term(term.functor) if term.args else term)
+        return found and unified(found[0], 2, logic.Constant(term.arity))
 
     def _subquery(self, goal: Any, probability: Any, *rest: Any, **call: Any) -> list[tuple]:
         if len(rest) > 1 and str(rest[1]) not in ('"prob"', '"logprob"'):
@@ -265,7 +265,7 @@ class Engine(TablingEngine):
         return [
             each
             for (term, _), chance in zip(found, chances, strict=True)
-            for each in _unified((term, probability, *rest), 1, chance)
+            for each in unified((term, probability, *rest), 1, chance)
         ]
 
     def _reading(self, call: dict[str, Any]) -> dict[str, Any]:
@@ -316,35 +316,3 @@ def _try_call(goal: Any, **call: Any) -> Any:
 
 def _refuse_scope(*_: Any, **__: Any) -> bool:
     raise Error("call_in_scope and subquery_in_scope are not supported", None, "use library(scope) in their place")
-
-
-def _unified(args: tuple, position: int, value: Any) -> list[tuple]:
-    """A builtin's solution, in which one argument is `value`, if it can be."""
-    bindings = Bindings()
-    return [tuple(bindings.applied(args))] if bindings.unify([(args[position], value)]) else []
-
-
-def _test(holds: Callable, measure: Callable, left: Any, right: Any, **_: Any) -> bool:
-    return holds(measure(left), measure(right))
-
-
-def _rank(term: Any) -> tuple:
-    """Prolog's standard order of terms. ProbLog compares numbers as text, so that 10 comes before 9."""
-    if term is None or type(term) is int:
-        return 0, term or 0
-    if isinstance(term.functor, int | float):
-        return 1, term.functor, isinstance(term.functor, int)
-    if isinstance(term, logic.Constant):
-        return 2, str(term.functor)
-    return 3, term.arity, from_functor(str(term.functor)), *map(_rank, term.args)
-
-
-def _sort(items: Any, result: Any, **_: Any) -> list[tuple]:
-    check_mode((items, result), ["L*"], functor="sort")
-    ranked = {_rank(item): item for item in list_elements(items)[0]}
-    return _unified((items, result), 1, build_list([ranked[rank] for rank in sorted(ranked)], logic.Term("[]")))
-
-
-def _compare(order: Any, left: Any, right: Any, **_: Any) -> list[tuple]:
-    sign = "<" if _rank(left) < _rank(right) else ">" if _rank(left) > _rank(right) else "="
-    return _unified((order, left, right), 0, logic.Term(f"'{sign}'"))

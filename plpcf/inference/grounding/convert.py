@@ -107,6 +107,12 @@ def from_functor(functor: str) -> tuple[str, int]:
     return name.strip("'").replace("\1", "'"), int(world)
 
 
+def respelt(term: Any) -> Any:
+    """An atom in the spelling of `to_problog`; any other term as it is."""
+    is_atom = type(term) is logic.Term and not term.args and type(term.functor) is str and term.functor[:1] != '"'
+    return to_problog(from_problog(term)) if is_atom else term
+
+
 def measure(term: Any) -> tuple[int, int, int]:
     """The size of a ProbLog term, its depth, and how much of it is new. A list's tail is no deeper than the list."""
     if not isinstance(term, logic.Term):

@@ -27,6 +27,7 @@ from plpcf.transform import Program, Twin
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
+_SPARE_TABLES = 2000
 
 _A, _B = Var("A"), Var("B")
 # ProbLog cannot `call` a conjunction or a disjunction without these.
@@ -50,7 +51,8 @@ class Search:
         self._twin = twin
         if self._state:
             self._state.layer = None
-        if self._model.opaque_calls:  # Then even the actual world's tables may not outlive a question.
+        # With opaque calls, even the actual world's tables may not outlive a question.
+        if self._model.opaque_calls or (self._state and self._state.is_overgrown()):
             self._state = None
 
     def solve(self, goal: Goal, template: Term) -> Instances:
@@ -74,23 +76,23 @@ class Search:
 
     def provides(self, signature: Signature, span: Span) -> bool:
         """Whether a predicate is one of ProbLog's builtins, or comes from a library."""
-        with self._running(Goal(Struct("true"), span)) as state:
+        with self._running() as state:
             call = to_problog(Struct(signature[0], (_A,) * signature[1]))
             node = state.layer.find(call)
             return bool(state.layer.get_builtin(call.signature) or (node is not None and state.layer.get_node(node)))
 
     def _answers(self, goal: Goal, template: Term) -> list[Answer]:
-        with self._running(goal) as state:
+        with self._running() as state:
             return state.ask(goal, template)
 
     @contextmanager
-    def _running(self, goal: Goal) -> Iterator[_Databases]:
+    def _running(self) -> Iterator[_Databases]:
         assert self._twin
         with _lock, deep_recursion(self._options.max_depth):  # Importing ProbLog may have lowered the limit.
             hosts_database, state, self._state = problog_export.database, self._state, None
             try:
                 state = state or _Databases(self._model, Engine(self.circuit, self._written, self._options))
-                state.prepare(self._twin, goal)
+                state.prepare(self._twin)
                 yield state
                 self._state = state  # After a fault the tables are incomplete, and are not kept.
             finally:
@@ -106,6 +108,7 @@ class _Databases:
         self.layer: Any = None
         self._loaded: set[Signature] = set()
         self._goals = itertools.count()
+        self._ceiling = 0
         for head, body in _PRELUDE:
             self.base.add_clause(logic.Clause(to_problog(head), to_body(body)))
         if model.directives or model.opaque_calls:
@@ -114,7 +117,13 @@ class _Databases:
             for directive in model.directives:
                 self._run(directive)
 
-    def prepare(self, twin: Twin, goal: Goal) -> None:
+    def is_overgrown(self) -> bool:
+        """Whether later questions have left many more tables than the first one needed."""
+        size = sum(map(len, self.engine.tables.values()))
+        self._ceiling = self._ceiling or (size and 2 * size + _SPARE_TABLES)
+        return size > self._ceiling
+
+    def prepare(self, twin: Twin) -> None:
         engine = self.engine
         if self.layer is None:
             self._load(

@@ -90,12 +90,10 @@ def renamed(terms: Iterable[Any]) -> list[Any]:
     return _substituted(terms, _Renaming())
 
 
-def identical(left: Any, right: Any) -> bool:
+def unified(args: tuple, position: int, value: Any) -> list[tuple]:
+    """A builtin's solution, in which one argument is `value`, if it can be."""
     bindings = Bindings()
-    try:
-        return bindings.unify([(left, right)]) and not bindings
-    except Error:
-        return False
+    return [tuple(bindings.applied(args))] if bindings.unify([(args[position], value)]) else []
 
 
 def _substituted(terms: Iterable[Any], values: Any) -> list[Any]:
