@@ -72,7 +72,9 @@ class Error(Exception):
         return self
 
     def __str__(self) -> str:
-        lines = [f"{self.span}: {self.message}", self.span.quote()] if self.span else [self.message]
+        lines = [f"{self.span}: {self.message}" if self.span else self.message]
+        if self.span and self.span.source.text:
+            lines.append(self.span.quote())
         return "\n".join(lines + [f"hint: {self.hint}"] * bool(self.hint))
 
 

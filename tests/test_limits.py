@@ -43,7 +43,7 @@ def test_hundreds_of_worlds():
         ("n(0). n(s(X)) :- n(X). a :- n(_).", "grew deeper than the limit of 50(?s:.*)--max-depth"),
         ("n(X) :- n(s(X)). a :- n(0).", "--max-depth"),
         (UP + "a :- n(0).", "500 nested calls(?s:.*)--max-ground"),
-        (UP + "a :- try_call(findall(x, n(0), _)).", "--max-ground"),
+        (UP + "a :- try_call(findall, x, n(0), _).", "--max-ground"),
         (UP + ":- n(0).", "--max-ground"),
         ("n(0). n(N) :- n(M), N is M+1. a :- n(_).", "500 answers(?s:.*)--max-ground"),
         ("n(X) :- n([_|X]). a :- n([]).", "20000 steps(?s:.*)--max-ground"),
@@ -103,3 +103,10 @@ def test_time_limit():
 def test_options_are_checked(options):
     with pytest.raises(plpcf.Error, match="must be"):
         plpcf.parse("a.", **options)
+
+
+def test_the_last_step_may_fall_anywhere():
+    text = r"0.5::p(0). 0.5::p(T) :- T > 0, S is T-1, (p(S) ; \+p(S), findall(S, p(S), _)). a :- call(p(300))."
+    for steps in range(2000, 2040):
+        with pytest.raises(plpcf.LimitError, match="<text>:1:"):
+            plpcf.parse(text, max_ground=steps).query("a")

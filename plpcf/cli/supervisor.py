@@ -23,6 +23,7 @@ _INTERRUPTED = 130
 
 
 def supervise(arguments: argparse.Namespace) -> NoReturn:
+    sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
     outputs = [path for path in (arguments.output, vars(arguments).get("plot")) if path]
     try:
         for path in outputs:
@@ -69,7 +70,7 @@ def supervise(arguments: argparse.Namespace) -> NoReturn:
             "if memory ran out, lower --max-memory or try another engine",
         )
         fault = out_of_time(arguments.timeout) if is_late else crash
-        print(f"{Source(arguments.files[0], '').whole()}: {fault}", file=sys.stderr, flush=True)
+        print(fault.locate(Source(arguments.files[0], "").whole()), file=sys.stderr, flush=True)
     os._exit(status or (code if code >= 0 else 1))
 
 

@@ -23,7 +23,6 @@ from problog.engine_builtin import (
     list_elements,
 )
 from problog.engine_stack import BooleanBuiltIn, SimpleBuiltIn, SimpleProbabilisticBuiltIn
-from problog.engine_unify import UnifyError
 from problog.errors import ProbLogError
 
 from plpcf.errors import Error, LimitError, Span
@@ -97,7 +96,8 @@ class Engine(TablingEngine):
         for wrap, table in ((SimpleProbabilisticBuiltIn, uncertain), (SimpleBuiltIn, certain), (BooleanBuiltIn, tests)):
             for (name, arity), function in table.items():
                 self.add_builtin(name, arity, wrap(function))
-        self.add_builtin("try_call", 1, _try_call)
+        for arity in range(1, 10):
+            self.add_builtin("try_call", arity, _try_call)
 
     def register(self, clause: Clause) -> tuple[int, Term]:
         """The arguments by which `$choose` finds a clause with weights, and the values of its variables."""
@@ -238,10 +238,7 @@ class Engine(TablingEngine):
     def _length(self, items: Any, length: Any, **call: Any) -> list[tuple]:
         if isinstance(length, logic.Constant) and length.is_integer():
             self.afford(int(length))
-        try:
-            return _builtin_length(items, length, **call)
-        except UnifyError:  # ProbLog lets this escape from length([a,b|T], 1).
-            return []
+        return _builtin_length(items, length, **call)
 
     def _functor(self, term: Any, name: Any, arity: Any, **_: Any) -> list[tuple]:
         if not check_mode((term, name, arity), ["vaI", "n**"], functor="functor"):
@@ -302,11 +299,11 @@ class Engine(TablingEngine):
         return True
 
 
-def _try_call(goal: Any, **call: Any) -> Any:
-    """library(scope) relies on this failing for a conjunction, which ProbLog cannot call."""
+def _try_call(goal: Any, *added: Any, **call: Any) -> Any:
+    """Fails on any fault but a limit. library(scope) also relies on it failing for a conjunction."""
     try:
         if not (isinstance(goal, logic.Term) and goal.signature in (",/2", ";/2")):
-            return _builtin_call(goal, **call)
+            return _builtin_call(goal, added, **call)
     except (LimitError, MemoryError, RecursionError):
         raise
     except Exception:

@@ -12,6 +12,7 @@ from typing import Any
 
 from problog.engine import substitute_call_args
 from problog.engine_stack import SimpleBuiltIn, SimpleProbabilisticBuiltIn
+from problog.engine_unify import UnifyError
 from problog.eval_nodes import complete, new_result
 from problog.logic import Term
 
@@ -128,13 +129,13 @@ class TablingEngine(UnifyingEngine):
                 continue
             try:
                 if action == "e":
-                    replies = self.eval(receiver, **context)
+                    is_done, replies = False, self.eval(receiver, **context)
                 else:
                     record = self.stack[receiver]
                     is_done, replies = record.new_result(*values) if action == "r" else record.complete(*values)
-                    if is_done:
-                        self.stack[receiver] = None
                 self.spend(len(replies))
+                if is_done:
+                    self.stack[receiver] = None
             except Exception as fault:
                 place = self.spans.get(receiver) if action == "e" else None
                 raise self.explain(
@@ -153,9 +154,9 @@ class TablingEngine(UnifyingEngine):
     def place(self, clause: int | None, parent: Any) -> Span:
         """The user's clause that is running, or that called the library which is."""
         record = self.stack[parent]
-        while clause not in self.spans and not isinstance(record, Table):
+        while clause not in self.spans and record and not isinstance(record, Table):
             record = self.stack[record.parent]
-        return self.spans.get(clause) or record.span
+        return self.spans.get(clause) or (record or self._incomplete[-1]).span
 
     def eval_define(
         self, node: Any, context: Any, parent: int, identifier: Any = None, transform: Any = None, **rest: Any
@@ -186,7 +187,10 @@ class TablingEngine(UnifyingEngine):
 
     def eval_builtin(self, node: Any, **call: Any) -> list[Message]:
         """Number a builtin's solutions, for findall's order."""
-        messages = super().eval_builtin(node=node, **call)
+        try:
+            messages = super().eval_builtin(node=node, **call)
+        except UnifyError:  # Some of ProbLog's builtins fail in this way.
+            return [complete(call["parent"], call.get("identifier"))]
         if len(messages) < 2 or not isinstance(node, SimpleBuiltIn | SimpleProbabilisticBuiltIn):
             return messages
         for rank, (action, receiver, values, context) in enumerate(messages):

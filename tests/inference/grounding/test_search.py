@@ -35,7 +35,7 @@ def chance(source, **options):
         (COINS + r"p :- q. q :- p. q :- c(1). r :- \+p. r :- a, c(2). a :- r.", "1/2"),
         ("0.5::b. p. p :- a. a :- p, b.", "1/2"),
         ("a :- 9 @< 10, sort([10,9,b,9], [9,10,b]), compare(<, 9, 10).", "1"),
-        ("a :- length([1,2|_], 1).", "0"),
+        ("a :- length([1,2|_], 1) ; subsumes_term(f(x), g).", "0"),
     ],
 )
 def test_traps(source, expected, shortcuts):
