@@ -13,12 +13,12 @@ from fractions import Fraction
 from typing import Any
 
 from plpcf.analysis.bounds import formulas
-from plpcf.analysis.bounds.cancelling import without_cancelled
-from plpcf.analysis.bounds.extremes import FLOORS, PRECISION, Minimum, Objective
+from plpcf.analysis.bounds.extremes import FLOORS, PRECISION, Minimum
 from plpcf.analysis.bounds.fitting import fitting_models
 from plpcf.analysis.bounds.formulas import Formula, Operation, Value
 from plpcf.analysis.bounds.known import KnownTables
-from plpcf.analysis.bounds.ranges import Range, range_of
+from plpcf.analysis.bounds.objectives import Objective, ends_of, largest, simplified
+from plpcf.analysis.bounds.ranges import range_of
 from plpcf.analysis.bounds.space import Model
 from plpcf.analysis.bounds.witness import witness
 from plpcf.analysis.question import Resolver
@@ -40,6 +40,7 @@ _FEW_CHOICES = 40  # A precise problem with more of them is worth the best engin
 class Bounds:
     ring = staticmethod(formulas.ring)
     ratio = staticmethod(formulas.ratio)
+    largest = staticmethod(largest)
 
     def __init__(self, reasoner: Reasoner, resolver: Resolver) -> None:
         self._program = reasoner.program
@@ -54,6 +55,7 @@ class Bounds:
         """Start the clock of a call."""
         seconds = time_left() * (1 - _RESERVE) if time_left() < math.inf else _DEFAULT_SECONDS
         self._deadline = time.monotonic() + seconds
+        self._conditions: list[Value] = []  # The probabilities that the call needs to be positive.
 
     def weigh(self, problem: Problem, twin: Twin, ring: engines.Ring | None = None) -> list[Any]:
         """As `engines.weigh`."""
@@ -68,41 +70,55 @@ class Bounds:
         return [found[position] for position in sorted(found)]
 
     def is_possible(self, weight: Value) -> bool:
-        return self._model_with(weight) is not None
-
-    def largest(self, values: Sequence[Value]) -> Value:
-        return functools.reduce(lambda one, other: (one + other + abs(one - other)) / Fraction(2), values)
+        if is_found := self._model_with(weight) is not None:
+            self._conditions.append(weight)
+        return is_found
 
     def always_exceeds(self, one: Value, other: Value, evidence: Value) -> bool:
         difference = one - other
-        if not isinstance(simple := self._simplify(difference), Formula):
+        if not isinstance(simple := simplified(self._space, difference), Formula):
             return simple > PRECISION**2
-        objective = Objective("comparison", difference, simple, evidence, lambda: -math.inf)
-        return Minimum(self._space, objective, self._time_for_one()).bound > PRECISION / 100
+        objective, _ = ends_of(self._space, difference, simple, evidence, "a difference of values")
+        return self._minimum(objective).bound > PRECISION / 100
 
     def interval(self, value: Value, evidence: Value, name: str) -> Interval:
-        if not isinstance(simple := self._simplify(value), Formula):
-            write = functools.partial(self._witness, lambda: self._model_with(evidence), name, float(simple))
+        def writer(find: Callable[[], Model | None], at: float) -> Callable[[], str]:
+            return functools.partial(self._witness, find, value, self._conditions, name, at)
+
+        if not isinstance(simple := simplified(self._space, value), Formula):
+            write = writer(lambda: self._model_with(evidence), float(simple))
             return Interval(float(simple), float(simple), witnesses=(write, write))
-        outer = functools.cache(lambda: self._outer(value))
-        low, high = (
-            Minimum(self._space, objective, self._time_for_one())
-            for objective in (
-                Objective(f"lower end of {name}", value, simple, evidence, lambda: outer()[0]),
-                Objective(f"upper end of {name}", -value, -simple, evidence, lambda: -outer()[1]),
-            )
-        )
+        objectives = ends_of(self._space, value, simple, evidence, name)
+        if isinstance(value, Operation) and value.candidates:
+            objectives = self._from_candidates(value.candidates, *objectives)
+        low, high = map(self._minimum, objectives)
         size = max((abs(end.attained) for end in (low, high) if math.isfinite(end.attained)), default=0)
-        inner = low.tidied(size) + 0.0, 0.0 - high.tidied(size)  # Neither is -0.0.
-        if not (low.is_sharp and high.is_sharp):
-            least, most = map(float, value.limits if isinstance(value, Operation) else (-math.inf, math.inf))
-            ends = min(max(low.bound, least) + 0.0, inner[0]), max(min(0.0 - high.bound, most), inner[1])
-            return Interval(*ends, "outer", inner if inner[0] <= inner[1] else None)
+        lower, upper = low.tidied(size) + 0.0, 0.0 - high.tidied(size)  # Neither is -0.0.
+        if low.is_sharp and high.is_sharp:
+            first = None if low.model is None else writer(lambda: low.model, lower)
+            last = None if high.model is None else writer(lambda: high.model, upper)
+            return Interval(min(lower, upper), max(lower, upper), witnesses=(first, last))
+        least, most = map(float, value.limits if isinstance(value, Operation) else (-math.inf, math.inf))
+        ends = min(max(low.bound, least) + 0.0, lower), max(min(0.0 - high.bound, most), upper)
+        return Interval(*ends, "outer", (lower, upper) if lower <= upper else None)
 
-        def writer(end: Minimum, at: float) -> Callable[[], str] | None:
-            return None if end.model is None else functools.partial(self._witness, lambda: end.model, name, at)
+    def _from_candidates(
+        self, values: Sequence[Value], lower: Objective, upper: Objective
+    ) -> tuple[Objective, Objective]:
+        """The largest of some values reaches as high as any of them, and is no lower than one that is defined."""
+        space, evidence = self._space, lower.evidence
+        parts = [ends_of(space, each, simplified(space, each), evidence, "a part") for each in values]
+        lows, highs = ([self._minimum(part[end]) for part in parts] for end in (0, 1))
+        wholes = [formulas.denominators(each) for each in values]
+        sure = [end.bound for end, own in zip(lows, wholes, strict=True) if all(each == own for each in wholes)]
+        floors = max(sure or [min(end.bound for end in lows)]), min(end.bound for end in highs)
+        return (
+            lower._replace(floor=lambda: floors[0], seeds=[end.model or {} for end in lows]),
+            upper._replace(floor=lambda: floors[1], seeds=[end.model or {} for end in highs]),
+        )
 
-        return Interval(min(inner), max(inner), witnesses=(writer(low, inner[0]), writer(high, inner[1])))
+    def _minimum(self, objective: Objective) -> Minimum:
+        return Minimum(self._space, objective, self._time_for_one())
 
     def _time_for_one(self) -> float:
         """The deadline for one end of one figure. It leaves time for the others."""
@@ -123,23 +139,16 @@ class Bounds:
             return None
         return {**space.base, **(model or {})}
 
-    def _simplify(self, value: Value) -> Any:
-        try:
-            simple = self._space.simplify(value)
-        except ZeroDivisionError:
-            raise Error("a quantity divides by 0 in every fitting model") from None
-        shares = [node for node in formulas.nodes(simple) if isinstance(node, Operation) and node.name == "share"]
-        for node in shares:
-            node.name = "/" if range_of(self._space, node.args[1])[0] > 0 else "share"
-        return simple if any(node.name == "share" for node in shares) else without_cancelled(simple)
+    def _witness(
+        self, find: Callable[[], Model | None], value: Value, conditions: list[Value], name: str, at: float
+    ) -> str:
+        """The call's other figures are in the same file, so their conditions should be possible too."""
+        space, model = self._space, find() or {}
 
-    def _outer(self, value: Value) -> Range:
-        """For P(A | B), the weights of A and of its complement are bounded apart, which rare evidence cannot blur."""
-        if not (isinstance(value, Operation) and value.complement):
-            return range_of(self._space, value)
-        (low, high), (other_low, other_high) = (range_of(self._space, at) for at in (value.args[0], value.complement()))
-        return low / (low + other_high) if other_high else 1, high / (high + other_low) if high else 0
+        def suits(each: Model) -> bool:
+            reached = space.at(each, value)
+            is_same = reached is not None and abs(reached - at) <= PRECISION
+            return is_same and all(space.at(each, condition) for condition in conditions)
 
-    def _witness(self, find: Callable[[], Model | None], name: str, value: float) -> str:
-        point_of = functools.partial(self._space.point, find() or {})
-        return witness(self._program, point_of, f"A precise model in which {name} is {value:.8g}.")
+        point_of = functools.partial(space.point, next(filter(suits, (model, *space.nudged(model))), model))
+        return witness(self._program, point_of, f"A precise model in which {name} is {at:.8g}.")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Iterator
-from fractions import Fraction
-from typing import Any, NamedTuple
 
+from plpcf.analysis.bounds.bernstein import Bernstein
 from plpcf.analysis.bounds.corners import Corners
-from plpcf.analysis.bounds.formulas import Value, blocks_of, denominators
+from plpcf.analysis.bounds.formulas import Formula, denominators
+from plpcf.analysis.bounds.objectives import Objective
+from plpcf.analysis.bounds.polynomials import Unsuitable
 from plpcf.analysis.bounds.ranges import range_of
 from plpcf.analysis.bounds.space import Model, Space
 from plpcf.errors import OutOfTime
@@ -18,21 +20,13 @@ from plpcf.progress import stage, time_left, time_limit
 
 PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
+LARGEST_MISS = 1e-8  # Of a constraint that ties blocks together.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
 _SHARE_OF_LIMIT = 0.8  # No method takes all the time that the call has left.
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
-_NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
-_LARGEST_MISS = 1e-8
+_FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
 _DIGITS = 9
-
-
-class Objective(NamedTuple):
-    name: str
-    value: Value
-    simple: Value  # Equal to `value` in the fitting models in which `evidence` is positive.
-    evidence: Value
-    floor: Callable[[], Any]  # Computes a bound that holds for sure.
 
 
 class Minimum:
@@ -51,7 +45,7 @@ class Minimum:
             so_far = f", now within {self._gap:.2g}" * (self._gap < math.inf)
             if seconds > 0:
                 with stage(f"{objective.name} by {name}{so_far}") as report:
-                    with contextlib.suppress(OutOfTime), time_limit(seconds):
+                    with contextlib.suppress(OutOfTime, Unsuitable), time_limit(seconds):
                         method()
                     report(f"gap {self._gap:.2g}")
             if self.is_sharp:
@@ -73,14 +67,21 @@ class Minimum:
 
     def _methods(self) -> Iterator[tuple[str, Callable[[], None], float | None]]:
         """Each with its name, and its share of the time to the deadline. Those that are no search may pass it."""
+        if self._objective.seeds or not isinstance(self._objective.simple, Formula):
+            yield "its parts", self._intervals, None
         corners = None if self._couplings else Corners.of(self._space, self._objective.simple)
         if corners:
             yield "linear programs", lambda: self._exhaust(corners, _FEW_CORNERS), None
+        bernstein = functools.cache(lambda: Bernstein(self._space, self._objective.simple))
+        if not corners and not self._couplings:
+            yield "subdivision", lambda: self._subdivide(bernstein(), _FEW_HALVINGS), None
         yield "global search", lambda: self._search(min(_FIRST_SEARCH, time_left() / 2)), 0.5
         yield "interval arithmetic", self._intervals, None
         if corners:
             yield "descent", lambda: self._descend(corners), 0.25
             yield "linear programs", lambda: self._exhaust(corners, _MANY_CORNERS), 0.6
+        if bernstein.cache_info().currsize:
+            yield "subdivision", lambda: self._subdivide(bernstein(), _MANY_HALVINGS), 0.4
         yield "global search", lambda: self._search(time_left()), 1
 
     def _exhaust(self, corners: Corners, limit: int) -> None:
@@ -100,10 +101,17 @@ class Minimum:
         else:
             self._offer(corners.best)
 
+    def _subdivide(self, bernstein: Bernstein, halvings: int) -> None:
+        with contextlib.suppress(OutOfTime, Unsuitable):
+            bernstein.refine(halvings)
+        self.bound = max(self.bound, bernstein.bound)
+        self._offer(bernstein.best())
+
     def _intervals(self) -> None:
-        self._offer({})
         self.bound = float(max(self.bound, range_of(self._space, self._objective.simple)[0]))
         self.bound = float(max(self.bound, self._objective.floor()))
+        for model in self._objective.seeds or [{}]:
+            self._offer(model)
 
     def _search(self, seconds: float) -> None:
         """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
@@ -133,10 +141,9 @@ class Minimum:
         self._keep(model)
         if self.is_sharp or all(self._space.at(model, each) for each in (*self._conditions, *self._divisors)):
             return
-        tied = blocks_of(*(constraint.value for constraint in self._space.couplings))
-        for share in _NUDGES:
+        for nudged in self._space.nudged(model):
             if not self.is_sharp:
-                self._keep({at: point if at in tied else point.towards_interior(share) for at, point in model.items()})
+                self._keep(nudged)
 
     def _keep(self, model: Model) -> None:
         at = self._space.at
@@ -152,5 +159,5 @@ class Minimum:
             return True
         at = self._space.at
         shares = [abs(at(model, each) / (at({}, each) or 1)) for each in self._divisors]
-        allowed = min([_LARGEST_MISS, *(PRECISION * share for share in shares if share)])
+        allowed = min([LARGEST_MISS, *(PRECISION * share for share in shares if share)])
         return all(each.miss(at(model, each.value)) <= allowed for each in self._couplings)

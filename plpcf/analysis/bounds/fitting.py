@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 from plpcf.analysis.bounds.constraints import Constraint, constraints_of
-from plpcf.analysis.bounds.extremes import FLOORS
+from plpcf.analysis.bounds.extremes import FLOORS, LARGEST_MISS
 from plpcf.analysis.bounds.formulas import Block, blocks_of, denominators
 from plpcf.analysis.bounds.shape import check_shape
 from plpcf.analysis.bounds.space import Model, Space
@@ -19,7 +20,7 @@ from plpcf.transform.mechanisms import mechanisms_of
 
 Reached = list[tuple[Constraint, Any]]  # Constraints, each with its value in the nearest model.
 
-_SECONDS_TO_FIT, _SECONDS_TO_EXPLAIN = 20.0, 5.0
+_SECONDS_TO_FIT, _SECONDS_TO_EXPLAIN = 10.0, 3.0
 _ROUNDING = 1e-9  # A disjunction's sum may be off by as much.
 _MAX_ROUNDINGS = 3
 
@@ -55,9 +56,9 @@ def _conflicts(space: Space, constraints: list[Constraint]) -> Iterator[Reached]
         if not all(space.at({}, condition) for condition in denominators(constraint.value)):
             # Conditional probabilities that clash are all met where their condition is impossible.
             reached = _nearest(space, blocks_of(constraint.value), [])
-            miss = max((each.miss(value) for each, value in reached), default=0)
+            miss = _worst_miss(reached)
             if not (miss > FLOORS[-1] or 0 < miss <= _ROUNDING):
-                raise Error(f"no fitting model can give the condition of {constraint.subject}", constraint.span)
+                raise _no_condition(constraint)
             yield reached
             return
 
@@ -72,14 +73,17 @@ def _coupled_model(space: Space) -> Model:
     from plpcf.analysis.bounds.nonlinear import Program
 
     values = [constraint.value for constraint in space.couplings]
-    conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 2)
-    for floor in reversed(FLOORS) if conditions else FLOORS[:1]:
-        bound, model, _ = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds / 2)
-        if model is not None and all(space.at(model, condition) for condition in conditions):
+    conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 4)
+    for floor in [*reversed(FLOORS), 0] if conditions else [0]:
+        bound, model, _ = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds)
+        reached = [(each, space.at(model, each.value)) for each in space.couplings] if model is not None else []
+        undefined = [each for each, value in reached if value is None]
+        if model is not None and not undefined and _worst_miss(reached) <= LARGEST_MISS:
             return model
-        if bound < float("inf"):
-            raise LimitError(f"no model that fits was found within {seconds / 2:.3g} s", space.couplings[0].span)
-    raise _failure(_nearest(space, blocks_of(*values), space.couplings))
+    if model is None and bound < math.inf:
+        raise LimitError(f"no model that fits was found within {seconds:.3g} s", space.couplings[0].span)
+    reached = _nearest(space, blocks_of(*values), space.couplings)
+    raise _no_condition(undefined[0]) if undefined and _worst_miss(reached) <= FLOORS[-1] else _failure(reached)
 
 
 def _nearest(space: Space, blocks: Collection[Block], couplings: Sequence[Constraint]) -> Reached:
@@ -106,3 +110,11 @@ def _failure(reached: Reached) -> Error:
     hint = "check the parents and what is confounded"
     has_data = any(constraint.table for constraint, _ in reached)
     return Error(message, worst.span, hint + "; --tolerance T lets each frequency move by T" * has_data)
+
+
+def _no_condition(constraint: Constraint) -> Error:
+    return Error(f"no fitting model can give the condition of {constraint.subject}", constraint.span)
+
+
+def _worst_miss(reached: Reached) -> float:
+    return max((constraint.miss(value) for constraint, value in reached), default=0)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -77,6 +77,7 @@ class Operation(Formula):
         self.limits = limits  # Known beforehand, as 0 and 1 are for a conditional probability.
         # Of a conditional probability: computes its denominator less its numerator.
         self.complement: Callable[[], Value] | None = None
+        self.candidates: Sequence[Value] = ()  # If it is the largest of these.
 
     def parts(self) -> Iterable[Value]:
         return self.args
@@ -141,7 +142,7 @@ def ratio(part: Value, whole: Value, limits: tuple[Any, Any], is_share: bool = F
     """A ratio that is known to lie within limits. A share counts as 0 in a model in which `whole` is 0."""
     if not isinstance(whole, Formula):
         return part / Fraction(whole) if whole or not is_share else Fraction(0)
-    return Operation("share" if is_share else "/", part, whole, limits=limits) if part else Fraction(0)
+    return Operation("share" if is_share else "/", part, whole, limits=limits)
 
 
 def ring(weights: tuple[Weight, ...]) -> list[Any]:
@@ -250,6 +251,8 @@ def substitute(value: Value, known: Callable[[Block, Form], Fraction | None]) ->
     def of_operation(node: Operation, args: list[Value]) -> Value:
         if node.name in _ARITHMETIC:
             return _ARITHMETIC[node.name](*args)
+        if not args[0] and args[1]:
+            return Fraction(0)
         return ratio(args[0], args[1], node.limits, node.name == "share")
 
     return fold(value, of_draw, of_operation)

@@ -104,7 +104,7 @@ class Program:
         """The model that misses its worst constraint by least."""
         self._scip.chgVarUb(self._slack, None)
         self._scip.setParam("limits/absgap", 0)
-        self._scip.setParam("limits/gap", 1e-4)
+        self._scip.setParam("limits/gap", 1e-3)
         return self._solve(self._slack, seconds).model
 
     def _solve(self, objective: Any, seconds: float) -> Search:

@@ -188,18 +188,20 @@ class Mixture:
             self._known[event] = Fraction(math.prod(masses), self.total ** len(numbers))
         return self._known[event]
 
-    def towards_interior(self, share: Fraction) -> Mixture:
-        inner = self.polytope.interior
-        own, other = (share.denominator - share.numerator) * inner.total, share.numerator * self.total
-        total = share.denominator * self.total * inner.total
-        return Mixture(self.polytope, self.weights * own + inner.weights * other, total)
-
     def responses(self) -> Iterator[tuple[Part, dict[tuple[int, ...], Fraction]]]:
         """Each part, with the weight of each of its response functions that can occur."""
         for number, part in enumerate(self.polytope.parts):
             weights = self.polytope.part_of(self.weights, number)
             indices = map(tuple, np.argwhere(weights).tolist())
             yield part, {values: Fraction(weights[values], self.total) for values in indices}
+
+
+def mixed(mixtures: Sequence[Mixture], shares: Sequence[Fraction]) -> Mixture:
+    """The shares need not sum to 1."""
+    scales = [share / sum(shares) / each.total for each, share in zip(mixtures, shares, strict=True)]
+    total = math.lcm(*(scale.denominator for scale in scales))
+    weights = sum(each.weights * int(scale * total) for each, scale in zip(mixtures, scales, strict=True))
+    return Mixture(mixtures[0].polytope, weights, total)
 
 
 def _unit(form: Form) -> Fraction:

@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from plpcf.analysis.bounds.formulas import CERTAIN, Block, Event, Form, Slot, form_of, scaled, shape_of
-from plpcf.analysis.bounds.polytope import Condition, Mixture, Part, Polytope, size_of
+from plpcf.analysis.bounds.polytope import Condition, Mixture, Part, Polytope, mixed, size_of
 from plpcf.inference.weights import Intervals, Row
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct
@@ -140,7 +140,7 @@ class Point(NamedTuple):
         return sum((weight * self._probability(event) for event, weight in form.items()), Fraction(0))
 
     def towards_interior(self, share: Fraction) -> Point:
-        return Point(self.region, {polytope: each.towards_interior(share) for polytope, each in self.mixtures.items()})
+        return blend([self, self.region.interior], [1 - share, share])
 
     def _probability(self, event: Event) -> Fraction | int:
         pieces = defaultdict(list)
@@ -149,6 +149,12 @@ class Point(NamedTuple):
         uniform = [Fraction(1, size_of(slot)) for slot, _ in pieces.pop(None, ())]
         known = [self.mixture(polytope).probability(frozenset(pairs)) for polytope, pairs in pieces.items() if polytope]
         return math.prod(uniform + known)
+
+
+def blend(points: Sequence[Point], shares: Sequence[Fraction]) -> Point:
+    """A weighted mean of points of one region."""
+    polytopes = {polytope for point in points for polytope in point.mixtures}
+    return Point(points[0].region, {at: mixed([point.mixture(at) for point in points], shares) for at in polytopes})
 
 
 def _slots_of(forms: Iterable[Form]) -> frozenset[frozenset[Slot]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -30,6 +30,8 @@ from plpcf.syntax.terms import Struct
 from plpcf.transform.mechanisms import Mechanism
 
 Model = Mapping[Block, Point]  # A block that is left out is at its interior.
+
+_NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
 
 
 class Space:
@@ -98,6 +100,12 @@ class Space:
             return substitute(value, lambda block, form: point(block).value(form))
         except ZeroDivisionError:
             return None
+
+    def nudged(self, model: Model) -> Iterator[Model]:
+        """Models ever closer to this one, in which all is possible that can be, as far as no coupling forbids it."""
+        tied = blocks_of(*(constraint.value for constraint in self.couplings))
+        for share in _NUDGES:
+            yield {block: point if block in tied else point.towards_interior(share) for block, point in model.items()}
 
     def couplings_of(self, *values: Value) -> list[Constraint]:
         """The couplings that reach the values' blocks, directly or through one another."""

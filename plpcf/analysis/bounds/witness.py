@@ -107,7 +107,8 @@ def write_witnesses(result: Result, folder: str | os.PathLike[str]) -> list[str]
 
 def _stem(name: str, taken: set[str]) -> str:
     """A file name that is safe, and differs from those taken even where letter case does not count."""
-    spelt = name.replace("'", "_prime").replace("\\+", "not_")
+    unquoted = re.sub(r"(?<![\w')])'([^']*)'", r"\1", name)
+    spelt = unquoted.replace("'", "_prime").replace("\\+", "not_")
     stem = re.sub(r"\W+", "_", spelt, flags=re.ASCII).strip("_")[:_MAX_NAME] or "answer"
     candidates = (stem + f"-{number}" * (number > 1) for number in itertools.count(1))
     return next(each for each in candidates if each.casefold() not in taken)

@@ -1,0 +1,82 @@
+"""Models that cannot be bounded, and what is said about them."""
+
+import pytest
+
+import plpcf
+
+INSTRUMENT = ":- mechanism(z, []). :- mechanism(x, [z]). :- mechanism(y, [x]). :- confounded([x, y]).\n"
+CONFOUNDED = ":- mechanism(x, []). :- mechanism(y, [x]). :- confounded([x, y]).\n"
+COINS = " ".join(f"0.5::a{at}." for at in range(13)) + "\n"
+
+
+def parents(count):
+    return ", ".join(f"a{at}" for at in range(count))
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (":- mechanism(y, [x]).", "unknown predicate x/0"),
+        ("0.5::x. :- mechanism(y, x).", "x should be a list"),
+        ("0.5::x. :- mechanism(y, [x, x]).", "distinct ground atoms"),
+        ("0.5::w(a); 0.5::w(b). :- mechanism(y, [w]).", "w is neither an atom nor a declared variable"),
+        (":- mechanism(y, []). :- mechanism(y, []).", "already has a mechanism"),
+        (":- mechanism(y, []). y.", "cannot have clauses too"),
+        (":- mechanism(y, []). 0.5::x. :- confounded([x, y]).", "x is confounded, but has no mechanism"),
+        (":- mechanism(y, [x]). :- mechanism(x, [y]).", "depends on itself"),
+        (":- values(w, [a, b]). 0.4::w(a); 0.5::w(b). :- mechanism(y, [w]).", "can have none of its values"),
+        (":- values(w, [a, b]). w(a). 0.5::w(b). :- mechanism(y, [w]).", "can have two values at once"),
+        ("[0,1]::y. :- assume(prob(y) > 0.5).", "with =, =< or >="),
+        ("[0,1]::y. :- assume(0.5 = 0.5).", "with =, =< or >="),
+        (
+            "[0,0.3]::y. :- assume(prob(y) = 0.5).",
+            "should be 0.5, but the nearest model gives 0.3, which misses by 0.2",
+        ),
+        ("0.3::y. :- assume(prob(y) >= 0.5).", "should be at least 0.5, but the nearest model gives 0.3"),
+        ("[0,1]::y. :- assume(prob(y) = 1.5).", "misses by 0.5"),
+        ("[0,0.5]::y. [0,0.5]::x. :- assume(prob((x, y)) = 0.5).", "misses by 0.25"),
+        (CONFOUNDED + ":- assume(prob(y | x) = 0.3). :- assume(prob(\\+y | x) = 0.5).", "misses by 0.1"),
+        (CONFOUNDED + ":- assume(prob(x) = 0). :- assume(prob(y | x) = 0.5).", "condition"),
+        (INSTRUMENT + ":- assume(prob(x) = 0). :- assume(prob(y | x) = 0.5).", "condition"),
+        (":- mechanism(y, []). :- assume(prob(y) = 0). :- assume(prob(y) = 1e-12).", "no model of this shape fits"),
+        ("[0,1]::y. :- assume(prob(y) = 0). evidence(y).", "the evidence is impossible"),
+        ("[0,1]::x. [0,1]::y. :- assume(prob((x, y)) = 0). evidence(x). evidence(y).", "the evidence is impossible"),
+        (f"{COINS} :- mechanism(y, [{parents(13)}]).", "the mechanism of y has too many response functions"),
+        (
+            f"{COINS} :- mechanism(x, []). :- mechanism(y, [{parents(5)}]). :- confounded([x, y]).",
+            "the mechanism of y has 2^32 response functions",
+        ),
+    ],
+)
+def test_a_fault_is_named_and_located(text, message):
+    with pytest.raises(plpcf.Error) as caught:
+        plpcf.parse(text).query("y")
+    assert message in caught.value.message and caught.value.span
+
+
+def test_the_limit_on_response_functions_counts_those_that_the_question_sees():
+    text = "0.5::x. 0.5::z. m :- x, z. n :- x ; z. :- mechanism(y, [m, n]). do(x'). evidence(y)."
+    assert plpcf.parse(text.replace("evidence(y).", ""), max_responses=2).query("y'")["y'"] == plpcf.Interval(0, 1)
+    with pytest.raises(plpcf.LimitError, match="the mechanism of y has 8 response functions"):
+        plpcf.parse(text, max_responses=4).query("y'")
+
+
+@pytest.mark.parametrize("given", ["", " | x"])
+def test_thirds_in_decimals_are_no_fault(given):
+    thirds = " ".join(f":- assume(prob(y({value}){given}) = 0.333333333333)." for value in "abc")
+    model = plpcf.parse(
+        f":- values(y, [a, b, c]). :- mechanism(x, []). :- mechanism(y, [x]). :- confounded([x, y]). {thirds}"
+    )
+    assert model.quantity(f"prob(y(a){given})")[:3] == (pytest.approx(1 / 3), pytest.approx(1 / 3), "sharp")
+
+
+def test_data_that_break_the_instrumental_inequality_need_a_tolerance(tmp_path):
+    cells = zip(range(8), (60, 10, 20, 10, 10, 60, 10, 20), strict=True)
+    (tmp_path / "t.csv").write_text("z,x,y,count\n" + "".join(f"{','.join(f'{at:03b}')},{n}\n" for at, n in cells))
+    (tmp_path / "m.pl").write_text(INSTRUMENT + ":- data('t.csv').")
+    with pytest.raises(plpcf.Error, match=r"m.pl:2:1: no model .* the data in t.csv: P\(.*misses by 0.0") as caught:
+        plpcf.load(tmp_path / "m.pl").query("y")
+    assert "--tolerance" in caught.value.hint
+    with pytest.raises(plpcf.Error, match="even with the tolerance"):
+        plpcf.load(tmp_path / "m.pl", tolerance=0.04).query("y")
+    assert plpcf.load(tmp_path / "m.pl", tolerance=0.06).query("y")["y"].kind == "sharp"
