@@ -20,7 +20,6 @@ from plpcf.progress import stage, time_left, time_limit
 
 PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
-LARGEST_MISS = 1e-8  # Of a constraint that ties blocks together.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
 _SHARE_OF_LIMIT = 0.8  # No method takes all the time that the call has left.
@@ -148,16 +147,7 @@ class Minimum:
     def _keep(self, model: Model) -> None:
         at = self._space.at
         value = at(model, self._objective.value) if all(at(model, each) for each in self._conditions) else None
-        if value is not None and value < self.attained and self._meets_couplings(model):
+        if value is not None and value < self.attained and self._space.meets(model, self._couplings, self._divisors):
             self.attained, self.model = float(value), model
             if self.bound > self.attained + PRECISION:  # The global solver has made a numerical fault.
                 self.bound = -math.inf
-
-    def _meets_couplings(self, model: Model) -> bool:
-        """A small denominator magnifies a miss, so the miss must be smaller still."""
-        if not self._couplings:
-            return True
-        at = self._space.at
-        shares = [abs(at(model, each) / (at({}, each) or 1)) for each in self._divisors]
-        allowed = min([LARGEST_MISS, *(PRECISION * share for share in shares if share)])
-        return all(each.miss(at(model, each.value)) <= allowed for each in self._couplings)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from plpcf.analysis.bounds.constraints import Constraint, constraints_of
-from plpcf.analysis.bounds.extremes import FLOORS, LARGEST_MISS
+from plpcf.analysis.bounds.extremes import FLOORS
 from plpcf.analysis.bounds.formulas import Block, blocks_of, denominators
 from plpcf.analysis.bounds.shape import check_shape
 from plpcf.analysis.bounds.space import Model, Space
@@ -76,14 +76,18 @@ def _coupled_model(space: Space) -> Model:
     conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 4)
     for floor in [*reversed(FLOORS), 0] if conditions else [0]:
         bound, model, _ = Program(space, [], space.couplings).keep_positive(conditions, floor).minimise(0, seconds)
-        reached = [(each, space.at(model, each.value)) for each in space.couplings] if model is not None else []
-        undefined = [each for each, value in reached if value is None]
-        if model is not None and not undefined and _worst_miss(reached) <= LARGEST_MISS:
+        if model is not None and space.meets(model, space.couplings):
             return model
     if model is None and bound < math.inf:
         raise LimitError(f"no model that fits was found within {seconds:.3g} s", space.couplings[0].span)
+    undefined = [each for each in space.couplings if model is not None and space.at(model, each.value) is None]
     reached = _nearest(space, blocks_of(*values), space.couplings)
-    raise _no_condition(undefined[0]) if undefined and _worst_miss(reached) <= FLOORS[-1] else _failure(reached)
+    if undefined and _worst_miss(reached) <= FLOORS[-1]:
+        raise _no_condition(undefined[0])
+    if _worst_miss(reached) <= FLOORS[0]:
+        message = "cannot tell whether a model fits: this ties unknowns together, and asks more precision than 1e-7"
+        raise LimitError(message, space.couplings[0].span)
+    raise _failure(reached)
 
 
 def _nearest(space: Space, blocks: Collection[Block], couplings: Sequence[Constraint]) -> Reached:

@@ -80,13 +80,14 @@ class Simplex:
 
     def _improve(self, cost: Any, chosen: Any) -> None:
         """Ties between rows go as they would if the targets moved a little, at random. That prevents cycles."""
-        shift, generator = None, random.Random(0)
+        shift: Any = None
+        generator = random.Random(0)
         while (reduced := self._reduced(cost, chosen)).min() < 0:
             if shift is None:
                 shift = np.array([(generator.getrandbits(60) + 1) * self.denominator for _ in self._basis], object)
             column = int(chosen[np.argmin(reduced)])
             direction = self._table[:, :-1] @ self.matrix[:, column]
-            row = min(self._blocking(direction), key=lambda row: Fraction(shift[row], direction[row]))
+            _, row = min((Fraction(shift[row], direction[row]), row) for row in self._blocking(direction))
             shift = _eliminated(shift, row, direction, self.denominator) if direction[row] > 0 else None
             self._pivot(row, column, direction)
 

@@ -70,6 +70,7 @@ class Program:
         self._scip = scip = pyscipopt.Model()
         scip.hideOutput()
         scip.setParams(_SETTINGS)
+        self._zero = pyscipopt.Expr()  # Adding it makes a number an expression.
         self._columns: dict[Block, dict[Polytope, dict[int, _Scaled]]] = {}
         self._forms: dict[tuple[Block, Any], _Scaled] = {}
         self._nodes: dict[Formula, _Scaled] = {}
@@ -80,10 +81,11 @@ class Program:
             check_time()
             self._nodes[node] = own = self._variable(self._ranges[node])
             self._require_zero(self._draw(node, own) if isinstance(node, Draw) else self._operation(node, own))
-        self._slack = scip.addVar(lb=0, ub=0)  # How far the constraints may be missed.
-        for constraint, excess in zip(constraints, excesses, strict=True):
-            for sign in (1, -1) if constraint.is_equality else (1,):
-                scip.addCons(sign * _MAGNIFIED * self._of(excess).within(1) + self._slack >= 0)
+        self._sides = [  # Each is at least 0.
+            _times(self._of(sign), self._of(excess))
+            for constraint, excess in zip(constraints, excesses, strict=True)
+            for sign in ((1, -1) if constraint.is_equality else (1,))
+        ]
 
     def keep_positive(self, values: Iterable[Value], share: float) -> Program:
         """Keep each value that cannot be negative above a share of its greatest size."""
@@ -93,7 +95,9 @@ class Program:
         return self
 
     def minimise(self, value: Value, seconds: float) -> Search:
-        """A small value is measured in its own size, so that it keeps its digits."""
+        """What is small is measured in its own size, so that it keeps its digits."""
+        for side in self._sides:
+            self._scip.addCons(_MAGNIFIED * side.within(min(side.unit, Fraction(1))) + self._zero >= 0)
         unit = min(self._of(value).unit, Fraction(1))
         bound, model, least = self._solve(_MAGNIFIED * self._of(value).within(unit), seconds)
         scale = max(float(unit / _MAGNIFIED), sys.float_info.min)
@@ -102,14 +106,16 @@ class Program:
 
     def nearest(self, seconds: float) -> Model | None:
         """The model that misses its worst constraint by least."""
-        self._scip.chgVarUb(self._slack, None)
+        slack = self._scip.addVar(lb=0)
+        for side in self._sides:
+            self._scip.addCons(_MAGNIFIED * side.within(1) + slack >= 0)
         self._scip.setParam("limits/absgap", 0)
         self._scip.setParam("limits/gap", 1e-3)
-        return self._solve(self._slack, seconds).model
+        return self._solve(slack, seconds).model
 
     def _solve(self, objective: Any, seconds: float) -> Search:
         scip = self._scip
-        scip.setObjective(objective + 0 * self._slack)
+        scip.setObjective(objective + self._zero)
         scip.setParam("limits/time", max(seconds, 0.0))
         try:
             scip.optimizeNogil()

@@ -46,7 +46,7 @@ def largest(values: Sequence[Any]) -> Value:
     wholes = dict.fromkeys(value.args[1] if isinstance(value, Operation) else 1 for value in values)
     parts = values
     if len(wholes) > 1:
-        parts = [ratio(*each.args, (0, 1), is_share=True) if isinstance(each, Operation) else each for each in values]
+        parts = [ratio(at.args[0], at.args[1], at.limits, True) if isinstance(at, Operation) else at for at in values]
     found = functools.reduce(lambda one, other: (one + other + abs(one - other)) / Fraction(2), parts)
     if len(values) > 1 and isinstance(found, Formula):
         # Dividing the conditions' sum by itself leaves the figure undefined where none is possible.

@@ -24,7 +24,7 @@ from plpcf.transform.mechanisms import Mechanism, too_many_responses
 Item = TypeVar("Item", bound=Hashable)
 Factor = tuple[Part, ...]  # The parts of one polytope, which conditions tie together.
 
-_ROWS_AT_THE_LIMIT = 20  # A polytope with more conditions may have fewer columns.
+_ROWS_AT_THE_LIMIT = 4  # A column counts once for each so many conditions.
 _CACHED_REGIONS, _CACHED_RANGES = 32, 4096
 
 
@@ -59,9 +59,9 @@ class Conditions:
         conditions = [each for used, found in self._by_slots.items() if used <= slots for each in found]
         size = sum(math.prod(map(size_of, part)) for part in factor)
         variables = dict.fromkeys(slot.variable for slot in sorted(slots, key=_rank) if isinstance(slot, Row))
-        if variables and size * max(1, len(conditions) // _ROWS_AT_THE_LIMIT) > self._limit:
+        if variables and size * (times := max(1, len(conditions) // _ROWS_AT_THE_LIMIT)) > self._limit:
             count = f"{size:,} response functions" if size < 10**12 else f"10^{math.log10(size):.0f} response functions"
-            count += f" for each {_ROWS_AT_THE_LIMIT} of {len(conditions)} constraints" * (size <= self._limit)
+            count += f", which count {times} times under {len(conditions)} constraints" * (size <= self._limit)
             raise too_many_responses([self._mechanisms[variable] for variable in variables], count, self._limit)
         return Polytope(factor, conditions)
 

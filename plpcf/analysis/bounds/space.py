@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -31,6 +31,7 @@ from plpcf.transform.mechanisms import Mechanism
 
 Model = Mapping[Block, Point]  # A block that is left out is at its interior.
 
+_LARGEST_MISS, _RELATIVE_MISS = 1e-8, 1e-6
 _NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
 
 
@@ -100,6 +101,16 @@ class Space:
             return substitute(value, lambda block, form: point(block).value(form))
         except ZeroDivisionError:
             return None
+
+    def meets(self, model: Model, couplings: Sequence[Constraint], divisors: Sequence[Value] = ()) -> bool:
+        """Whether a model meets some couplings, nearly. A small target or divisor makes a miss count for more."""
+        shares = [abs(self.at(model, each) / (self.at({}, each) or 1)) for each in divisors if couplings]
+        for coupling in couplings:
+            size = abs(coupling.target or self.at({}, coupling.value) or 1)
+            allowed = min([_LARGEST_MISS, *(_RELATIVE_MISS * each for each in (size, *shares) if each)])
+            if (value := self.at(model, coupling.value)) is None or coupling.miss(value) > allowed:
+                return False
+        return True
 
     def nudged(self, model: Model) -> Iterator[Model]:
         """Models ever closer to this one, in which all is possible that can be, as far as no coupling forbids it."""
