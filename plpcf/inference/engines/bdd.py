@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import itertools
 import operator
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -14,6 +11,7 @@ from oxidd.util import BooleanOperator, DDMemoryError
 
 from plpcf.inference.circuit import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.inference.engines import Report, Ring, TooLarge
+from plpcf.inference.engines.layers import Layers
 from plpcf.inference.engines.native import Runner
 from plpcf.inference.engines.order import choice_order
 from plpcf.inference.simplify import Problem
@@ -123,69 +121,9 @@ class Diagram:
         return function
 
     def weigh(self, roots: Sequence[Function], weights_of: Callable[[int], list[Any]]) -> list[Any]:
-        """The probability of each function. Nothing is subtracted, so small probabilities keep all their digits."""
-        steps, numbers = self._steps(roots, functools.cache(weights_of))
-        uses = Counter(itertools.chain(numbers, (rest for step in steps for rest in step[1::2])))
-        values: list[Any] = [0, 1]
-        for step in steps:
-            total = 0
-            for position in range(0, len(step), 2):
-                rest = step[position + 1]
-                total = step[position] * values[rest] + total
-                uses[rest] -= 1
-                if not uses[rest]:
-                    values[rest] = None  # A value may be a whole distribution.
-            values.append(total)
-            self.beat()
-        return [values[number] for number in numbers]
-
-    def _steps(
-        self, roots: Sequence[Function], weights: Callable[[int], list[Any]]
-    ) -> tuple[list[list[Any]], list[int]]:
-        """The diagram's choices, children first, each as weight, child, weight, child...; and each root's number."""
-        choice_at, number_of = self._choice_at, {self._functions[NEVER]: 0, self._functions[ALWAYS]: 1}
+        """The probability of each function."""
         limit = max(self.max_nodes // _NODES_PER_WEIGHED_NODE, min(self.max_nodes, 10**6))
-        mass = functools.cache(lambda choice, low, high: functools.reduce(operator.add, weights(choice)[low:high]))
-
-        steps: list[list[Any]] = []
-        pending: list[tuple[Any, list[Any] | None]] = [(root, None) for root in roots]
-        while pending:
-            function, step = pending.pop()
-            if step is not None:
-                step[1::2] = map(number_of.__getitem__, step[1::2])
-                number_of[function] = len(number_of)
-                steps.append(step)
-                if not len(steps) % 4096:
-                    self.beat()
-                    if len(steps) > limit:
-                        raise TooLarge(f"the answer's decision diagram has more than {limit:,} nodes")
-            elif function not in number_of:
-                choice = choice_at[function.node_var()]
-                if len(values := weights(choice)) == 2:
-                    one, zero = function.cofactors()
-                    step = [values[0], zero, values[1], one]
-                else:
-                    step = self._branches(function, choice, mass)
-                pending.append((function, step))
-                pending += [(rest, None) for rest in step[1::2] if rest not in number_of]
-        return steps, [number_of[root] for root in roots]
-
-    def _branches(self, root: Function, choice: int, mass: Callable[[int, int, int], Any]) -> list[Any]:
-        """The weight of each run of a choice's values, and where it leads once all the choice's bits are read."""
-        never, bits, size = self._functions[NEVER], self.bits[choice], len(self.circuit.choices[choice])
-        step: list[Any] = []
-        pending: list[tuple[Any, int, int]] = [(root, bits.start, 0)]
-        while pending:
-            function, bit, low = pending.pop()
-            level, width = function.node_var(), 1 << (bits.stop - bit)
-            if level is not None and level < bits.stop:
-                one, zero = function.cofactors() if level == bit else (function, function)
-                if low + width // 2 < size:
-                    pending.append((one, bit + 1, low + width // 2))
-                pending.append((zero, bit + 1, low))
-            elif function != never:
-                step += mass(choice, low, low + width), function
-        return step
+        return Layers(self._choice_at, self.bits, self._functions[NEVER], self.beat).weigh(roots, weights_of, limit)
 
 
 def for_some(bits: Function, left: Function, right: Function) -> Function:
