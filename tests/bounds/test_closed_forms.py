@@ -131,6 +131,7 @@ def test_a_chain_of_fifty_mechanisms():
         ("[0.2,0.4]::a. [0.1,0.5]::b.", "prob(a) / prob(b)", 0.4, 4),
         ("[0.2,0.4]::a. [0,0.5]::b.", "prob(a) / prob(b)", 0.4, math.inf),
         ("[0.2,0.4]::a. [0,0.5]::b.", "1 - prob(a) / prob(b)", -math.inf, 0.6),
+        ("[0.2,0.4]::a. [0,0.5]::b.", "prob(a) / prob(b) / prob(b)", 0.8, math.inf),
         ("[0.6,0.7]::a. [0.1,0.5]::b.", "1 / (prob(b) - prob(a))", -10, -1 / 0.6),
         ("[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 0.25).", "prob((a ; b))", 0.75, 1),
         ("[0,1]::a. [0,1]::b. :- assume(prob(a) =< prob(b)).", "prob((a, \\+b))", 0, 0.25),
@@ -139,6 +140,11 @@ def test_a_chain_of_fifty_mechanisms():
 )
 def test_small_problems_by_hand(text, quantity, lower, upper):
     assert_sharp(plpcf.parse(text).quantity(quantity), lower, upper)
+
+
+def test_a_ratio_whose_denominator_changes_sign_has_no_finite_bound():
+    found = plpcf.parse("[0,1]::a. [0,1]::b.", timeout=2).quantity("1 / (prob(a) - prob(b))")
+    assert (found.lower, found.upper) == (-math.inf, math.inf)
 
 
 def test_tiny_bounds_keep_their_digits():

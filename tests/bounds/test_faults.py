@@ -54,6 +54,16 @@ def test_a_fault_is_named_and_located(text, message):
     assert message in caught.value.message and caught.value.span
 
 
+def test_a_quantity_that_always_divides_by_zero_is_refused():
+    with pytest.raises(plpcf.Error, match="divides by 0 in every fitting model"):
+        plpcf.parse("[0,1]::a. [0,1]::b.").quantity("1 / (prob(a) * prob(b) - prob((a, b)))")
+
+
+def test_parents_that_a_whole_group_has_do_not_count_against_the_limit():
+    text = f"{COINS} :- mechanism(x, [{parents(5)}]). :- mechanism(y, [x, {parents(5)}]). :- confounded([x, y])."
+    assert plpcf.parse(text).query("y'", do="x", evidence=["x", "y"])["y'"] == plpcf.Interval(1, 1)
+
+
 def test_the_limit_on_response_functions_counts_those_that_the_question_sees():
     text = "0.5::x. 0.5::z. m :- x, z. n :- x ; z. :- mechanism(y, [m, n]). do(x'). evidence(y)."
     assert plpcf.parse(text.replace("evidence(y).", ""), max_responses=2).query("y'")["y'"] == plpcf.Interval(0, 1)

@@ -47,7 +47,8 @@ class Bernstein:
         expansion = Expansion(self._corners)
         ratio = expansion.ratio(value)
         self._bases = [_basis(len(corners), ratio[1].degrees[block]) for block, corners in self._corners.items()]
-        if math.prod(shape := [len(basis.powers) for basis in self._bases]) > _MAX_COEFFICIENTS:
+        shape = [len(basis.powers) for basis in self._bases]
+        if math.prod(shape) > _MAX_COEFFICIENTS or not ratio[1].terms:
             raise Unsuitable
         coefficients, unit = np.zeros((2, *shape)), max(ratio[1].terms.values(), key=abs)
         for side, polynomial in enumerate(ratio):
@@ -70,7 +71,10 @@ class Bernstein:
         for _ in range(halvings):
             check_time()
             cell = self._cells[0]
-            if cell.bound >= self.least - _GAP * min(1, abs(self.least) or 1) or not (edge := self._edge(cell)):
+            if cell.bound >= self.least - _GAP * min(1, abs(self.least) or 1):
+                return
+            if not (edge := self._edge(cell)):
+                self.least = cell.bound  # This is -inf if the denominator is 0 at that point.
                 return
             heapq.heappop(self._cells)
             axis, *ends = edge

@@ -21,6 +21,7 @@ _MIXED, _BITS = 4, 40
 
 
 def without_cancelled(value: Value) -> Any:
+    """Raises ZeroDivisionError if a denominator is 0 in every model."""
     if not denominators(value):
         return value
 
@@ -28,13 +29,10 @@ def without_cancelled(value: Value) -> Any:
         check_time()
         return substitute(value, lambda block, form: _random_value(block in moved, form))
 
-    try:
-        blocks, reference = blocks_of(value), moving(set())
-        idle = set(blocks[1:]) if moving(set(blocks[1:])) == reference else set()
-        idle |= {block for block in blocks if block not in idle and moving({block}) == reference}
-        return substitute(value, lambda block, form: _random_value(False, form) if block in idle else None)
-    except ZeroDivisionError:
-        return value
+    blocks, reference = blocks_of(value), moving(set())
+    idle = set(blocks[1:]) if moving(set(blocks[1:])) == reference else set()
+    idle |= {block for block in blocks if block not in idle and moving({block}) == reference}
+    return substitute(value, lambda block, form: _random_value(False, form) if block in idle else None)
 
 
 def _random_value(seed: int, form: Form) -> Fraction:

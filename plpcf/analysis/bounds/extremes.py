@@ -25,7 +25,7 @@ _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, th
 _SHARE_OF_LIMIT = 0.8  # No method takes all the time that the call has left.
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
-_DIGITS = 9
+_DIGITS = 10
 
 
 class Minimum:
@@ -62,7 +62,9 @@ class Minimum:
         """The least value found, without the digits that are noise in numbers of this size."""
         if self._is_exact and self.is_sharp:
             return self.bound
-        return round(self.attained, _DIGITS - min(0, math.floor(math.log10(size or 1))))
+        if self.bound <= 0 <= self.attained <= PRECISION * min(1, size):
+            return 0.0
+        return float(f"{self.attained:.{_DIGITS}g}") if abs(self.attained) < 1 else round(self.attained, _DIGITS)
 
     def _methods(self) -> Iterator[tuple[str, Callable[[], None], float | None]]:
         """Each with its name, and its share of the time to the deadline. Those that are no search may pass it."""
@@ -86,25 +88,25 @@ class Minimum:
     def _exhaust(self, corners: Corners, limit: int) -> None:
         if corners.exhaust(limit):
             self.bound, self._is_exact = float(corners.least), True
-            self._offer_corner(corners)
+            self._offer_or_unbound(corners.least, corners.best)
 
     def _descend(self, corners: Corners) -> None:
         for start in (self.model or {}, {}):
             while corners.descend(start):
-                self._offer_corner(corners)
+                self._offer_or_unbound(corners.least, corners.best)
                 start = corners.best
 
-    def _offer_corner(self, corners: Corners) -> None:
-        if corners.least == -math.inf:
+    def _offer_or_unbound(self, least: float, model: Model) -> None:
+        if least == -math.inf:
             self.bound, self.attained, self.model = -math.inf, -math.inf, None
         else:
-            self._offer(corners.best)
+            self._offer(model)
 
     def _subdivide(self, bernstein: Bernstein, halvings: int) -> None:
         with contextlib.suppress(OutOfTime, Unsuitable):
             bernstein.refine(halvings)
         self.bound = max(self.bound, bernstein.bound)
-        self._offer(bernstein.best())
+        self._offer_or_unbound(bernstein.least, bernstein.best())
 
     def _intervals(self) -> None:
         self.bound = float(max(self.bound, range_of(self._space, self._objective.simple)[0]))

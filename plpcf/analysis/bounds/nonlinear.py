@@ -31,6 +31,7 @@ from plpcf.progress import check_time
 
 _GAP = 2e-7
 _NOISE = 1e-9
+_HUGE = 1e12  # SCIP may stop at such a bound where there is none.
 # In trouble, SCIP asks its linear solver for a thousandth of its tolerance, and that solver prints a complaint below
 # 1e-10. So the tolerance stays at 1e-7, and the variables are magnified instead.
 _MAGNIFIED = 100
@@ -123,6 +124,7 @@ class Program:
             return Search(-math.inf, None)
         bound = scip.getDualbound()
         bound = math.copysign(math.inf, bound) if scip.isInfinity(abs(bound)) else bound
+        bound = -math.inf if bound < -_HUGE else bound
         if not scip.getNSols():
             return Search(bound, None)
         return Search(bound, {block: self._point(block) for block in self._columns}, scip.getPrimalbound())

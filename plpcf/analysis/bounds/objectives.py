@@ -26,11 +26,11 @@ class Objective(NamedTuple):
 def simplified(space: Space, value: Value) -> Any:
     try:
         simple = space.simplify(value)
+        for node in _shares(simple):
+            node.name = "/" if range_of(space, node.args[1])[0] > 0 else "share"
+        return simple if _shares(simple) else without_cancelled(simple)
     except ZeroDivisionError:
         raise Error("a quantity divides by 0 in every fitting model") from None
-    for node in _shares(simple):
-        node.name = "/" if range_of(space, node.args[1])[0] > 0 else "share"
-    return simple if _shares(simple) else without_cancelled(simple)
 
 
 def ends_of(space: Space, value: Value, simple: Value, evidence: Value, name: str) -> tuple[Objective, Objective]:

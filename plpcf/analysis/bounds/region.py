@@ -24,7 +24,7 @@ from plpcf.transform.mechanisms import Mechanism, too_many_responses
 Item = TypeVar("Item", bound=Hashable)
 Factor = tuple[Part, ...]  # The parts of one polytope, which conditions tie together.
 
-_ROWS_AT_THE_LIMIT = 4  # A column counts once for each so many conditions.
+_ROWS_AT_THE_LIMIT = 6  # A column counts once for each so many conditions.
 _CACHED_REGIONS, _CACHED_RANGES = 32, 4096
 
 

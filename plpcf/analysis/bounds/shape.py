@@ -19,9 +19,12 @@ def check_shape(reasoner: Reasoner, mechanisms: Mapping[Struct, Mechanism]) -> N
     _refuse_cycles(mechanisms)
     program, limit = reasoner.program, reasoner.options.max_responses
     for mechanism in mechanisms.values():
-        # Shared noise ties all the rows together. Those of any other mechanism are joined only as a question needs.
-        values, rows = len(settings(mechanism.variable, program)), mechanism.row_count(program)
-        if len(mechanism.group) > 1 and values**rows > limit:
+        # A diagram draws a whole group at once, knowing only the parents that all its members have.
+        others = [mechanisms[member].parents for member in mechanism.group]
+        own = [parent for parent in mechanism.parents if not all(parent in parents for parents in others)]
+        values, rows = len(settings(mechanism.variable, program)), mechanism._replace(parents=own).row_count(program)
+        if values**rows > limit:
+            rows = mechanism.row_count(program)
             raise too_many_responses([mechanism], f"{values}^{rows} response functions", limit)
     for parent, child in {parent: each for each in mechanisms.values() for parent in each.parents}.items():
         if parent in program.values and parent not in mechanisms:

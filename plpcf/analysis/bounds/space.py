@@ -50,8 +50,7 @@ class Space:
         is_first_round = True
         while pending and not self.empty_blocks():
             # What one round has pinned down may leave a constraint with one unknown block in the next.
-            values = [each.value if is_first_round else self._simplified(each.value) for each in pending]
-            reduced = [each._replace(value=without_cancelled(at)) for each, at in zip(pending, values, strict=True)]
+            reduced = [each._replace(value=self._reduced(each.value, is_first_round)) for each in pending]
             self.settled += [each for each in reduced if not isinstance(each.value, Formula)]
             left = [each for each in reduced if isinstance(each.value, Formula) and not self._add_linear(each)]
             if len(left) == len(pending) and not is_first_round:
@@ -129,9 +128,9 @@ class Space:
             blocks.update(*map(apart.pop, new))
         return found
 
-    def _simplified(self, value: Value) -> Value:
+    def _reduced(self, value: Value, is_first_round: bool) -> Value:
         try:
-            return self.simplify(value)
+            return without_cancelled(value if is_first_round else self.simplify(value))
         except ZeroDivisionError:  # Its condition is impossible, which is reported once all constraints are in.
             return value
 
