@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -20,7 +21,12 @@ _TRUTH_VALUE = re.compile(r"(.*\S)\s*([,=])\s*(true|false)\s*", re.IGNORECASE | 
 
 
 def goal(given: object, role: str, max_depth: int) -> Goal:
-    return parse_goal(Source(f"<{role}>", str(given)), max_depth)
+    return _parsed(str(given), role, max_depth)
+
+
+@functools.lru_cache(maxsize=128)  # The questions of a batch repeat their literals.
+def _parsed(text: str, role: str, max_depth: int) -> Goal:
+    return parse_goal(Source(f"<{role}>", text), max_depth)
 
 
 def literals(given: Literals, role: str, max_depth: int) -> list[Goal]:

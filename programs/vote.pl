@@ -25,4 +25,4 @@
 
 0.5::yes(Member) :- between(1, 5, Member).
 
-passes :- yes(A), yes(B), A < B, yes(C), B < C.
+passes :- findall(Member, yes(Member), Ayes), length(Ayes, Count), Count >= 3.

@@ -105,7 +105,7 @@ def _range(annotation: Term) -> tuple[Fraction, Fraction]:
 @functools.lru_cache(maxsize=1 << 16)
 def _probability(annotation: Term) -> Fraction:
     if annotation == Struct("?") or matches(annotation, "t", 1):
-        hint = "plpcf neither learns nor optimises; write a number, or [0,1] if it is unknown"
+        hint = "write a number, or [0,1] if it is unknown; to decide between actions, use option/2 and plpcf harm"
         raise Error(f"{key(annotation)} is not a probability", None, hint)
     value = evaluate(annotation)
     if not 0 <= value <= 1 + _ROUNDING:

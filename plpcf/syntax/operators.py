@@ -114,7 +114,9 @@ def combine(items: Sequence[Operand | Symbol], source: Source) -> Term:
             waiting.append((item, operator))
             operand_is_due = True
         else:
-            raise fault("an operator is missing before this", item, "is a full stop or a comma missing before it?")
+            is_unequal = type(item) is Operand and item.term == Struct("!")
+            hint = "for != write \\=" if is_unequal else "is a full stop or a comma missing before it?"
+            raise fault("an operator is missing before this", item, hint)
     if operand_is_due:
         raise fault(f"a term is missing after `{waiting[-1][0].name}`", waiting[-1][0])
     while waiting:

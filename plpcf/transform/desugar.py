@@ -11,6 +11,7 @@ from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
+    TRUE,
     Clause,
     Goal,
     Signature,
@@ -43,6 +44,11 @@ _WITHOUT_EFFECT = _CPLINT_LIBRARIES | {
     *("mc", "begin_lpad", "end_lpad", "begin_plp", "end_plp", "set_pita", "set_mc", "action"),
     *("if", "endif", "use_rendering", "discontiguous", "table", "style_check"),
 }
+_CPLINT_DISTRIBUTIONS = {
+    *("uniform", "discrete", "finite", "uniform_dens", "gaussian", "dirichlet", "gamma", "beta", "exponential"),
+    *("poisson", "binomial", "geometric", "negative_binomial", "multinomial", "pascal", "user"),
+}
+_CPLINT_OTHER_MEANINGS = [(Struct(name), TRUE) for name in ("single_var", "depth_bound")]
 _PRIME_OR_AGGREGATE = re.compile("['′’″‴<]")
 
 
@@ -86,6 +92,8 @@ def _add_directive(program: Program, clause: Clause) -> None:
             _declare_values(program, goal.args[0], goal.args[1], span)
     elif goal.signature in _QUESTIONS:
         raise Error(f"{goal.name} is a fact, not a directive", span, f"write {key(goal)}. without the :-")
+    elif goal.name in ("set_pita", "set_mc") and goal.args in _CPLINT_OTHER_MEANINGS:
+        raise Error(f"cplint's {key(goal.args[0])} changes what a model means, and plpcf has no such setting", span)
     elif goal.name == "dynamic":
         for item in (item for argument in goal.args for item in list_items(argument) or links(AND, argument)):
             name, arity = signature_of(item, span)
@@ -129,6 +137,11 @@ def _with_variable_annotations(program: Program) -> Program:
     goals = [goal for clause in program.clauses for goal in clause.body]
     if any(matches(term, ":", 2) for term in subterms(*goals, *(clause.heads[0] for clause in questions))):
         return program
+    for clause in program.definitions[":", 2]:
+        annotation = clause.heads[0].args[1] if matches(clause.heads[0], ":", 2) else None
+        if type(annotation) is Struct and annotation.name in _CPLINT_DISTRIBUTIONS:
+            hint = "write a finite distribution as a disjunction, as in g(a):0.5 ; g(b):0.5."
+            raise Error(f"cplint's {annotation.name} is not read", clause.span.at(annotation.name), hint)
     return program.rewritten([annotated(clause) if is_annotated(clause) else clause for clause in program.clauses])
 
 

@@ -49,6 +49,7 @@ def instantiate(program: Program, new_atoms: Iterable[Struct] = ()) -> Program:
         unlisted = _with_other_heads(unlisted, program)
         clauses = [clause for clause in clauses if unlisted.isdisjoint(_predicates(clause))]
     listed = program.rewritten(clauses)
+    listed.is_listed = True
     for signature in program.definitions.keys() - unlisted:
         listed.definitions.setdefault(signature, [])
     return listed

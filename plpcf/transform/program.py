@@ -30,6 +30,7 @@ class Program:
         self.declarations: dict[str, list[Goal]] = defaultdict(list)
         self.values: dict[Struct, tuple[Term, ...]] = {}
         self.generated: frozenset[str] = frozenset()  # The names of predicates that no user wrote.
+        self.is_listed = False  # Whether the clauses are known to be ground, and so are those that passes make of them.
 
     def rewritten(self, clauses: list[Clause], generated: Iterable[str] = ()) -> Program:
         """A copy with other clauses."""
@@ -90,6 +91,8 @@ class Program:
     @cached_property
     def first_order(self) -> set[Signature]:
         """The predicates that some clause mentions with a variable."""
+        if self.is_listed:
+            return set()
         mentioned = {atom for clause in self.clauses for atom in clause.heads}.union(*self.calls)
         return {atom_of(atom).signature for atom in mentioned if not is_ground(atom)}
 

@@ -65,15 +65,17 @@ class Tables:
             scope.append(variable)
 
         states: dict[int, int] = {}
-        weights = functools.cache(lambda choice: self._ring(self._circuit.choices[choice]))
-        finish = functools.cache(functools.partial(self._finish, family))
+        choices = {choice for effect in effects for choice in effect if choice is not None}
+        weights = {choice: self._ring(self._circuit.choices[choice]) for choice in choices}
+        spreads = {rows: _spread(rows, effects, weights) for rows in set(enabled)}
+        finished = {own: self._finish(family, own) for own in set().union(*spreads.values())}
         outcomes = {
             rows: [
                 (states.setdefault(state, len(states)), weight)
-                for own, weight in _spread(rows, effects, weights).items()
-                if (state := finish(own)) is not None
+                for own, weight in spread.items()
+                if (state := finished[own]) is not None
             ]
-            for rows in set(enabled)
+            for rows, spread in spreads.items()
         }
         entries = {
             row * len(states) + state: weight for row, rows in enumerate(enabled) for state, weight in outcomes[rows]
@@ -130,7 +132,7 @@ class Tables:
         return len(self.sizes) - 1
 
 
-def _spread(rows: int, effects: list[dict[int | None, list[int]]], weights: Any) -> dict[int, Any]:
+def _spread(rows: int, effects: list[dict[int | None, list[int]]], weights: dict[Any, list[Any]]) -> dict[int, Any]:
     """The weight of each state when just these rows apply."""
     active: dict[int | None, list[int]] = {}
     while rows:
@@ -142,7 +144,7 @@ def _spread(rows: int, effects: list[dict[int | None, list[int]]], weights: Any)
     for choice, made_true in active.items():
         before, spread = spread, {}
         for state, weight in before.items():
-            for more, factor in zip(made_true, weights(choice), strict=True):
+            for more, factor in zip(made_true, weights[choice], strict=True):
                 spread[state | more] = weight * factor + spread.get(state | more, 0)
         if len(spread) > _MAX_STATES:
             raise TooLarge(f"a variable has more than {_MAX_STATES:,} states")

@@ -41,7 +41,7 @@ class Direct:
 
     def solve(self, goal: Goal, template: Term) -> Instances:
         candidates = [(goal.term, template)] if is_ground(goal.term) else self._matches(goal.term, template)
-        self._ground(atoms([term for term, _ in candidates], ()))
+        self._ground([atom for atom in atoms([term for term, _ in candidates], ()) if self._clauses(atom)])
         return [(instance, gate) for term, instance in candidates if (gate := self._gate(term)) != NEVER]
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
@@ -117,4 +117,4 @@ class Direct:
             return self.circuit.all(map(self._gate, goal.args))
         if goal.name == OR:
             return self.circuit.any(map(self._gate, goal.args))
-        return self._gates[goal]
+        return self._gates.get(goal, NEVER)  # An atom that has no clauses is not kept just for being asked.

@@ -24,6 +24,7 @@ from plpcf.options import Options
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground
 from plpcf.transform import Program, Twin
+from plpcf.transform.counting import forget_counted_items
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
@@ -162,7 +163,7 @@ class _Databases:
         for index, head in enumerate(clause.heads):
             if only not in (None, head.signature):
                 continue
-            body = (Struct(CHOOSE, (*choice, index)),) if choice else clause.body
+            body = (Struct(CHOOSE, (*choice, index)),) if choice else forget_counted_items(clause).body
             (translated,) = to_clauses(Clause((head,), (), body, clause.span))
             if database.get_builtin(translated.head.signature if body else translated.signature):
                 raise Error(

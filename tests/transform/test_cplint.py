@@ -1,0 +1,16 @@
+import pytest
+
+import plpcf
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("g(a). g(X):uniform(X,[b,c]).", "uniform"), (":- set_pita(single_var, true). a:0.3.", "single_var")],
+)
+def test_what_would_change_the_meaning_is_refused(text, name):
+    with pytest.raises(plpcf.Error, match=f"cplint's {name}"):
+        plpcf.parse(text)
+
+
+def test_a_setting_at_its_default_is_accepted():
+    assert plpcf.parse(":- set_pita(single_var, false). a:0.3.").query("a")["a"] == 0.3
