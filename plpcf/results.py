@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from plpcf.errors import Error, Source
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
+from plpcf.witnesses import write_witnesses
 
 UNUSED_DO = "The file's do is not applied here."
 _SMALLEST_FLOAT = Decimal("1e-300")
@@ -141,9 +142,7 @@ class Result:
 
     def write_witnesses(self, folder: str | PathLike[str]) -> list[str]:
         """For each end of each sharp interval, write a precise model that attains it. Returns the files' paths."""
-        from plpcf.analysis.bounds.witness import write_witnesses
-
-        return write_witnesses(self, folder)
+        return write_witnesses(self.intervals(), folder)
 
     def _table(self) -> list[list[Any]]:
         rows = self.rows()

@@ -10,7 +10,7 @@ import plpcf
 PACKAGE = Path(plpcf.__file__).parent
 LAYERS = [
     *("errors", "options", "progress", "interpreter", "outputs", "tables", "syntax", "transform", "inference"),
-    *("results", "analysis", "arguments", "networks", "batch", "model", "cli", "__init__", "__main__"),
+    *("witnesses", "results", "analysis", "arguments", "networks", "batch", "model", "cli", "__init__", "__main__"),
 ]
 HOMES = {"problog": "inference/", "oxidd": "inference/engines/", "lark": ("syntax/", "networks/")}
 

@@ -36,11 +36,9 @@ class Targets:
         self._ground: dict[Struct, Intervention] = {}
         self._patterns: dict[Signature, list[Intervention]] = defaultdict(list)
         self._by_predicate: dict[Signature, list[Intervention]] = defaultdict(list)
-        assigned: dict[Signature, list[Intervention]] = defaultdict(list)
-        for intervention in interventions:
+        interventions = list(interventions)
+        for intervention in (*interventions, *_overruled_values([each for each in interventions if each.sets_value])):
             self._add(intervention)
-            if intervention.sets_value:
-                _check_one_value(intervention, assigned[intervention.target.signature])
         for patterns in list(self._patterns.values()):
             for pattern in patterns:
                 self._check_overlaps(pattern)
@@ -143,13 +141,20 @@ def alternatives(program: Program, atom: Struct) -> Iterator[Struct]:
                 yield from (other for other in others if type(other) is Struct and other.name != "\\+")
 
 
-def _check_one_value(new: Intervention, earlier: list[Intervention]) -> None:
-    name = Struct(new.target.name, new.target.args[:-1])
-    for old in earlier:
-        old_name = Struct(old.target.name, old.target.args[:-1])
-        if old.target.args[-1] != new.target.args[-1] and overlap(name, old_name):
-            raise _conflict(name, old, new)
-    earlier.append(new)
+def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]:
+    """Beside `color(car) = blue`, the value that `color(_) = red` would give the car is false."""
+    ground: dict[Struct, Intervention] = {}
+    named = [(Struct(each.target.name, each.target.args[:-1]), each) for each in assignments]
+    patterns = [(name, each) for name, each in named if not is_ground(name)]
+    for name, own in named:
+        for other_name, other in (*patterns, (name, ground.setdefault(name, own))):
+            value = other.target.args[-1]
+            if value == own.target.args[-1] or not overlap(name, other_name):
+                continue
+            if subsumes(name, other_name) == subsumes(other_name, name):
+                raise _conflict(name, other, own)
+            if subsumes(other_name, name):
+                yield Intervention(own.world, Struct(name.name, (*name.args, value)), FALSE, own.span)
 
 
 def _conflict(atom: Struct, first: Intervention, second: Intervention) -> Error:

@@ -55,3 +55,8 @@ def test_the_plot_has_a_line_for_each_option_and_names_stay_text(tmp_path):
     assert [label.get_text() for label in axes.get_legend().get_texts()] == list(result.options)
     assert [line.get_ydata()[0] for line in axes.lines[:2]] == [5, 5]
     assert ElementTree.parse(tmp_path / "value.svg").getroot().tag.endswith("svg")
+
+
+def test_a_utility_over_every_term_is_refused():
+    with pytest.raises(plpcf.Error, match="holds for anything"):
+        plpcf.parse("0.5::x(1). 0.5::x(2). utility(x(_), 1). option(a, x(_)). option(b, \\+x(_)).").harm()

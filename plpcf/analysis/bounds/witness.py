@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import decimal
 import itertools
-import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -13,15 +11,11 @@ from fractions import Fraction
 from plpcf.analysis.bounds.formulas import Block, Slot, ring
 from plpcf.analysis.bounds.polytope import size_of
 from plpcf.analysis.bounds.region import Point
-from plpcf.errors import Error, Source
 from plpcf.inference.weights import Row, Unknown, distribution, is_unknown
-from plpcf.outputs import whole_file
-from plpcf.results import Result
 from plpcf.syntax.printer import show_clause
 from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term
 from plpcf.transform import Program
 
-_MAX_NAME = 80
 _LONGEST_FRACTION, _DIGITS = 10**15, 17
 
 
@@ -85,30 +79,3 @@ def _numbers(chances: list[Fraction]) -> tuple[Term, ...]:
 def _number(chance: Fraction) -> Term:
     written = decimal.Context(prec=chance.denominator.bit_length() + 1).divide(*chance.as_integer_ratio())
     return Real(written) if written == chance else Struct("/", chance.as_integer_ratio())
-
-
-def write_witnesses(result: Result, folder: str | os.PathLike[str]) -> list[str]:
-    """Write NAME.lower.pl and NAME.upper.pl for each sharp interval. Returns the paths."""
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except OSError as fault:
-        raise Error(f"cannot make the folder {folder}: {fault.strerror}", Source(str(folder), "").whole()) from None
-    paths, stems = [], set[str]()
-    for name, interval in result.intervals().items():
-        stem = _stem(name, stems)
-        stems.add(stem.casefold())
-        for end, write in zip(("lower", "upper"), interval.witnesses or (), strict=False):
-            if write:
-                paths.append(os.path.join(folder, f"{stem}.{end}.pl"))
-                with whole_file(paths[-1]) as file:
-                    file.write(write())
-    return paths
-
-
-def _stem(name: str, taken: set[str]) -> str:
-    """A file name that is safe, and differs from those taken even where letter case does not count."""
-    unquoted = re.sub(r"(?<![\w')])'([^']*)'", r"\1", name)
-    spelt = unquoted.replace("'", "_prime").replace("\\+", "not_")
-    stem = re.sub(r"\W+", "_", spelt, flags=re.ASCII).strip("_")[:_MAX_NAME] or "answer"
-    candidates = (stem + f"-{number}" * (number > 1) for number in itertools.count(1))
-    return next(each for each in candidates if each.casefold() not in taken)

@@ -16,11 +16,12 @@ from plpcf.analysis.harm.result import Harm, Prospect
 from plpcf.analysis.harm.tally import grouped, numbers, tally
 from plpcf.analysis.posterior import Posterior, Session
 from plpcf.analysis.question import Setting
+from plpcf.errors import Error
 from plpcf.inference.circuit import NEVER, Gate
 from plpcf.progress import stage
 from plpcf.results import plain
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Goal, make_list, variables
+from plpcf.syntax.terms import Goal, is_ground, make_list, variables
 from plpcf.transform.interventions import check_disjunctions
 
 Amounts = dict[Gate, Fraction]
@@ -118,6 +119,9 @@ def _amounts(posterior: Posterior, utilities: list[Utility]) -> Amounts:
     for utility in utilities:
         condition = posterior.worlds.gate(utility.condition)
         for literal, gate in posterior.worlds.instances(utility.literal):
+            if gate != NEVER and not is_ground(literal):
+                hint = "list the instances with a rule, as in utility(well(P), 1) :- patient(P)."
+                raise Error(f"{key(literal)} holds for anything, so its utility has no sum", utility.literal.span, hint)
             if gate != NEVER or literal == utility.literal.term and not variables(utility.amount):
                 conditions[literal, gate, utility.amount_for(literal)].append(condition)
     amounts: Amounts = defaultdict(Fraction)
