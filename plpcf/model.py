@@ -185,7 +185,7 @@ class Model:
             try:
                 yield
             except Error as error:
-                error.locate(start)
+                error.locate(start).__context__ = None  # A library's own exception may not survive pickling.
                 raise
             except RecursionError:
                 raise LimitError.passed("a term is too deep for the recursion limit", "max_depth", start) from None

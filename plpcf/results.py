@@ -127,6 +127,9 @@ class Result:
     def notes(self) -> list[str]:
         return []
 
+    def __getitem__(self, part: str) -> Any:
+        return self.to_dict()[part]
+
     def to_records(self) -> list[dict[str, Any]]:
         """One flat dictionary for each row, for `pandas.DataFrame`. An interval takes several columns."""
         return [dict(pair for name, value in row.items() for pair in _flat(name, value)) for row in self.rows()]

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from fractions import Fraction
 
 import pytest
@@ -331,13 +331,14 @@ def test_an_ended_run_leaves_no_worker_and_no_output(tmp_path, name):
 
 @posix
 def test_rows_and_the_bar_show_before_the_end(tmp_path):
+    import fcntl
     import pty
+    import struct
     import termios
 
     (tmp_path / "q.csv").write_text("query\ns1\nhang(log)\n")
     screen, terminal = pty.openpty()
-    with suppress(AttributeError):  # Before Python 3.11.
-        termios.tcsetwinsize(terminal, (24, 80))
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     with started(tmp_path, "tricky.pl", "q.csv", "--allow-python", stderr=terminal) as process:
         assert [process.stdout.readline() for _ in range(2)] == ["query,answer,value,error\n", "s1,s1,0.108,\n"]
         assert b"0/2" in os.read(screen, 1000)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from plpcf.analysis import quantities
+from plpcf.analysis.alternatives import check_disjunctions
 from plpcf.analysis.posterior import Posterior, Session
 from plpcf.analysis.question import Setting
 from plpcf.errors import Error, did_you_mean
@@ -15,7 +16,6 @@ from plpcf.results import Answers, Figure
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
-from plpcf.transform.interventions import check_disjunctions
 
 
 class Question(NamedTuple):
@@ -154,7 +154,7 @@ def _formula(session: Session, formula: Struct, asked: Goal, setting: Setting) -
     goals, conditions = quantities.sides(formula)
     evidence = [resolver.observation(term, span=span) for term in conditions if not is_primed(term)]
     interventions = [each for term in conditions if is_primed(term) for each in resolver.intervention(term, span=span)]
-    check_disjunctions(session.program, interventions)
+    check_disjunctions(session.reasoner, interventions)
     setting = Setting((*setting.evidence, *evidence), tuple(interventions))
     return Question(setting, [resolver.goal(conjunction(goals), span)], {}, conditions)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from plpcf.analysis.alternatives import check_disjunctions
 from plpcf.analysis.capitals import unquoted, with_names_quoted
 from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, Span, did_you_mean
@@ -28,7 +29,6 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import overlap
 from plpcf.transform import Intervention
-from plpcf.transform.interventions import check_disjunctions
 from plpcf.transform.program import atom_of
 
 
@@ -68,7 +68,7 @@ class Resolver:
 
     def checked_interventions(self, do: Iterable[Goal]) -> tuple[Intervention, ...]:
         interventions = (*self.interventions, *(each for goal in do for each in self.action(goal)))
-        check_disjunctions(self._program, interventions)
+        check_disjunctions(self._reasoner, interventions)
         return interventions
 
     def context(self, evidence: Iterable[Goal]) -> Setting:

@@ -30,6 +30,9 @@ def _annotated(term: Term, among_others: bool) -> tuple[Term, Term | None]:
         return term.args[1], term.args[0]
     if matches(term, ":", 2) and (among_others or _is_numeric(term.args[1])):
         return term.args[0], term.args[1]
+    if matches(term, NOT, 1) and matches(term.args[0], ":", 2):  # The colon binds tighter than the negation.
+        head, weight = _annotated(term.args[0], among_others)
+        return Struct(NOT, (head,)), weight
     return term, None
 
 

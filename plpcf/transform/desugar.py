@@ -135,6 +135,8 @@ def _with_variable_annotations(program: Program) -> Program:
         return program
     questions = [clause for clauses in program.questions.values() for clause in clauses]
     goals = [goal for clause in program.clauses for goal in clause.body]
+    if not program.opaque_calls:  # Otherwise data may come to be called.
+        goals = [atom for atom in atoms(goals, program.definitions) if atom.name == ":"]
     if any(matches(term, ":", 2) for term in subterms(*goals, *(clause.heads[0] for clause in questions))):
         return program
     for clause in program.definitions[":", 2]:

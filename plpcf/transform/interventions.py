@@ -10,7 +10,6 @@ from plpcf.errors import Error, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes
-from plpcf.transform.program import Program
 
 
 class Intervention(NamedTuple):
@@ -119,28 +118,6 @@ def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
     return {world: Targets(groups[world]) for world in sorted(groups)}
 
 
-def check_disjunctions(program: Program, interventions: Iterable[Intervention]) -> None:
-    """Refuse to make one head of a disjunction true while nothing says what becomes of another."""
-    for targets in by_world(interventions).values():
-        for intervention in targets:
-            if intervention.goal == FALSE or intervention.switch != TRUE:
-                continue
-            for other in alternatives(program, intervention.target):
-                if not any(subsumes(rival.target, other) for rival in targets.overlapping(other)):
-                    raise _ambiguity(intervention, other)
-
-
-def alternatives(program: Program, atom: Struct) -> Iterator[Struct]:
-    """The other heads of each disjunction that has `atom` as a head."""
-    clauses = program.disjunctions.get(atom, []) if is_ground(atom) else program.definitions.get(atom.signature, [])
-    for clause in [*clauses, *program.disjunctions.get(atom.signature, [])]:
-        for head in clause.heads if len(clause.heads) > 1 else ():
-            bindings: Bindings = {}
-            if (shared := overlap(head, atom)) and match(head, shared, bindings):
-                others = (substitute(other, bindings) for other in clause.heads if other is not head)
-                yield from (other for other in others if type(other) is Struct and other.name != "\\+")
-
-
 def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]:
     """Beside `color(car) = blue`, the value that `color(_) = red` would give the car is false."""
     ground: dict[Struct, Intervention] = {}
@@ -160,14 +137,3 @@ def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]
 def _conflict(atom: Struct, first: Intervention, second: Intervention) -> Error:
     message = f"two interventions set {key(atom.within(first.world))} differently"
     return Error(message, second.span, f"the other is at {first.span}; to compare them, give one of them more primes")
-
-
-def _ambiguity(intervention: Intervention, other: Struct) -> Error:
-    target, other = (
-        atom.within(intervention.world * (intervention.world > 1)) for atom in (intervention.target, other)
-    )
-    spellings = [f"add do(\\+{key(other)}) or do({key(other)})"]
-    if target.args and target.name == other.name and target.args[:-1] == other.args[:-1]:
-        spellings.insert(0, f"write do({key(target._replace(args=target.args[:-1]))} = {key(target.args[-1])})")
-    message = f"{key(target)} is made true, but nothing says what becomes of its alternative {key(other)}"
-    return Error(message, intervention.span, ", or ".join(spellings))

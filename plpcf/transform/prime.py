@@ -19,6 +19,7 @@ from plpcf.transform.descendants import World
 from plpcf.transform.interventions import Guard, Intervention
 from plpcf.transform.opaque import refusal, refuse_opaque_calls
 from plpcf.transform.program import Program
+from plpcf.transform.unbound import MustBeBound, risky_uses
 
 # `$spared(N, Atom)` holds when Atom gets past `Twin.guards[N]`.
 SPARED = "$spared"
@@ -31,7 +32,8 @@ class Twin:
         self.model = model
         self.worlds = worlds
         self.asked = asked
-        self.guards: list[Guard] = []
+        self.guards: list[Guard | MustBeBound] = []
+        self._risks = risky_uses(model, [each for world in worlds.values() for each in world.targets], asked)
         self._policies = itertools.count(1)
         refuse_opaque_calls(model, worlds.values(), asked)
         self.clauses = [clause for world in worlds.values() for clause in self._primed_clauses(world)]
@@ -92,6 +94,9 @@ class Twin:
             yield Clause((rule,), (), body, span)
             body = (Struct("possible", (rule,)),) * bool(free_variables(rule)) + (negation(negation(rule)),)
         guard = self._guard(target, world.targets.overriding(intervention), world, span) if goal != FALSE else ()
+        if target in self._risks:
+            self.guards.append(MustBeBound(intervention, self._risks[target]))
+            body = (Struct(SPARED, (len(self.guards) - 1, target)), *body)
         yield Clause((head,), (), tuple(part for part in (switch, *body, *guard) if part != TRUE), span)
 
     def _guard(self, head: Struct, targets: list[Intervention], world: World, span: Span) -> tuple[Term, ...]:

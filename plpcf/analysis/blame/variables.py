@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from plpcf.analysis.alternatives import alternatives
 from plpcf.analysis.posterior import Session
 from plpcf.analysis.structure import structure
 from plpcf.errors import Error, OutOfTime, Span
@@ -13,7 +14,6 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, Term, Var, is_ground, is_primed, matches, negation
 from plpcf.syntax.unify import subsumes
 from plpcf.transform import Intervention
-from plpcf.transform.interventions import alternatives
 
 
 class Variable(NamedTuple):
@@ -112,7 +112,10 @@ def _variable(
         name = Struct(atom.name, atom.args[:-1])
         declared = program.values.get(name, ()) if atom.args else ()
         is_many_valued |= bool(declared)
-        for other in [*(Struct(name.name, (*name.args, value)) for value in declared), *alternatives(program, atom)]:
+        for other in [
+            *(Struct(name.name, (*name.args, value)) for value in declared),
+            *alternatives(session.reasoner, atom),
+        ]:
             instances = (
                 [other]
                 if is_ground(other)

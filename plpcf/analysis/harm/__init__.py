@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plpcf.analysis.alternatives import check_disjunctions
 from plpcf.analysis.harm.decision import Utility, baselines, options_of, utilities_of
 from plpcf.analysis.harm.ranking import Line, best_above, best_at, switches
 from plpcf.analysis.harm.result import Harm, Prospect
@@ -22,7 +23,6 @@ from plpcf.progress import stage
 from plpcf.results import plain
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Goal, is_ground, make_list, variables
-from plpcf.transform.interventions import check_disjunctions
 
 Amounts = dict[Gate, Fraction]
 
@@ -44,7 +44,7 @@ def harm(
     resolver, options = session.resolver, options_of(session)
     against = baselines(session, options, default)
     interventions = tuple(each for option in options for each in option.interventions)
-    check_disjunctions(session.program, interventions)
+    check_disjunctions(session.reasoner, interventions)
     utilities = utilities_of(session, options)
     if outcome:
         resolver.require_actual(outcome)

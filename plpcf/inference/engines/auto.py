@@ -64,6 +64,7 @@ class _Portfolio:
         if len(set(self._simple.queries)) > 1:
             yield "one query at a time", self._apart
         elif engine != "elimination":
+            yield from self._diagrams(_FIRST_NODES, True, False)
             yield from self._diagrams(math.inf, True, False)
 
     def _diagrams(self, nodes: float, *orders: bool) -> Iterator[Attempt]:

@@ -44,6 +44,7 @@ from plpcf.syntax.unify import substitute
 from plpcf.transform import Program
 from plpcf.transform.interventions import Guard
 from plpcf.transform.prime import SPARED
+from plpcf.transform.unbound import MustBeBound
 
 CHOOSE, SOLUTION = "$choose", "$solution"
 Solutions = list[tuple[tuple, Proof]]
@@ -56,7 +57,7 @@ class Engine(TablingEngine):
     def __init__(self, circuit: Circuit, written: Program, options: Options) -> None:
         super().__init__(circuit, options)
         self.written = written
-        self.guards: list[Guard] = []
+        self.guards: list[Guard | MustBeBound] = []
         self._weighted: list[tuple[Clause, list[Var]]] = []
         self._choices: dict[tuple, int] = {}
         self._numbers: dict[tuple, int] = {}

@@ -91,7 +91,8 @@ class Direct:
                 gates.update(pending)
                 try:
                     for atom, node in pending.items():
-                        cycles.define(node, self._definition(atom, clauses_of[atom]), (atom, clauses_of[atom][0].span))
+                        written = None if atom.name in self._model.generated else (atom, clauses_of[atom][0].span)
+                        cycles.define(node, self._definition(atom, clauses_of[atom]), written)
                     settled = {atom: cycles.settle(node) for atom, node in pending.items()}
                 finally:
                     for atom in component:

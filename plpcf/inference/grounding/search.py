@@ -105,6 +105,7 @@ class _Databases:
 
     def __init__(self, model: Program, engine: Engine) -> None:
         self.model, self.engine = model, engine
+        engine.generated = model.generated
         self.base = ClauseDB(builtins=engine.get_builtins())
         self.layer: Any = None
         self._loaded: set[Signature] = set()

@@ -112,6 +112,7 @@ class TablingEngine(UnifyingEngine):
         self.options = options
         self.tables: dict[str, dict[tuple, Table]] = {}
         self.spans: dict[Any, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
         self.steps = 0
         self._incomplete: list[Table] = []
         self._leaders: list[Table] = []  # The oldest table of each set of calls that are known to need one another.
@@ -250,7 +251,7 @@ class TablingEngine(UnifyingEngine):
         return self.circuit.any([self.circuit.all(gates_of(proof)) for proof in answer.parts])
 
     def _atom_and_place(self, answer: Answer) -> tuple[Struct, Span] | None:
-        if answer.table.functor in (None, NEGATION):
+        if answer.table.functor in (None, NEGATION) or atom_of(answer).name in self.generated:
             return None
         return atom_of(answer), self.spans.get(answer.ranks[0], answer.table.span)
 
