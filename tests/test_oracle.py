@@ -28,7 +28,9 @@ def completed(answers, program):
     """The answers with the instances of probability 0 that an open query may leave out."""
     optional = {key(row) for query in program.queries if variables(query) for row in rows(query, program)}
     required = {key(row) for query in program.queries if not variables(query) for row in rows(query, program)}
-    return dict.fromkeys(optional - required, 0) | dict(answers)
+    # As in ProbLog, an open query with no instances is a row of its own, with probability 0.
+    found = {name: chance for name, chance in answers.items() if chance or not re.search(r"\b[A-Z]", name)}
+    return dict.fromkeys(optional - required, 0) | found
 
 
 @pytest.mark.parametrize("shape", SHAPES)
