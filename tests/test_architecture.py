@@ -9,7 +9,18 @@ import plpcf
 
 PACKAGE = Path(plpcf.__file__).parent
 LAYERS = [
-    *("errors", "options", "progress", "interpreter", "outputs", "tables", "syntax", "transform", "inference"),
+    *(
+        "errors",
+        "options",
+        "progress",
+        "interpreter",
+        "lifeline",
+        "outputs",
+        "tables",
+        "syntax",
+        "transform",
+        "inference",
+    ),
     *("witnesses", "results", "analysis", "arguments", "networks", "batch", "model", "cli", "__init__", "__main__"),
 ]
 HOMES = {"problog": "inference/", "oxidd": "inference/engines/", "lark": ("syntax/", "networks/")}

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, LimitError
-from plpcf.syntax.goals import map_atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, conjunction, is_ground
 from plpcf.syntax.unify import Bindings, instance, match, overlap, substitute, subsumes
@@ -21,20 +20,17 @@ def alternatives(reasoner: Reasoner, atom: Struct) -> list[Struct]:
 
 def check_disjunctions(reasoner: Reasoner, interventions: Sequence[Intervention]) -> None:
     """Refuse to make one head of a disjunction true while nothing says what becomes of another."""
-    program = reasoner.program
-    for world, targets in by_world(interventions).items():
+    program, worlds = reasoner.program, by_world(interventions)
 
-        def is_settled(atom: Struct) -> bool:
-            return any(subsumes(rival.target, atom) for rival in targets.overlapping(atom))  # noqa: B023
+    def is_open(atom: Struct, world: int) -> bool:
+        return not any(subsumes(rival.target, atom) for rival in worlds[world].overlapping(atom))
 
-        for intervention in targets:
-            if intervention.goal == FALSE or intervention.switch != TRUE:
-                continue
-            for other, body in _other_heads(program, intervention.target):
-                for each in (
-                    () if is_settled(other) else _listed(reasoner, other, _moved(program, body, world), interventions)
-                ):
-                    if not is_settled(each):
+    for intervention in (each for targets in worlds.values() for each in targets):
+        world, target, goal, _, switch, _ = intervention
+        for other, (body, span) in _other_heads(program, target) if goal != FALSE and switch == TRUE else ():
+            if is_open(other, world):
+                for each in _listed(reasoner, other, Goal(program.within(body, world), span), interventions):
+                    if is_open(each, world):
                         raise _ambiguity(intervention, each)
 
 
@@ -51,13 +47,6 @@ def _other_heads(program: Program, atom: Struct) -> Iterator[tuple[Struct, Goal]
                     for other in clause.heads
                     if other is not head and other.name != NOT
                 )
-
-
-def _moved(program: Program, goal: Goal, world: int) -> Goal:
-    def moved(atom: Struct) -> Struct:
-        return atom.within(world) if atom.signature in program.definitions else atom
-
-    return Goal(map_atoms(goal.term, moved, program.definitions), goal.span)
 
 
 def _listed(reasoner: Reasoner, head: Struct, body: Goal, interventions: Sequence[Intervention]) -> list[Struct]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from plpcf import transform
 from plpcf.analysis.posterior import Session
 from plpcf.analysis.quantities import goals_in
-from plpcf.analysis.query import Question, copies, questions
+from plpcf.analysis.query import Question, copies, twin_questions
 from plpcf.analysis.question import Setting
 from plpcf.errors import Error
 from plpcf.inference.weights import is_unknown
@@ -18,8 +18,7 @@ from plpcf.transform.export import Export
 
 def single_question(session: Session, asked: Sequence[Goal], setting: Setting) -> tuple[Question, list[Goal]]:
     """The one question that a twin is made for, and every goal that it needs answered."""
-    first, *formulas = questions(session, asked, setting, in_every_world=True)
-    found = [first] * bool(first.goals or first.quantities or not formulas) + formulas
+    found = twin_questions(session, asked, setting)
     if len(found) > 1:
         raise Error("each formula has a twin of its own", found[1].goals[0].span, "pick one with -q")
     question = found[0]

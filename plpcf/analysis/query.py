@@ -58,6 +58,12 @@ def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_ever
     return found
 
 
+def twin_questions(session: Session, asked: Sequence[Goal], setting: Setting) -> list[Question]:
+    """The questions that each have a twin to show. There is at least one."""
+    first, *formulas = questions(session, asked, setting, in_every_world=True)
+    return [first] * bool(first.goals or first.quantities or not formulas) + formulas
+
+
 def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_world: bool) -> Answers:
     first, *formulas = questions(session, asked, setting, in_every_world)
     if not (first.goals or first.quantities or formulas or session.program.questions["query"]):

@@ -43,6 +43,7 @@ class Resolver:
     def __init__(self, reasoner: Reasoner) -> None:
         self._reasoner = reasoner
         self._program = reasoner.program
+        self.within = reasoner.program.within
 
     @cached_property
     def queries(self) -> list[Goal]:
@@ -101,16 +102,6 @@ class Resolver:
             raise unquoted(term, span) if type(term) is Var else Error(f"{key(term)} is not a goal", span)
         spelt = with_names_quoted(term, target, self._program, span)
         return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
-
-    def within(self, goal: Term, world: int, only_primed: bool = False) -> Term:
-        """The goal with the model's own atoms moved to a world."""
-        program = self._program
-
-        def moved(atom: Struct) -> Struct:
-            has_copies = atom.signature in program.definitions or program.is_opaque(atom)
-            return atom.within(world) if atom.world or (has_copies and not only_primed) else atom
-
-        return map_atoms(goal, moved, program.definitions)
 
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):

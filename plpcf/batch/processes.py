@@ -29,6 +29,7 @@ from plpcf.batch.questions import Question, Row
 from plpcf.batch.replies import Outcome, Reply, outcome_of, prepare
 from plpcf.batch.spread import spread, timed
 from plpcf.errors import Error
+from plpcf.lifeline import tie_group
 from plpcf.progress import out_of_time
 
 if TYPE_CHECKING:
@@ -124,11 +125,7 @@ class _Worker:
                 start_new_session=True,
             )
             if _HAS_GROUPS:
-                import fcntl
-
-                # However this process ends, the kernel then closes its end of the pipe, and signals the group.
-                fcntl.fcntl(lifeline, fcntl.F_SETOWN, -self._process.pid)
-                fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+                tie_group(lifeline, self._process.pid)
         finally:
             os.close(lifeline)
 

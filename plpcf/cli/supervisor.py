@@ -14,6 +14,7 @@ import time
 from typing import NoReturn
 
 from plpcf.errors import Error, Source
+from plpcf.lifeline import tie_group
 from plpcf.outputs import check_output, draft_of
 from plpcf.progress import out_of_time
 
@@ -38,7 +39,8 @@ def supervise(arguments: argparse.Namespace) -> NoReturn:
     if not worker:
         os.close(stages)
         os.close(lifeline_holder)
-        _detach(lifeline)
+        os.setsid()
+        tie_group(lifeline, os.getpid())
         _work(arguments, stage_writer)
     os.close(stage_writer)
     for number in (signal.SIGTERM, signal.SIGHUP):
@@ -80,15 +82,6 @@ def _scratch_folder() -> str:
 
     tempfile.tempdir = tempfile.mkdtemp(prefix="plpcf-")
     return tempfile.tempdir
-
-
-def _detach(lifeline: int) -> None:
-    """Lead a new process group, which the kernel signals if the supervisor's end of the pipe closes."""
-    import fcntl
-
-    os.setsid()
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _work(arguments: argparse.Namespace, stage_writer: int | None) -> NoReturn:

@@ -42,7 +42,7 @@ class Unknown(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """A weight that counts: see `analysis.tally`."""
+    """A weight that counts: see `analysis.harm.tally`."""
 
     amount: int
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from plpcf.errors import Error, Source, Span, did_you_mean
-from plpcf.syntax.goals import OPAQUE, atoms
+from plpcf.syntax.goals import OPAQUE, atoms, map_atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import NOT, Clause, Goal, Signature, Struct, Term, is_ground, subterms
 
@@ -152,6 +152,15 @@ class Program:
         if atom.signature == (":", 2):  # library(scope) adds clauses to it that call anything.
             return any(Struct("scope") in subterms(*directive.body) for directive in self.directives)
         return atom.name in OPAQUE and atom.signature not in self.definitions
+
+    def within(self, goal: Term, world: int, only_primed: bool = False) -> Term:
+        """The goal with the model's own atoms moved to a world."""
+
+        def moved(atom: Struct) -> Struct:
+            has_copies = atom.signature in self.definitions or self.is_opaque(atom)
+            return atom.within(world) if atom.world or (has_copies and not only_primed) else atom
+
+        return map_atoms(goal, moved, self.definitions)
 
     def dependents(self, predicates: set[Signature]) -> set[Signature]:
         callers = defaultdict(list)

@@ -9,7 +9,7 @@ from plpcf.analysis.graph.diagram import Diagram, diagram
 from plpcf.analysis.graph.result import Graph
 from plpcf.analysis.posterior import Session
 from plpcf.analysis.quantities import goals_in
-from plpcf.analysis.query import Question, copies, questions
+from plpcf.analysis.query import Question, copies, twin_questions
 from plpcf.analysis.question import Setting
 from plpcf.analysis.reasoner import Reasoner
 from plpcf.errors import Error, LimitError, OutOfTime
@@ -56,8 +56,7 @@ def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) ->
 
 def _first_question(session: Session, asked: Sequence[Goal], setting: Setting) -> tuple[Question, list[str]]:
     """Each formula has a twin of its own, so one is drawn, and a caption says which."""
-    plain, *formulas = questions(session, asked, setting, in_every_world=True)
-    found = [plain] * bool(plain.goals or plain.quantities or not formulas) + formulas
+    found = twin_questions(session, asked, setting)
     question, caption = found[0], []
     if question.conditions is not None:
         sides = [[question.goals[0].term], question.conditions]
