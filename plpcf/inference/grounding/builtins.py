@@ -30,7 +30,15 @@ from plpcf.inference import engines
 from plpcf.inference.circuit import ALWAYS, NEVER, Circuit, Gate
 from plpcf.inference.grounding import comparisons
 from plpcf.inference.grounding.arithmetic import as_weight, result_of
-from plpcf.inference.grounding.convert import constant, from_functor, from_problog, respelt, to_clauses, to_problog
+from plpcf.inference.grounding.convert import (
+    constant,
+    from_functor,
+    from_problog,
+    respelt,
+    to_clauses,
+    to_problog,
+    to_statement,
+)
 from plpcf.inference.grounding.proofs import Answer, Proof, Step, derivations
 from plpcf.inference.grounding.tabling import TablingEngine
 from plpcf.inference.grounding.unification import renamed, unified
@@ -125,6 +133,8 @@ class Engine(TablingEngine):
         """Python code quotes names at will, and ProbLog's index of clauses would tell `'a'` from `a`."""
 
         def function(*args: Any, **more: Any) -> list[list]:
+            if (node.functor, node.arity) == ("_assert_assertz", 1):
+                return [list(args) for _ in node.function(to_statement(*args), **more)]
             return [list(map(respelt, solution)) for solution in node.function(*args, **more) or ()]
 
         return self.eval_builtin(node=SimpleBuiltIn(function), **call)

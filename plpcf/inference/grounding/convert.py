@@ -64,6 +64,15 @@ def to_clauses(clause: Clause) -> list[Any]:
     return [logic.Clause(head, to_body(clause.body)) if clause.body else head for head in heads]
 
 
+def to_statement(term: Any) -> Any:
+    """What `assertz` adds. ProbLog tells a rule by its class, and would store a plain `:-` term as a fact."""
+    rule = from_problog(term)
+    head, *body = rule.args if type(rule) is Struct and rule.signature in ((":-", 2), ("<-", 2)) else (rule,)
+    if type(head) is not Struct or head.name in (AND, OR, NOT):
+        raise Error("assertz takes a fact or a rule with one positive head")
+    return logic.Clause(to_problog(head), to_body(body)) if body else term
+
+
 def from_problog(term: Any) -> Term:
     if term is None or type(term) is int:
         return Var(f"_#{term}")

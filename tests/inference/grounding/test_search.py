@@ -94,8 +94,17 @@ def test_names_from_a_table_match_the_clauses(tmp_path, monkeypatch):
         ("a :- ','.", "unknown predicate"),
         ("b. a :- create_scope([], S), call_in_scope(S, b).", "not supported"),
         (":- use_module(library(aproblog)). a.", "not supported"),
+        (":- use_module(library(assert)). a :- fail. :- assertz((0.3::a; 0.4::b)).", "one positive head"),
     ],
 )
 def test_errors(source, message):
     with pytest.raises(plpcf.Error, match=message):
         chance(source)
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"), [("a :- p(1)", "3/10"), ("a :- p(X), \\+p(2)", "9/50"), ("0.5::a <- p(1)", "3/20")]
+)
+def test_an_asserted_rule_takes_effect(rule, expected):
+    source = f":- use_module(library(assert)). 0.3::p(1). 0.4::p(2). a :- fail. :- assertz(({rule}))."
+    assert chance(source) == Fraction(expected)
