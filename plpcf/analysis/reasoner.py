@@ -90,22 +90,26 @@ class _Road:
         self._last: tuple[list[tuple], Worlds] | None = None
 
     def worlds(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Worlds:
+        grounder = self._tidy_grounder()
         # Here the twin depends on the interventions alone, so a question with other evidence can keep it.
         is_general = self._is_direct and not self.model.comparisons and all(is_ground(goal.term) for goal in goals)
         targets = [(each.world, each.target, each.goal, each.switch) for each in interventions]
-        last, self._last = self._last, None
+        if is_general and self._last and self._last[0] == targets:
+            return self._last[1]
+        self._last = None
+        worlds = Worlds(transform.twin(self.model, interventions, goals), grounder)
+        grounder.enter(worlds.twin)
+        self._last = (targets, worlds) if is_general else None
+        return worlds
+
+    def _tidy_grounder(self) -> Grounder:
+        """The last grounder, or a new one if earlier questions have left too much in its circuit."""
         if self._grounder and self._grounder.circuit.nodes[2:3] and not self._ceiling:
             self._ceiling = 2 * len(self._grounder.circuit.nodes) + _SPARE_NODES
         if not self._grounder or len(self._grounder.circuit.nodes) > self._ceiling > 0:
-            self._ceiling, last = 0, None
+            self._ceiling, self._last = 0, None
             self._grounder = Direct(self.model, self._options) if self._is_direct else self._search()
-        if is_general and last and last[0] == targets:
-            worlds = last[1]
-        else:
-            worlds = Worlds(transform.twin(self.model, interventions, goals), self._grounder)
-            self._grounder.enter(worlds.twin)
-        self._last = (targets, worlds) if is_general else None
-        return worlds
+        return self._grounder
 
     def _search(self) -> Grounder:
         from plpcf.inference.grounding.search import Search

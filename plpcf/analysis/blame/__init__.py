@@ -125,7 +125,9 @@ def _add_causes(
         with time_limit(time_left() * _SHARE_OF_TIME):
             with stage("actual causes"):
                 switchboard = Switchboard(session, setting, outcome, variables)
-                shown = search.run(switchboard.experiment(), functools.partial(_add_shares, table))
+                shares, shown = search.run(switchboard.experiment(), functools.partial(_in_fact, list(table)))
+            for figures, own in zip(table.values(), shares, strict=True):
+                figures["actual_cause"], figures["responsibility"] = own
             for row, figures in table.items():
                 with stage(f"blame of {key(row[1])}"):
                     figures["blame"] = search.run(switchboard.experiment(row[1]), functools.partial(_blame, row))
@@ -142,13 +144,12 @@ def _add_causes(
     return shown, ""
 
 
-def _add_shares(table: Table, causes: Causes) -> Example | None:
+def _in_fact(rows: list[Row], causes: Causes) -> tuple[list[list[Any]], Example | None]:
     """Each row's chance to be part of an actual cause, and its responsibility. None if the outcome cannot be."""
     (total,) = causes.weigh(causes.given)
-    for row, figures in table.items():
-        shares = [plain(share / total) for share in causes.shares(*row)] if total else [None, None]
-        figures["actual_cause"], figures["responsibility"] = shares
-    return example(causes, total) if total else None
+    if not total:
+        return [[None, None]] * len(rows), None
+    return [[plain(share / total) for share in causes.shares(*row)] for row in rows], example(causes, total)
 
 
 def _blame(row: Row, causes: Causes) -> Any:
