@@ -107,8 +107,9 @@ class Resolver:
         if value not in (TRUE, FALSE):
             raise Error(f"evidence is true or false, not {key(value)}", span.at(key(value)))
         goal = self.goal(term, span)
-        if matches(term, "=", 2) and type(term.args[1]) is Var and not is_ground(goal.term):
-            raise unquoted(term.args[1], span)
+        given = term.args[1] if matches(term, "=", 2) else None
+        if type(given) is Var and given.name[0] != "_" and not is_ground(goal.term):
+            raise unquoted(given, span)
         return goal if value == TRUE else Goal(negation(goal.term), span)
 
     def action(self, goal: Goal) -> list[Intervention]:

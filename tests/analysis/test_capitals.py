@@ -34,3 +34,7 @@ def test_another_variable_still_asks_for_every_value():
 def test_an_unknown_name_is_not_taken_for_a_variable(evidence):
     with pytest.raises(plpcf.Error, match="is a variable, where a name is needed"):
         plpcf.parse(MODEL).query("p(a)", evidence=[evidence])
+
+
+def test_an_anonymous_value_in_evidence_is_about_every_instance():
+    assert plpcf.parse(MODEL).query("p(a)", evidence="p = _")["p(a)"] == 1
