@@ -8,33 +8,34 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from plpcf.analysis.blame.result import Blame as Blame
-    from plpcf.analysis.graph.result import Graph as Graph
-    from plpcf.analysis.harm.result import Harm as Harm
-    from plpcf.batch import Reply as Reply
+    from plpcf.analyses.batch import Reply as Reply
+    from plpcf.analyses.blame.result import Blame as Blame
+    from plpcf.analyses.graph.result import Graph as Graph
+    from plpcf.analyses.harm.result import Harm as Harm
+    from plpcf.analyses.results import Answers as Answers
+    from plpcf.base.errors import Error as Error
+    from plpcf.base.errors import LimitError as LimitError
+    from plpcf.base.figures import Interval as Interval
+    from plpcf.base.options import Options as Options
     from plpcf.cli.notebook import load_ipython_extension as load_ipython_extension
-    from plpcf.errors import Error as Error
-    from plpcf.errors import LimitError as LimitError
+    from plpcf.files.networks import import_network as import_network
     from plpcf.model import Model as Model
     from plpcf.model import load as load
     from plpcf.model import parse as parse
-    from plpcf.networks import import_network as import_network
-    from plpcf.options import Options as Options
-    from plpcf.results import Answers as Answers
-    from plpcf.results import Interval as Interval
 
 # Start-up is the whole time of a small model, so each name is imported when it is first used.
 _HOMES = {
-    "analysis.blame.result": ("Blame",),
-    "analysis.graph.result": ("Graph",),
-    "analysis.harm.result": ("Harm",),
-    "batch": ("Reply",),
-    "errors": ("Error", "LimitError"),
+    "analyses.blame.result": ("Blame",),
+    "analyses.graph.result": ("Graph",),
+    "analyses.harm.result": ("Harm",),
+    "analyses.batch": ("Reply",),
+    "base.errors": ("Error", "LimitError"),
     "model": ("Model", "load", "parse"),
-    "networks": ("import_network",),
+    "files.networks": ("import_network",),
     "cli.notebook": ("load_ipython_extension",),
-    "options": ("Options",),
-    "results": ("Answers", "Interval"),
+    "base.options": ("Options",),
+    "analyses.results": ("Answers",),
+    "base.figures": ("Interval",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

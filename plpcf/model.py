@@ -11,16 +11,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from plpcf import arguments
-from plpcf.analysis import query
-from plpcf.analysis.posterior import Session
-from plpcf.analysis.question import Setting
-from plpcf.arguments import Literals
-from plpcf.errors import Error, LimitError, Source
-from plpcf.interpreter import deep_recursion, paused_collector
-from plpcf.options import Options
-from plpcf.progress import stage, time_limit
-from plpcf.results import Answers, Figure
+from plpcf.analyses import query
+from plpcf.analyses.results import Answers
+from plpcf.base.errors import Error, LimitError, Source
+from plpcf.base.figures import Figure
+from plpcf.base.interpreter import deep_recursion, paused_collector
+from plpcf.base.options import Options
+from plpcf.base.progress import stage, time_limit
+from plpcf.questions import arguments
+from plpcf.questions.arguments import Literals
+from plpcf.questions.posterior import Session
+from plpcf.questions.resolver import Setting
 from plpcf.syntax import files
 from plpcf.syntax.terms import Goal
 from plpcf.transform import desugar
@@ -28,10 +29,10 @@ from plpcf.transform import desugar
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from plpcf.analysis.blame.result import Blame
-    from plpcf.analysis.graph.result import Graph
-    from plpcf.analysis.harm.result import Harm
-    from plpcf.batch import Reply
+    from plpcf.analyses.batch import Reply
+    from plpcf.analyses.blame.result import Blame
+    from plpcf.analyses.graph.result import Graph
+    from plpcf.analyses.harm.result import Harm
 
 _ARITHMETIC = decimal.Context(prec=34, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
@@ -80,7 +81,7 @@ class Model:
 
     def twin(self, *goals: object, evidence: Literals = None, do: Literals = None) -> str:
         """The transformed program, as plain ProbLog."""
-        from plpcf.analysis.listing import twin_text
+        from plpcf.analyses.listing import twin_text
 
         with self._working():
             return twin_text(self._session, self._goals(goals), self._setting(evidence, do))
@@ -95,7 +96,7 @@ class Model:
         evidence: Literals = None,
     ) -> Harm:
         """Compare the model's options. `aversion` is lambda, the weight of harm in an option's value."""
-        from plpcf.analysis.harm import harm
+        from plpcf.analyses.harm import harm
 
         with self._working():
             weight = arguments.non_negative(aversion, "lambda")
@@ -115,7 +116,7 @@ class Model:
         evidence: Literals = None,
     ) -> Blame:
         """Rank the causes of an outcome. `variables` are patterns for the causal model's; `causes` selects rows."""
-        from plpcf.analysis.blame import blame
+        from plpcf.analyses.blame import blame
 
         with self._working():
             patterns, selected = self._goals(variables, "variable"), self._goals(causes, "cause")
@@ -129,7 +130,7 @@ class Model:
         by: Literal["auto", "atom", "predicate"] = "auto",
     ) -> Graph:
         """The twin network of a question, with a node for each ground atom or for each predicate."""
-        from plpcf.analysis.graph import graph
+        from plpcf.analyses.graph import graph
 
         with self._working():
             arguments.require_one_of(by, "by", ("auto", "atom", "predicate"))
@@ -143,7 +144,7 @@ class Model:
         executor: Executor | None = None,
     ) -> Iterator[Reply]:
         """A reply to each question, in order, as it comes. Questions are a CSV file, or mappings with its columns."""
-        from plpcf.batch import batch
+        from plpcf.analyses.batch import batch
 
         return batch(self, questions, jobs, executor)
 

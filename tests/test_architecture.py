@@ -9,21 +9,10 @@ import plpcf
 
 PACKAGE = Path(plpcf.__file__).parent
 LAYERS = [
-    *(
-        "errors",
-        "options",
-        "progress",
-        "interpreter",
-        "lifeline",
-        "outputs",
-        "tables",
-        "syntax",
-        "transform",
-        "inference",
-    ),
-    *("witnesses", "results", "analysis", "arguments", "networks", "batch", "model", "cli", "__init__", "__main__"),
+    *("base", "syntax", "transform", "circuit", "files", "workers", "engines", "grounding", "questions", "bounds"),
+    *("draw", "analyses", "model", "cli", "__init__", "__main__"),
 ]
-HOMES = {"problog": "inference/", "oxidd": "inference/engines/", "lark": ("syntax/", "networks/")}
+HOMES = {"problog": ("grounding/problog/", "engines/"), "oxidd": "engines/", "lark": ("syntax/", "files/networks/")}
 
 
 def imported(node):

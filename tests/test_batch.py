@@ -18,7 +18,7 @@ from fractions import Fraction
 import pytest
 
 import plpcf
-from plpcf.batch.questions import split_literals
+from plpcf.analyses.batch.questions import split_literals
 
 SQUAD = r"""
 0.1::order.

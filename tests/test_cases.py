@@ -2,6 +2,8 @@
 
 % run: harm --lambda 1              starts a run, with these arguments before the file and --json
 % expect options safe harm = 2/5    the value at a path into the output: a number, or else JSON
+% expect answers ill ~ 0.3 +- 0.01  a number or an estimate this near
+% may refuse                        a located error will do in place of the values
 % error: fever cough                the run fails, and its message has these words
 """
 
@@ -43,6 +45,9 @@ def value_at(document, path):
 
 
 def expectation(text, path):
+    if " +- " in text:
+        centre, slack = map(float, text.split(" +- "))
+        return pytest.approx(centre, abs=slack)
     try:
         number = float(Fraction(text))
     except ValueError:
@@ -62,10 +67,15 @@ def test_case(path, arguments, stated, capsys):
         assert (status, out) == (1, "")
         assert [word for word in error[1].lower().split() if word not in message] == [], err
         return
-    expected = [(steps.split(), text) for steps, text in re.findall(r"^% expect (.*) = (.*)", stated, re.MULTILINE)]
+    if status == 1 and re.search(r"^% may refuse", stated, re.MULTILINE):
+        assert re.search(r":\d+:\d+", err)
+        return
+    expected = [(steps.split(), text) for steps, text in re.findall(r"^% expect (.*) [=~] (.*)", stated, re.MULTILINE)]
     assert status == 0, err
     assert expected
     document = json.loads(out)
     assert all(value >= 0 for value in document.get("answers", {}).values() if path.parent.name == "numbers")
     for steps, text in expected:
-        assert value_at(document, steps) == expectation(text, steps), steps
+        found = value_at(document, steps)
+        is_sampled = isinstance(found, dict) and found.get("kind") == "sampled"
+        assert (found["estimate"] if is_sampled else found) == expectation(text, steps), steps

@@ -20,7 +20,7 @@ from problog import get_evaluatable
 from problog.program import PrologString
 
 import plpcf
-from plpcf.errors import Source
+from plpcf.base.errors import Source
 from plpcf.syntax.parser import parse_clauses
 from tests import transcripts
 

@@ -8,7 +8,7 @@ import unicodedata
 import pytest
 
 import plpcf
-from plpcf.outputs import whole_file
+from plpcf.files.outputs import whole_file
 
 MODEL = """% Un café
 0.3::café. 0.5::rain('São Paulo').

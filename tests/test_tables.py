@@ -1,7 +1,7 @@
 import pytest
 
-from plpcf.errors import Error, Source
-from plpcf.tables import read_table, stream_table
+from plpcf.base.errors import Error, Source
+from plpcf.files.tables import read_table, stream_table
 
 
 def read(text):

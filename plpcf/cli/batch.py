@@ -12,14 +12,15 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from fractions import Fraction
 from typing import IO, TYPE_CHECKING, Any
 
-from plpcf import progress
-from plpcf.batch import Reply, replies
-from plpcf.batch.questions import QuestionTable
-from plpcf.batch.replies import carried, prepare
-from plpcf.errors import Error, Source
+from plpcf.analyses.batch import Reply, replies
+from plpcf.analyses.batch.questions import QuestionTable
+from plpcf.analyses.batch.replies import carried, prepare
+from plpcf.analyses.results import json_of
+from plpcf.base import progress
+from plpcf.base.errors import Error, Source
+from plpcf.base.figures import text_of
+from plpcf.files.outputs import optional, whole_file
 from plpcf.model import Model
-from plpcf.outputs import optional, whole_file
-from plpcf.results import json_of, text_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -9,9 +9,9 @@ import os
 import sys
 from typing import IO, TYPE_CHECKING, Any
 
-from plpcf import progress
-from plpcf.errors import Error, Source
-from plpcf.outputs import whole_file
+from plpcf.base import progress
+from plpcf.base.errors import Error, Source
+from plpcf.files.outputs import whole_file
 
 if TYPE_CHECKING:
     from plpcf.model import Model
@@ -79,7 +79,7 @@ class Stages:
 def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
     options = arguments.options._asdict()
     if arguments.command == "import":
-        from plpcf.networks import import_network
+        from plpcf.files.networks import import_network
 
         show(import_network(arguments.files[0], noise=arguments.noise, **options), arguments, stdout)
         return 0
@@ -117,7 +117,7 @@ def ask(model: Model, arguments: argparse.Namespace) -> Any:
 
 def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
     """Print a result, or write it to the file of -o."""
-    from plpcf.results import json_of
+    from plpcf.analyses.results import json_of
 
     if arguments.command == "graph" and arguments.output and not arguments.json:
         result.save(arguments.output)

@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from plpcf import progress
+from plpcf.base import progress
+from plpcf.base.errors import Error, Source
 from plpcf.cli import commands, usage
-from plpcf.errors import Error, Source
 from plpcf.model import Model
 from plpcf.syntax import files
 

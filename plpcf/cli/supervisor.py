@@ -13,10 +13,10 @@ import sys
 import time
 from typing import NoReturn
 
-from plpcf.errors import Error, Source
-from plpcf.lifeline import tie_group
-from plpcf.outputs import check_output, draft_of
-from plpcf.progress import out_of_time
+from plpcf.base.errors import Error, Source
+from plpcf.base.progress import out_of_time
+from plpcf.files.outputs import check_output, draft_of
+from plpcf.workers.lifeline import tie_group
 
 _GRACE = 0.3  # Seconds for the worker to notice the time limit itself, and give outer bounds.
 _QUIET = 2.0  # Seconds before progress shows.

@@ -6,8 +6,8 @@ import argparse
 import os
 
 from plpcf import __version__
-from plpcf.errors import Error, did_you_mean
-from plpcf.options import ENGINES, Options
+from plpcf.base.errors import Error, did_you_mean
+from plpcf.base.options import ENGINES, Options
 
 COMMANDS = {
     "query": "answer the queries (the default)",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.terms import AND, LIST, NOT, OR, Clause, Real, Struct, Term, links, matches, subterms
 
 _ARITHMETIC = frozenset(("+", "-", "*", "/", "^", "**"))

@@ -6,8 +6,8 @@ import os.path
 from collections.abc import Iterator
 from pathlib import Path
 
-from plpcf.errors import Error, LimitError, Source, Span
-from plpcf.options import Options
+from plpcf.base.errors import Error, LimitError, Source, Span
+from plpcf.base.options import Options
 from plpcf.syntax.modules import Module, link, module_of
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.terms import LIST, Clause, String, Struct, Term, list_items, matches

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import map_atoms
 from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import NOT, Clause, Signature, Struct, Term, list_items, matches

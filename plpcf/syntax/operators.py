@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from plpcf.errors import Error, Source, Span
+from plpcf.base.errors import Error, Source, Span
 from plpcf.syntax.terms import AND, CHAINS, NOT, OR, Real, Struct, Term, chain, links
 
 

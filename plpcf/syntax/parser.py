@@ -12,8 +12,8 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from plpcf.errors import Error, LimitError, Source, Span
-from plpcf.options import Options
+from plpcf.base.errors import Error, LimitError, Source, Span
+from plpcf.base.options import Options
 from plpcf.syntax import tokens
 from plpcf.syntax.clauses import clause_of
 from plpcf.syntax.operators import Operand, Symbol, combine

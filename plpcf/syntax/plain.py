@@ -6,7 +6,7 @@ import functools
 import re
 from decimal import Decimal
 
-from plpcf.errors import Source, Span
+from plpcf.base.errors import Source, Span
 from plpcf.syntax.terms import Clause, Real, Struct, Term, negation
 
 _CLAUSE = re.compile(r"(\S.*?)(?::-(.*?))?\.(?=\s|$)")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias, TypeGuard
 
-from plpcf.errors import Span
+from plpcf.base.errors import Span
 
 
 class Var(NamedTuple):

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.terms import Real, Term
 
 _PRIMES = {"'": 1, "′": 1, "’": 1, "″": 2, "‴": 3}

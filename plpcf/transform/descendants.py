@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from plpcf.errors import Error
+from plpcf.base.errors import Error
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, is_ground

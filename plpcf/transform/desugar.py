@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from plpcf.errors import Error, Source, Span
+from plpcf.base.errors import Error, Source, Span
 from plpcf.syntax.goals import atoms, map_atoms
 from plpcf.syntax.modules import signature_of
 from plpcf.syntax.printer import key, show_signature
@@ -38,6 +38,9 @@ _DECLARATIONS = {
     "confounded": (1,),
     "data": (1, 2),
     "assume": (1,),
+    "facts": (2,),
+    "parameter": (2,),
+    "noise": (2,),
 }
 _CPLINT_LIBRARIES = {"pita", "mcintyre", "viterbi", "kbest", "cplint_util"}
 _WITHOUT_EFFECT = _CPLINT_LIBRARIES | {

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes

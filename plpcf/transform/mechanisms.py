@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from plpcf.errors import Error, LimitError, Span
+from plpcf.base.errors import Error, LimitError, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, is_ground, is_primed, list_items, negation
 from plpcf.syntax.unify import overlap

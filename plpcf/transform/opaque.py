@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_atoms
 from plpcf.syntax.printer import show_name, show_signature
 from plpcf.syntax.terms import LIST, Struct, Term, subterms

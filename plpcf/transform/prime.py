@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import free_variables, map_atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, TRUE, Clause, Struct, Term, is_ground, links, negation

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from plpcf.errors import Error, Source, Span, did_you_mean
+from plpcf.base.errors import Error, Source, Span, did_you_mean
 from plpcf.syntax.goals import OPAQUE, atoms, map_atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import NOT, Clause, Goal, Signature, Struct, Term, is_ground, subterms

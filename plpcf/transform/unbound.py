@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
-from plpcf.errors import Error, Span
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import META, atoms, is_control
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, NOT, OR, Clause, Signature, Struct, Term, Var, is_ground, variables

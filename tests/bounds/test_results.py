@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import plpcf
-from plpcf.analysis import bounds
+from plpcf import bounds
 
 TWO_RATIOS = "[0,1]::a. [0,1]::b. :- quantity(a, prob(a)). :- quantity('A', prob(b | a)). :- quantity('../x', prob(b))."
 

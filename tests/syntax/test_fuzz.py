@@ -7,8 +7,8 @@ import re
 import pytest
 
 import plpcf
-from plpcf.errors import Source
-from plpcf.results import json_of
+from plpcf.analyses.results import json_of
+from plpcf.base.errors import Source
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.printer import show_clause
 

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from plpcf.errors import Error, Source
+from plpcf.base.errors import Error, Source
 from plpcf.syntax.parser import parse_clauses, parse_goal
 from plpcf.syntax.printer import show_clause
 from plpcf.syntax.terms import Real, String, Struct, Var, variables

@@ -3,7 +3,7 @@
 import random
 from decimal import Decimal
 
-from plpcf.errors import Source
+from plpcf.base.errors import Source
 from plpcf.syntax.operators import INFIX, PREFIX
 from plpcf.syntax.parser import parse_clauses, parse_goal
 from plpcf.syntax.printer import key, show, show_clause

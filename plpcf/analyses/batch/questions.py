@@ -1,0 +1,148 @@
+"""Reading questions: the rows of a table, or mappings with its columns."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plpcf.base.errors import Error, Source, Span
+from plpcf.base.options import Options
+from plpcf.files.tables import Record, stream_table
+from plpcf.questions.arguments import several
+from plpcf.syntax import files
+from plpcf.syntax.operators import INFIX, PREFIX
+
+COLUMNS = ("query", "evidence", "do")
+_SYNONYMS = {
+    **dict.fromkeys(("query", "queries", "question", "goal"), "query"),
+    **dict.fromkeys(("evidence", "observation", "observed", "given"), "evidence"),
+    **dict.fromkeys(("do", "intervention", "intervene"), "do"),
+}
+# Whatever can hide a `;`. An apostrophe is a prime after a name or a parenthesis, and otherwise opens a quote.
+_TOKEN = re.compile(
+    rf"""0'(?:''|\\.|.) | (?:{"|".join(filter(str.isalpha, INFIX | PREFIX))})\b | (?:\w+|\))['′’″‴]*
+    | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | /\*.*?\*/ | [(\[\];]""",
+    re.VERBOSE | re.DOTALL,
+)
+_NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
+
+
+class Question(NamedTuple):
+    goals: Any
+    evidence: Any
+    do: Any
+
+
+class Row(NamedTuple):
+    cells: dict[Any, Any]
+    asked: Question | Error
+
+
+class QuestionTable:
+    """A CSV file of questions. Its rows are read as they are needed."""
+
+    def __init__(self, path: str | PathLike[str], options: Options) -> None:
+        self._source = files.read(Path(path), options)
+        header, records = self._read()
+        last = max(position for position, name in enumerate(header.cells, 1) if name)
+        names = [name or f"column {position}" for position, name in enumerate(header.cells[:last], 1)]
+        self.columns = _checked_columns(names, header.span)
+        self._count = sum(1 for _ in records)  # So a broken quote shows before any work is done.
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Row]:
+        width = len(self.columns)
+        for cells, span in self.records():
+            named = dict(zip(self.columns, cells + [""] * width, strict=False))
+            if any(cells[width:]):
+                hint = 'put a cell that holds a separator in quotes, as in "path(a,b)"'
+                yield Row(named, Error("this row has more cells than the header", span, hint))
+            else:
+                yield Row(named, _question(named))
+
+    def records(self) -> Iterator[Record]:
+        return self._read()[1]
+
+    def _read(self) -> tuple[Record, Iterator[Record]]:
+        header, records, _ = stream_table(self._source, lambda name: _spelled(name) in COLUMNS, ", ".join(COLUMNS))
+        return header, records
+
+
+def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, Any]], options: Options) -> Iterable[Row]:
+    return QuestionTable(questions, options) if isinstance(questions, str | PathLike) else map(_row, questions)
+
+
+def split_literals(cell: str) -> list[str]:
+    """The parts between the semicolons that stand outside all brackets and quotes."""
+    parts, start, depth = [], 0, 0
+    for token in _TOKEN.finditer(cell):
+        depth += _NESTING.get(token[0][0], 0)
+        if token[0] == ";" and not depth:
+            parts.append(cell[start : token.start()])
+            start = token.end()
+    return list(filter(None, map(str.strip, [*parts, cell[start:]])))
+
+
+def _row(question: Mapping[str, Any]) -> Row:
+    if not isinstance(question, Mapping):
+        hint = 'give a list such as [{"query": "dead"}]; for a DataFrame, give frame.to_dict("records")'
+        raise Error("each question must be a mapping", Source("<questions>", repr(question)).whole(), hint)
+    try:
+        cells = dict(zip(_checked_keys(tuple(question)), question.values(), strict=True))
+    except Error as error:
+        return Row(dict(question), error)
+    return Row(cells, _question(cells))
+
+
+def _question(cells: dict[Any, Any]) -> Question:
+    return Question(*(_literals(cells.get(column)) for column in COLUMNS))
+
+
+def _literals(cell: Any) -> list[str] | dict[Any, Any]:
+    if isinstance(cell, str):
+        return split_literals(cell)
+    if isinstance(cell, Mapping):
+        return dict(cell)
+    is_missing = repr(cell) in ("nan", "np.float64(nan)", "<NA>")  # What pandas puts in an empty cell.
+    return [] if is_missing else [str(item) for item in several(cell)]
+
+
+def _spelled(name: Any) -> Any:
+    return name.strip().casefold() if isinstance(name, str) and name.strip().casefold() in COLUMNS else name
+
+
+@functools.lru_cache(maxsize=16)
+def _checked_keys(keys: tuple[Any, ...]) -> list[Any]:
+    return _checked_columns(keys, Source("<question>", ", ".join(map(str, keys))).whole())
+
+
+def _checked_columns(names: Iterable[Any], span: Span) -> list[Any]:
+    """A column that is misnamed would be carried through unread, and every answer would be to another question."""
+    columns = [_spelled(name) for name in names]
+    seen = set()
+    for column in columns:
+        name = str(column)
+        if column in seen:
+            raise Error(f"there are two columns named {name}", span.at(name), "merge them, or rename one")
+        seen.add(column)
+        if numbered := re.fullmatch(rf"({'|'.join(COLUMNS)})[\W_]*\d+", name.casefold()):
+            hint = f"put all the literals in one column {numbered[1]}, with ; between them"
+            raise Error(f"the column {name} would not be read", span.at(name), hint)
+        if column not in COLUMNS and (meant := _meant(name)) and meant not in columns:
+            hint = f"name it {meant}; or, to only carry it through, add an empty column {meant}"
+            raise Error(f"the column {name} would not be read", span.at(name), hint)
+    return columns
+
+
+def _meant(name: str) -> str | None:
+    import difflib
+
+    words = re.findall(r"[^\W_]+", name.casefold())
+    near = (found for word in words for found in difflib.get_close_matches(word, _SYNONYMS, n=1, cutoff=0.8))
+    return None if words[-1:] == ["id"] else next((_SYNONYMS[found] for found in near), None)

@@ -1,0 +1,115 @@
+"""Actual causes by Halpern's modified definition (2015), for all contexts at once.
+
+An experiment gives the outcome as a function of context and switches, and a decision diagram quantifies the switches
+away.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from plpcf.analyses.blame.switches import Experiment
+from plpcf.circuit.gates import Gate
+from plpcf.engines import TooLarge
+from plpcf.engines.bdd import Diagram, Function, for_some
+from plpcf.syntax.terms import Term
+
+Outcome = TypeVar("Outcome")
+
+_GROWTH, _SIZES = 6, 3
+
+
+class Search:
+    """Makes the diagrams. Neither order suits every model, so both are tried, under growing budgets."""
+
+    def __init__(self, max_nodes: int, max_nodes_in_all: int) -> None:
+        self._attempts = [
+            (max_nodes // _GROWTH**step, order) for step in reversed(range(_SIZES)) for order in (True, False)
+        ]
+        self._max_nodes_in_all, self._nodes = max_nodes_in_all, 0
+
+    def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
+        if self._nodes > self._max_nodes_in_all:
+            raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
+        posterior, controls, before, after = experiment
+        roots = [after, before, *posterior.evidence, *(gate for each in controls for gate in each.values)]
+        roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
+        while True:
+            diagram = Diagram(posterior.circuit, roots, *self._attempts[0])
+            try:
+                return diagram.run(lambda diagram: job(Causes(diagram, experiment)))
+            except TooLarge:
+                if len(self._attempts) == 1:
+                    raise
+                del self._attempts[0]
+            finally:
+                self._nodes += diagram.manager.approx_num_inner_nodes()
+
+
+class Causes:
+    """`minimal` holds where the flipped variables are an actual cause, given the evidence and the outcome."""
+
+    def __init__(self, diagram: Diagram, experiment: Experiment) -> None:
+        posterior, controls, before, after = experiment
+        self.diagram, self.controls, self.ring = diagram, controls, posterior.ring
+        self.evidence = diagram.all(diagram.functions(posterior.evidence))
+        self.given = self.evidence & self.of(before)
+        self.undone = self.of(-after) & diagram.all(
+            diagram.any(map(self.of, each.targets)) for each in controls if each.targets
+        )
+        self._flips = sorted((self.of(each.flip) for each in controls), key=lambda flip: flip.node_level() or 0)
+        self._flip_bits = self._bits(each.flip for each in controls)
+        self._counters = [[diagram.manager.false()] * (len(controls) + 1)]
+        witness_bits = self._bits(gate for each in controls for gate in (each.hold, *each.targets[:1]))
+        self.minimal = self._minimal(self.undone.exists(witness_bits) & self.given)
+
+    def of(self, gate: Gate) -> Function:
+        return self.diagram.functions([gate])[0]
+
+    def weigh(self, *functions: Function) -> list[Any]:
+        (zero,), choices = self.ring((Fraction(0),)), self.diagram.circuit.choices
+        return [zero + weight for weight in self.diagram.weigh(functions, lambda choice: self.ring(choices[choice]))]
+
+    def shares(self, number: int, value: Term) -> tuple[Any, Any]:
+        """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""
+        variable, values, flip, _, _ = self.controls[number]
+        causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(value)])
+        left, by_size = causes.exists(self._flip_bits), list[Function]()
+        while left.satisfiable():
+            self.diagram.beat()
+            by_size.append(left & for_some(self._flip_bits, causes, self.at_most(len(by_size) + 1)))
+            left &= ~by_size[-1]
+        zero, *weights = self.weigh(left, *by_size)
+        return sum(weights, zero), sum((weight / size for size, weight in enumerate(weights, 1)), zero)
+
+    def at_most(self, count: int) -> Function:
+        """Whether no more than `count` variables are flipped."""
+        while len(self._counters) <= count + 1:
+            row = [self.diagram.manager.true()]
+            for flip, fewer in zip(reversed(self._flips), self._counters[-1], strict=False):
+                row.append(flip.ite(fewer, row[-1]))
+            self._counters.append(row)
+        return self._counters[count + 1][-1]
+
+    def choice_of(self, switch: Gate) -> int:
+        return self.diagram.circuit.nodes[abs(switch)][1][0]
+
+    def _minimal(self, undoes: Function) -> Function:
+        """The sets of flips that undo the outcome, and of which no smaller part does."""
+
+        def without(flip: Function, sets: Function) -> Function:
+            self.diagram.beat()
+            return flip & for_some(self.diagram.manager.var(flip.node_var() or 0), sets, ~flip)
+
+        includes = undoes  # Whether some subset of the flips undoes the outcome.
+        for flip in reversed(self._flips):
+            includes |= without(flip, includes)
+        for flip in reversed(self._flips):
+            undoes &= ~without(flip, includes)
+        return undoes
+
+    def _bits(self, switches: Iterable[Gate]) -> Function:
+        diagram = self.diagram
+        return diagram.all(diagram.manager.var(bit) for gate in switches for bit in diagram.bits[self.choice_of(gate)])

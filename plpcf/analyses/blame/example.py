@@ -1,0 +1,97 @@
+"""A smallest actual cause in the likeliest context, so that a reader sees why."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from plpcf.analyses.blame.causes import Causes
+from plpcf.analyses.blame.result import Example
+from plpcf.base.figures import plain
+from plpcf.circuit.gates import Gate
+from plpcf.engines.bdd import Function
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import Term
+
+
+def example(causes: Causes, total: Any) -> Example:
+    """`total` is the weight of the evidence and the outcome."""
+    context, weight = _likeliest(causes)
+
+    def can_hold(gate: Gate, where: Function) -> bool:
+        return (causes.of(gate) & where).satisfiable()
+
+    true: list[Term] = [
+        atom
+        for each in causes.controls
+        for atom, gate in zip(each.variable.atoms, each.values, strict=False)
+        if can_hold(gate, context)
+    ]
+    flipped, held = {}, []
+    witness = _smallest_witness(causes, context)
+    for variable, _, flip, hold, targets in causes.controls:
+        default = key(variable.values[1]) if variable.is_boolean else f"no value of {variable.name}"
+        actual = next((key(atom) for atom in variable.atoms if atom in true), default)
+        if can_hold(flip, witness):
+            possible = [atom for atom, gate in zip(variable.atoms, targets, strict=False) if can_hold(gate, witness)]
+            flipped[actual] = next(key(value) for value in possible or variable.values if key(value) != actual)
+        elif can_hold(hold, witness):
+            held.append(actual)
+    return Example(plain(weight / total), list(map(key, true)), flipped, held)
+
+
+def _smallest_witness(causes: Causes, context: Function) -> Function:
+    """One setting of the switches: a smallest cause, with as little held as will do. False if there is no cause."""
+    witness = causes.minimal & context
+    if not witness.satisfiable():
+        return witness
+    small = (witness & causes.at_most(size) for size in itertools.count(1))
+    witness = next(filter(Function.satisfiable, small)) & causes.undone
+    wishes = [*(-each.hold for each in causes.controls), *(-each.flip for each in causes.controls)]
+    for wish in wishes + [gate for each in causes.controls for gate in each.targets]:
+        if (narrower := witness & causes.of(wish)).satisfiable():
+            witness = narrower
+    return witness
+
+
+def _likeliest(causes: Causes) -> tuple[Function, Any]:
+    """The likeliest setting of the choices, given evidence and outcome, and its weight."""
+    diagram, choices = causes.diagram, causes.diagram.circuit.choices
+
+    def ring(choice: int) -> list[Any]:
+        weights = causes.ring(choices[choice])
+        return [_Likeliest(weight / max(weights), ((choice, value), None)) for value, weight in enumerate(weights)]
+
+    (best,) = diagram.weigh([causes.given], ring)
+    switches = {causes.choice_of(gate) for each in causes.controls for gate in (each.flip, each.hold, *each.targets)}
+    weights = {choice: causes.ring(choices[choice]) for choice in diagram.bits if choice not in switches}
+    values = {choice: own.index(max(own)) for choice, own in weights.items()}
+    values.update(best.settings() if isinstance(best, _Likeliest) else ())
+    weight = math.prod(weights[choice][value] for choice, value in values.items())
+    return diagram.all(itertools.starmap(diagram.leaf, values.items())), weight
+
+
+class _Likeliest:
+    """A ring in which a sum keeps its largest term, and a product remembers its factors. Each weight is relative to the
+    largest of its choice, so that a choice that the diagram skips counts as 1."""
+
+    def __init__(self, weight: Any, chain: tuple[tuple[int, int], Any]) -> None:
+        self._weight, self._chain = weight, chain
+
+    def __add__(self, other: Any) -> _Likeliest:
+        return other if other and other._weight > self._weight else self
+
+    def __mul__(self, rest: Any) -> Any:
+        if isinstance(rest, _Likeliest):
+            return _Likeliest(self._weight * rest._weight, (self._chain[0], rest._chain))
+        return self if rest else 0
+
+    __radd__ = __add__
+
+    def settings(self) -> Iterator[tuple[int, int]]:
+        chain = self._chain
+        while chain:
+            setting, chain = chain
+            yield setting

@@ -1,0 +1,111 @@
+"""One twin for every way of changing the variables.
+
+Switches are coins that turn interventions on. World 1 can give any one variable a value, and world 2 can then flip each
+variable, or hold it at its value in world 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plpcf.analyses.blame.variables import Variable
+from plpcf.base.errors import Span
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.resolver import Setting
+from plpcf.questions.structure import coin_clause
+from plpcf.syntax.terms import AND, OR, Goal, Struct, Term, chain, negation
+from plpcf.transform import Intervention
+
+
+class Controls(NamedTuple):
+    """The gates of one variable."""
+
+    variable: Variable
+    values: list[Gate]  # Before any flip.
+    flip: Gate
+    hold: Gate
+    targets: list[Gate]  # Which atom a flip leads to, where there are several.
+
+
+class Experiment(NamedTuple):
+    """The outcome before and after the flips, as gates over the context and the switches."""
+
+    posterior: Posterior
+    controls: list[Controls]
+    before: Gate
+    after: Gate
+
+
+class _Coins(NamedTuple):
+    flip: Struct
+    hold: Struct
+    targets: list[Struct]
+    imposed: list[Struct]  # One for each value.
+
+
+class Switchboard:
+    def __init__(self, session: Session, setting: Setting, outcome: Goal, variables: Sequence[Variable]) -> None:
+        name, span = session.program.fresh("switch"), outcome.span
+        coins = {variable: _coins(name, number, variable) for number, variable in enumerate(variables)}
+        dice = [
+            heads
+            for flip, hold, targets, imposed in coins.values()
+            for heads in ([flip], [hold], targets, *([coin] for coin in imposed))
+            if heads
+        ]
+        program = session.program.rewritten(
+            session.program.clauses + [coin_clause(heads, span) for heads in dice], [name]
+        )
+        before, after = (session.resolver.within(outcome.term, world) for world in (1, 2))
+        values = {each: [session.resolver.within(value, 1) for value in each.values] for each in variables}
+        terms = [before, after, *(value for own in values.values() for value in own)]
+        terms += [coin for heads in dice for coin in heads]
+        interventions = tuple(each for variable in variables for each in _switched(variable, coins[variable], span))
+        posterior = Posterior(
+            Session(program, session.options),
+            setting._replace(interventions=interventions),
+            [Goal(term, span) for term in terms],
+        )
+        gates = {term: posterior.worlds.gate(Goal(term, span)) for term in terms}
+        self._imposing = {
+            value: gates[coin]
+            for each in variables
+            for value, coin in zip(each.values, coins[each].imposed, strict=True)
+        }
+        controls = [
+            Controls(
+                each,
+                [gates[value] for value in values[each]],
+                gates[flip],
+                gates[hold],
+                [*map(gates.__getitem__, targets)],
+            )
+            for each, (flip, hold, targets, _) in coins.items()
+        ]
+        self._general = Experiment(posterior, controls, gates[before], gates[after])
+
+    def experiment(self, imposed: Term | None = None) -> Experiment:
+        """The model as it is, or changed by giving one variable a value."""
+        posterior, controls, before, after = self._general
+        settings = {gate: ALWAYS if value == imposed else NEVER for value, gate in self._imposing.items()}
+        now = posterior.circuit.fixed([before, after, *(gate for each in controls for gate in each.values)], settings)
+        controls = [each._replace(values=[now[gate] for gate in each.values]) for each in controls]
+        return Experiment(posterior, controls, now[before], now[after])
+
+
+def _coins(name: str, number: int, variable: Variable) -> _Coins:
+    size = len(variable.atoms)
+    flip, hold, *others = (Struct(name, (number, at)) for at in range(2 + size + len(variable.values)))
+    return _Coins(flip, hold, others[:size] if size > 1 else [], others[size:])
+
+
+def _switched(variable: Variable, coins: _Coins, span: Span) -> Iterator[Intervention]:
+    flip, hold, targets, imposed = coins
+    for position, atom in enumerate(variable.atoms):
+        before = atom.within(1)
+        flipped: Term = negation(before) if variable.is_boolean else targets[position] if targets else before
+        after = chain(OR, [chain(AND, [flip, flipped]), chain(AND, [negation(flip), before])])
+        yield Intervention(1, atom, imposed[position], span, chain(OR, imposed))
+        yield Intervention(2, atom, after, span, chain(OR, [flip, hold, *imposed]))

@@ -1,0 +1,115 @@
+"""The result of `harm`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plpcf.analyses.results import UNUSED_DO, Result, document_of
+from plpcf.base.errors import Error, Source
+from plpcf.base.figures import Figure, Interval, text_of
+from plpcf.files.outputs import optional, whole_file
+
+_COLUMNS = ("expected_utility", "harm", "benefit", "value")
+
+
+class Prospect(NamedTuple):
+    expected_utility: Figure
+    harm: Figure
+    benefit: Figure
+    value: Figure
+    harm_by_utility: dict[str, Figure]
+    harm_by_outcome: dict[str, Figure]
+    against: str
+
+
+@dataclass(frozen=True, repr=False)
+class Harm(Result):
+    options: dict[str, Prospect]
+    best: list[str]
+    switches: list[tuple[Figure, list[str]]] | None  # None on a partly known model.
+    best_near_zero: list[str]  # For each lambda between 0 and the first switch.
+    measure: str
+    aversion: Figure
+    outcome: str | None
+    has_unused_do: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        options = {
+            name: {
+                part: value for part, value in prospect._asdict().items() if self.outcome or part != "harm_by_outcome"
+            }
+            for name, prospect in self.options.items()
+        }
+        switches = (
+            {} if self.switches is None else {"switches": [{"lambda": at, "best": best} for at, best in self.switches]}
+        )
+        notes = {"notes": [UNUSED_DO]} if self.has_unused_do else {}
+        return document_of(
+            {
+                "options": options,
+                "best": self.best,
+                **switches,
+                "measure": self.measure,
+                "lambda": self.aversion,
+                **notes,
+            }
+        )
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"option": name, **{column: getattr(prospect, column) for column in _COLUMNS}, "against": prospect.against}
+            for name, prospect in self.options.items()
+        ]
+
+    def notes(self) -> list[str]:
+        over = f"which of {self.outcome} hold" if self.outcome else "the option's utilities"
+        measure = "expected harm" if self.measure == "expected" else f"harm summed over {over}"
+        notes = [f"Measure: {measure}. Value = expected utility - {text_of(self.aversion)} * harm."]
+        if self.switches is None:
+            notes.append(f"Not beaten in every fitting model: {', '.join(self.best)}.")
+        else:
+            notes.append(f"Best: {', '.join(self.best)}.")
+            leaders = [", ".join(best) for best in (self.best_near_zero, *(best for _, best in self.switches))]
+            notes += [
+                f"At lambda = {text_of(at)} the best changes from {before} to {after}."
+                for (at, _), before, after in zip(self.switches, leaders, leaders[1:], strict=False)
+            ]
+            notes += ["The best is the same for every lambda above 0."] * (not self.switches)
+        return notes + [UNUSED_DO] * self.has_unused_do
+
+    def plot(self, path: str | PathLike[str] | None = None) -> Any:
+        """Draw each option's value against lambda, as a matplotlib figure. With a path, also save it there."""
+        figure = optional("matplotlib.figure", "plot").Figure(figsize=(6.4, 4), layout="constrained")
+        axes = figure.subplots()
+        marks = [float(at) for at, _ in self.switches or ()]  # type: ignore[arg-type]
+        end = 1.5 * max(1.0, float(self.aversion), *marks)  # type: ignore[arg-type]
+        lines = []
+        for prospect in self.options.values():
+            (low, high), (least, most) = _ends(prospect.expected_utility), _ends(prospect.harm)
+            lower, upper = [low, low - end * most], [high, high - end * least]
+            lines += axes.plot([0, end], upper)
+            if lower != upper:
+                axes.plot([0, end], lower, color=lines[-1].get_color())
+                axes.fill_between([0, end], lower, upper, color=lines[-1].get_color(), alpha=0.2)
+        for mark in marks:
+            axes.axvline(mark, color="grey", linestyle=":")
+            axes.annotate(f" {mark:.4g}", (mark, 0.02), xycoords=("data", "axes fraction"), color="grey")
+        axes.set(xlim=(0, end), xlabel="lambda", ylabel=f"expected utility - lambda * {self.measure} harm")
+        for label in axes.legend(lines, list(self.options)).get_texts():
+            label.set_parse_math(False)
+        if path is not None:
+            kind = Path(path).suffix[1:].lower()
+            if kind not in figure.canvas.get_supported_filetypes():
+                raise Error(
+                    f"cannot draw a plot as {path}", Source(str(path), "").whole(), "end its name in .svg, .png or .pdf"
+                )
+            with whole_file(path, "wb") as file:
+                figure.savefig(file, format=kind)
+        return figure
+
+
+def _ends(figure: Figure) -> tuple[float, float]:
+    return (figure.lower, figure.upper) if isinstance(figure, Interval) else (float(figure), float(figure))

@@ -1,0 +1,173 @@
+"""Answering queries, textbook formulas and quantities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from plpcf.analyses.results import Answers
+from plpcf.base.errors import Error, did_you_mean
+from plpcf.base.figures import Figure
+from plpcf.base.progress import stage
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.questions import quantities
+from plpcf.questions.alternatives import check_disjunctions
+from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.resolver import Setting
+from plpcf.syntax.goals import atoms
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
+
+
+class Question(NamedTuple):
+    """Goals and quantities that share one setting."""
+
+    setting: Setting
+    goals: list[Goal]
+    quantities: dict[str, Goal]
+    conditions: tuple[Term, ...] | None = None  # Those of a textbook formula.
+    worlds: tuple[int, ...] = ()  # Where a goal with no prime is asked, besides the actual world.
+
+
+def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_every_world: bool) -> list[Question]:
+    """Sort what is asked into questions. The first has the plain goals, and each formula is one of its own."""
+    named = declared_quantities(session)
+    worlds = tuple(sorted({intervention.world for intervention in setting.interventions}))
+    first = Question(setting, [], {} if asked else named, worlds=worlds if in_every_world or not asked else ())
+    found = [first]
+    for term, span in asked or session.resolver.queries:
+        is_own = type(term) is Struct and term.signature in session.program.definitions
+        if type(term) is Struct and term.name == "P" and term.args and not is_own:
+            found.append(_formula(session, term, Goal(term, span), setting))
+        elif asked and not is_own and key(term) in named:
+            first.quantities[key(term)] = named[key(term)]
+        elif not is_own and is_quantity(session, term):
+            first.quantities[key(term)] = Goal(term, span)
+        else:
+            first.goals.append(session.resolver.goal(term, span))
+    if (
+        asked
+        and worlds
+        and not in_every_world
+        and not first.quantities
+        and all(session.resolver.is_actual(goal.term) for goal in first.goals)
+    ):
+        term, span = first.goals[0]
+        primed = session.resolver.within(term, worlds[0])
+        hint = f"ask for {key(primed)}, with the actual world's beside it if you want both"
+        raise Error("there is an intervention, but no goal has a prime", span, hint)
+    return found
+
+
+def twin_questions(session: Session, asked: Sequence[Goal], setting: Setting) -> list[Question]:
+    """The questions that each have a twin to show. There is at least one."""
+    first, *formulas = questions(session, asked, setting, in_every_world=True)
+    return [first] * bool(first.goals or first.quantities or not formulas) + formulas
+
+
+def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_world: bool) -> Answers:
+    first, *formulas = questions(session, asked, setting, in_every_world)
+    if not (first.goals or first.quantities or formulas or session.program.questions["query"]):
+        hint = "add a line such as query(dead')., or ask with -q"
+        raise Error("there is no query to answer", session.program.sources[0].end(), hint)
+    posterior, rows = _rows(session, first)
+    evidence = posterior.total if posterior.bounds is None else posterior.figure(posterior.total, "evidence")
+    for formula in formulas:
+        rows |= _rows(session, formula)[1]
+    return Answers(rows, evidence)
+
+
+def is_quantity(session: Session, term: Term) -> bool:
+    found = [each for each in quantities.probabilities_in(term) if type(each) is Struct]
+    is_goal = (
+        type(term) is Struct
+        and term.name.isalpha()
+        and term.name not in ("prob", "abs", "min", "max", "log", "exp", "sqrt")
+    )
+    return bool(found) and not is_goal and not any(each.signature in session.program.definitions for each in found)
+
+
+def require_quantity(session: Session, goal: Goal) -> None:
+    named = declared_quantities(session)
+    if key(goal.term) not in named and not is_quantity(session, goal.term):
+        hint = did_you_mean(key(goal.term), {name: name for name in named}) or "write one as prob(y') - prob(y'')"
+        raise Error(f"{key(goal.term)} is not a quantity", goal.span, hint)
+
+
+def declared_quantities(session: Session) -> dict[str, Goal]:
+    found: dict[str, Goal] = {}
+    for term, span in session.program.declarations["quantity"]:
+        assert type(term) is Struct
+        name, expression = term.args
+        if not is_ground(name) or key(name) in found:
+            raise Error(f"a quantity needs a ground name of its own, and {key(name)} is not one", span)
+        found[key(name)] = Goal(expression, span)
+    return found
+
+
+def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
+    """A goal with no prime is asked in every world, so that nobody takes one for another."""
+    worlds = question.worlds if session.resolver.is_actual(goal.term) else ()
+    return list(
+        dict.fromkeys([goal, *(Goal(session.resolver.within(goal.term, world), goal.span) for world in worlds)])
+    )
+
+
+def _rows(session: Session, question: Question) -> tuple[Posterior, dict[str, Figure]]:
+    groups = [copies(session, question, goal) for goal in question.goals]
+    probabilities = quantities.goals_in(question.quantities.values(), session.resolver)
+    goals = [goal for group in (*groups, *probabilities.values()) for goal in group]
+    posterior = Posterior(session, question.setting, goals)
+    with stage("ground queries") as report:
+        gates = {
+            _label(term, question): gate for group in groups for term, gate in _instances(session, posterior, group)
+        }
+        pairs = [(posterior.worlds.gate(goal), posterior.worlds.gate(given)) for goal, given in probabilities.values()]
+        report(f"{len(gates) + len(pairs)} queries, {len(posterior.circuit.nodes) - 2} gates")
+    values = posterior.probabilities([*((gate, ALWAYS) for gate in gates.values()), *pairs])
+    rows: dict[str, Any] = dict(zip(gates, values, strict=False))
+    known = dict(zip(probabilities, values[len(gates) :], strict=True))
+    for name, (expression, span) in question.quantities.items():
+        if name in rows:
+            raise Error(f"{name} names both a quantity and a query", span)
+        rows[name] = quantities.evaluate(expression, known, posterior.number, span)
+    return posterior, {name: posterior.figure(value, name) for name, value in rows.items()}
+
+
+def _instances(session: Session, posterior: Posterior, group: list[Goal]) -> list[tuple[Term, Gate]]:
+    """The instances of a goal's copies. One that some world has gets a row in each."""
+    found = [posterior.worlds.instances(goal) for goal in group]
+    if len(group) == 1 or is_ground(group[0].term):
+        return [row for rows in found for row in rows]
+    actual = dict.fromkeys(
+        session.resolver.within(term, 0)
+        for goal, rows in zip(group, found, strict=True)
+        for term, _ in rows
+        if term != goal.term
+    )
+    gates = {term: gate for rows in found for term, gate in rows}
+    absent = -NEVER if type(group[0].term) is Struct and group[0].term.name == "\\+" else NEVER
+    worlds = [max(atom.world for atom in atoms([goal.term], session.program.definitions)) for goal in group]
+    terms = [session.resolver.within(term, world) for term in actual for world in worlds]
+    return [(term, gates.get(term, absent)) for term in terms] or list(gates.items())
+
+
+def _formula(session: Session, formula: Struct, asked: Goal, setting: Setting) -> Question:
+    """`P(dead' | s2, \\+s2')`: the primed conditions are the interventions, and the others are evidence."""
+    span, resolver = asked.span, session.resolver
+    if setting.interventions:
+        hint = "put the intervention among the formula's conditions, or ask a plain query"
+        raise Error("a formula P(...) is a whole question, and cannot stand beside a do", span, hint)
+    goals, conditions = quantities.sides(formula)
+    evidence = [resolver.observation(term, span=span) for term in conditions if not is_primed(term)]
+    interventions = [each for term in conditions if is_primed(term) for each in resolver.intervention(term, span=span)]
+    check_disjunctions(session.reasoner, interventions)
+    setting = Setting((*setting.evidence, *evidence), tuple(interventions))
+    return Question(setting, [resolver.goal(conjunction(goals), span)], {}, conditions)
+
+
+def _label(term: Term, question: Question) -> str:
+    if question.conditions is None:
+        return key(term)
+    parts = [links(AND, term), question.conditions][: 1 + bool(question.conditions)]
+    return f"P({'|'.join(key(conjunction([*part, TRUE])).removesuffix(',true') for part in parts)})"

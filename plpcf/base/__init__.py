@@ -1,0 +1,1 @@
+"""Errors, options, figures and the clock."""

@@ -1,0 +1,1 @@
+"""The ground formula: gates, choices, counting, cycles and simplification."""

@@ -1,0 +1,165 @@
+"""From the annotations of a clause to the exact weights of its choice."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Hashable
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from plpcf.base.errors import Error, Span
+from plpcf.syntax.printer import key, show
+from plpcf.syntax.terms import Real, Struct, Term, list_items, matches
+from plpcf.transform.mechanisms import RESPONSE
+
+_ROUNDING = Fraction(1, 10**9)  # How far rounding may lift a disjunction's sum above 1.
+_MAX_POWER_BITS = 10**6
+
+
+class Intervals(NamedTuple):
+    """The unknown distribution of one clause, which all its groundings share."""
+
+    site: Span
+    ranges: tuple[tuple[Fraction, Fraction], ...]
+
+
+class Row(NamedTuple):
+    """One row of an unknown mechanism."""
+
+    group: Struct
+    variable: Struct
+    number: int
+    size: int  # How many values the variable has.
+
+
+class Unknown(NamedTuple):
+    """The unknown weight of one value."""
+
+    of: Intervals | Row
+    value: int
+
+
+class Marker(NamedTuple):
+    """A weight that counts: see `analysis.harm.tally`."""
+
+    amount: int
+
+
+Weight: TypeAlias = Fraction | Unknown | Marker
+
+
+def distribution(annotations: tuple[Term, ...], span: Span | None) -> tuple[Weight, ...]:
+    """A weight for each head and then, unless the heads are exhaustive by definition, one for none of them."""
+    try:
+        return _precise(annotations) or _unknown(annotations, span)
+    except Error as error:
+        raise error.locate(span) from None
+
+
+def is_unknown(annotation: Term) -> bool:
+    return type(annotation) is Struct and (annotation.name == RESPONSE or list_items(annotation) is not None)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _precise(annotations: tuple[Term, ...]) -> tuple[Fraction, ...] | None:
+    if any(map(is_unknown, annotations)):
+        return None
+    weights = [_probability(annotation) for annotation in annotations]
+    total = sum(weights, Fraction(0))
+    if total > 1 + _ROUNDING:
+        raise Error(f"the probabilities of this disjunction sum to {float(total):.12g}, which is more than 1")
+    return (*(weight / total for weight in weights), Fraction(0)) if total > 1 else (*weights, 1 - total)
+
+
+def _unknown(annotations: tuple[Term, ...], span: Span | None) -> tuple[Weight, ...]:
+    of: Intervals | Row
+    if matches(annotations[0], RESPONSE, 4):
+        group, variable, number, size = annotations[0].args
+        assert type(group) is Struct and type(variable) is Struct and type(number) is int and type(size) is int
+        of = Row(group, variable, number, size)
+    elif span is None:
+        raise Error("only a clause of the model itself can have an interval for a probability")
+    else:
+        ranges = [_range(annotation) for annotation in annotations]
+        if len(ranges) == 1:
+            ranges.append((1 - ranges[0][1], 1 - ranges[0][0]))
+        lowest, highest = (sum(ends) for ends in zip(*ranges, strict=True))
+        if not lowest <= 1 <= highest:
+            raise Error(
+                f"these probabilities must sum to 1, but their sum lies in [{float(lowest):g}, {float(highest):g}]"
+            )
+        of, size = Intervals(span, tuple(ranges)), len(ranges)
+    return tuple(Unknown(of, value) for value in range(size))
+
+
+def _range(annotation: Term) -> tuple[Fraction, Fraction]:
+    listed = list_items(annotation)
+    ends = [_probability(end) for end in ((annotation, annotation) if listed is None else listed)]
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise Error(f"{key(annotation)} is not an interval", None, "write the lower end first, as in [0.2,0.8]::a.")
+    return ends[0], ends[1]
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _probability(annotation: Term) -> Fraction:
+    if annotation == Struct("?") or matches(annotation, "t", 1):
+        hint = "write a number, or [0,1] if it is unknown; to decide between actions, use option/2 and plpcf harm"
+        raise Error(f"{key(annotation)} is not a probability", None, hint)
+    value = evaluate(annotation)
+    if not 0 <= value <= 1 + _ROUNDING:
+        raise Error(f"the probability {show(annotation)} is not between 0 and 1")
+    return value
+
+
+def _power(base: Fraction, exponent: Fraction) -> Fraction | float:
+    if abs(exponent) * (max(abs(base.numerator), base.denominator).bit_length() - 1) > _MAX_POWER_BITS:
+        raise OverflowError(f"the result has more than the limit of {_MAX_POWER_BITS} bits")
+    return base**exponent
+
+
+OPERATIONS: dict[Hashable, Callable] = {
+    ("+", 2): operator.add,
+    ("-", 2): operator.sub,
+    ("*", 2): operator.mul,
+    ("/", 2): operator.truediv,
+    ("-", 1): operator.neg,
+    ("+", 1): lambda value: value,
+}
+_RATIONAL: dict[Hashable, Callable] = OPERATIONS | {
+    ("^", 2): _power,
+    ("**", 2): _power,
+    ("abs", 1): abs,
+    ("min", 2): min,
+    ("max", 2): max,
+}
+
+
+def evaluate(expression: Term) -> Fraction:
+    """The value of an arithmetic expression: exact where it is rational, and as ProbLog computes it elsewhere."""
+    if type(expression) is int:
+        return Fraction(expression)
+    if type(expression) is Real:
+        return Fraction(expression.value)
+    if type(expression) is not Struct:
+        raise Error(f"{key(expression)} is not a number")
+    return apply(expression, [evaluate(argument) for argument in expression.args])
+
+
+def apply(function: Struct, values: list[Fraction]) -> Fraction:
+    operation = _RATIONAL.get(function.signature)
+    if operation is None:
+        from plpcf.grounding.problog.arithmetic import problog_function
+
+        operation = problog_function(function)
+    try:
+        return exact(operation(*values))
+    except (ArithmeticError, ValueError, TypeError) as fault:
+        reason = "division by zero" if isinstance(fault, ZeroDivisionError) else fault
+        raise Error(f"cannot compute {show(function)}: {reason}") from None
+
+
+def exact(number: Fraction | float) -> Fraction:
+    """A float stands for the decimal that prints as it."""
+    return Fraction(Decimal(repr(number))) if isinstance(number, float) else Fraction(number)

@@ -1,0 +1,101 @@
+"""The order in which to eliminate variables, and what it will cost."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from plpcf.base.progress import check_time
+from plpcf.engines import TooLarge
+
+Graph = dict[int, set[int]]
+Score = Callable[[int, Graph, Sequence[int]], float]
+
+_FAR_OFF, _HOPELESS = 1e12, 1e14
+_RESTARTS = 30
+_LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
+_ENTRIES_PER_VARIABLE = 15_000  # As many entries take as long as one more search, with a margin.
+
+
+class Schedule(NamedTuple):
+    entries: float  # In all the tables together.
+    largest: float
+    order: list[int]
+
+
+def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
+    """The best of a few greedy orders."""
+    graph: Graph = {}
+    for scope in scopes:
+        for variable in scope:
+            graph.setdefault(variable, set()).update(scope)
+    noise = random.Random(0)
+
+    def noisy_fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+        return _fill(variable, graph, sizes) * noise.uniform(1, 1.3)
+
+    best = Schedule(math.inf, math.inf, [])
+    for tries, score in enumerate((_table_size, _parents_first, *[noisy_fill] * _RESTARTS), 1):
+        copy = {variable: neighbours - {variable} for variable, neighbours in graph.items()}
+        best = min(best, _greedy(copy, sizes, score, min(best.entries, _HOPELESS)))
+        if best.entries < _ENTRIES_PER_VARIABLE * len(graph) * tries:
+            break
+        if best.entries > _FAR_OFF and tries >= (2 if len(graph) > _LARGE_GRAPH else 4):
+            break
+    if graph and not best.order:
+        raise TooLarge(f"variable elimination needs tables of more than {_HOPELESS:.0e} entries")
+    return best
+
+
+def _greedy(graph: Graph, sizes: Sequence[int], score: Score, budget: float) -> Schedule:
+    def rank(variable: int) -> float:
+        return score(variable, graph, sizes) if len(graph[variable]) < 40 or score is _parents_first else math.inf
+
+    ranks = {variable: rank(variable) for variable in graph}
+    queue = sorted((value, variable) for variable, value in ranks.items())
+    entries, largest, order = 0.0, 0.0, []
+    while queue:
+        value, variable = heapq.heappop(queue)
+        if variable not in graph or value != ranks[variable]:
+            continue
+        size = _table_size(variable, graph, sizes) if len(graph[variable]) < 60 else math.inf
+        entries, largest = entries + size, max(largest, size)
+        if entries > budget:
+            return Schedule(math.inf, math.inf, [])
+        check_time()
+        order.append(variable)
+        neighbours = graph.pop(variable)
+        for neighbour in neighbours:
+            graph[neighbour] |= neighbours
+            graph[neighbour] -= {neighbour, variable}
+        for neighbour in neighbours:
+            if (value := rank(neighbour)) != ranks[neighbour]:
+                ranks[neighbour] = value
+                heapq.heappush(queue, (value, neighbour))
+    return Schedule(entries, largest, order)
+
+
+def _table_size(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+    return sizes[variable] * math.prod([sizes[neighbour] for neighbour in graph[variable]])
+
+
+def _parents_first(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+    """A sweep through the network, which is best on grids."""
+    return variable
+
+
+def _fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+    """The links that eliminating a variable adds, against the size of the table that it does away with."""
+    neighbours = graph[variable]
+    fill = sum(
+        [
+            math.log(sizes[one]) * math.log(sizes[other])
+            for one in neighbours
+            for other in neighbours - graph[one]
+            if one < other
+        ]
+    )
+    return fill / (1 + math.log(_table_size(variable, graph, sizes)))

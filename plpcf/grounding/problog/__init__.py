@@ -1,0 +1,1 @@
+"""Grounding by ProbLog's search. No other folder uses ProbLog's internals."""

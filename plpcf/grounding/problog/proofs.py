@@ -1,0 +1,97 @@
+"""The forest of proofs that ProbLog's search leaves behind. The circuit needs only their gates; findall needs more."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from plpcf.circuit.gates import Gate
+
+if TYPE_CHECKING:
+    from plpcf.grounding.problog.tabling import Table
+
+
+class Step:
+    """The proof of a builtin, a negation or a choice. It counts once, however many proofs it has looked at."""
+
+    __slots__ = ("gates", "rank", "parts")
+
+    def __init__(self, gates: tuple[Gate, ...], rank: int = 0, parts: tuple[Proof, ...] = ()) -> None:
+        self.gates = gates
+        self.rank = rank  # Its place among the solutions of the same call.
+        self.parts = parts
+
+
+class Both:
+    __slots__ = ("gates", "parts")
+
+    def __init__(self, first: Proof, second: Proof) -> None:
+        self.gates: tuple[Gate, ...] = gates_of(first) + gates_of(second)
+        self.parts = first, second
+
+
+class Answer:
+    """One solution of a call, with each way to prove it."""
+
+    __slots__ = ("gates", "parts", "ranks", "values", "table")
+
+    def __init__(self, values: Any, table: Table) -> None:
+        self.gates: tuple[Gate, ...] = ()  # One gate, once someone has asked for it.
+        self.parts: list[Proof] = []
+        self.ranks: list[int] = []  # The clause of each part.
+        self.values = values
+        self.table = table
+
+
+# ProbLog's builtins report 0 for a proof that needs nothing.
+Proof: TypeAlias = "Step | Both | Answer | int"
+# The clauses that a proof takes, which sort proofs into Prolog's order, and the gates that it needs.
+Derivation = tuple[tuple[int, ...], tuple[Gate, ...]]
+
+
+def gates_of(proof: Proof) -> tuple[Gate, ...]:
+    return () if isinstance(proof, int) else proof.gates
+
+
+def derivations(proof: Proof, spend: Callable[[int], None]) -> list[Derivation]:
+    """Every derivation in which no answer is used to prove itself."""
+    known: dict[Answer, list[Derivation]] = {}
+    ancestors: set[Answer] = set()
+
+    def expand(proof: Proof) -> list[Derivation]:
+        if isinstance(proof, int):
+            return [((), ())]
+        if isinstance(proof, Step):
+            return [((proof.rank,), proof.gates)]
+        if isinstance(proof, Both):
+            firsts, seconds = map(expand, proof.parts)
+            spend(len(firsts) * len(seconds) - 1)
+            return [(order + later, gates + more) for order, gates in firsts for later, more in seconds]
+        if proof in ancestors or proof in known:
+            return known.get(proof, [])
+        ancestors.add(proof)
+        found = [
+            ((rank, *order), gates)
+            for rank, part in zip(proof.ranks, proof.parts, strict=True)
+            for order, gates in expand(part)
+        ]
+        ancestors.remove(proof)
+        spend(max(len(found) - 1, proof.table.is_cyclic))
+        if not proof.table.is_cyclic:
+            known[proof] = found
+        return found
+
+    return expand(proof)
+
+
+def nearest(proofs: list[Proof], is_wanted: Callable[[Answer], bool]) -> Iterator[Answer]:
+    """The wanted answers that the proofs use, looking through all others."""
+    pending, seen = proofs[::-1], set()
+    while pending:
+        proof = pending.pop()
+        if not isinstance(proof, int) and proof not in seen:
+            seen.add(proof)
+            if isinstance(proof, Answer) and is_wanted(proof):
+                yield proof
+            else:
+                pending += reversed(proof.parts)

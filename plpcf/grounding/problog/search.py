@@ -1,0 +1,177 @@
+"""Grounding by ProbLog's search, for programs with variables, builtins and libraries."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from problog import logic
+from problog.clausedb import ClauseDB
+from problog.extern import problog_export
+
+from plpcf.base.errors import Error, Span
+from plpcf.base.interpreter import deep_recursion
+from plpcf.base.options import Options
+from plpcf.circuit.gates import Circuit
+from plpcf.grounding import Instances
+from plpcf.grounding.problog.builtins import CHOOSE, SOLUTION, Engine
+from plpcf.grounding.problog.convert import from_functor, from_problog, to_body, to_clauses, to_problog
+from plpcf.grounding.problog.proofs import Answer, nearest
+from plpcf.grounding.problog.tabling import atom_of
+from plpcf.syntax.printer import show_signature
+from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground
+from plpcf.transform import Program, Twin
+from plpcf.transform.counting import forget_counted_items
+
+# ProbLog's library loader and its Python bridge keep their state in globals.
+_lock = threading.RLock()
+_SPARE_TABLES = 2000
+
+_A, _B = Var("A"), Var("B")
+# ProbLog cannot `call` a conjunction or a disjunction without these.
+_PRELUDE = [
+    (Struct(AND, (_A, _B)), (_A, _B)),
+    (Struct(OR, (_A, _B)), (_A,)),
+    (Struct(OR, (_A, _B)), (_B,)),
+    (Struct(SOLUTION, (_A, _B)), (_B,)),
+]
+
+
+class Search:
+    def __init__(self, model: Program, written: Program, options: Options) -> None:
+        """`written` is the program before its choices were named, which `clause/2` reads."""
+        self.circuit = Circuit()
+        self._model, self._written, self._options = model, written, options
+        self._twin: Twin | None = None
+        self._state: _Databases | None = None
+
+    def enter(self, twin: Twin) -> None:
+        self._twin = twin
+        if self._state:
+            self._state.layer = None
+        # With opaque calls, even the actual world's tables may not outlive a question.
+        if self._model.opaque_calls or (self._state and self._state.is_overgrown()):
+            self._state = None
+
+    def solve(self, goal: Goal, template: Term) -> Instances:
+        return [(from_problog(answer.values[0]), answer.gates[0]) for answer in self._answers(goal, template)]
+
+    def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
+        def is_own(answer: Answer) -> bool:
+            name = from_functor(answer.table.functor or "")[0]
+            return (name, len(answer.values)) in self._model.definitions and is_ground(atom_of(answer))
+
+        parents: dict[Struct, dict[Struct, None]] = {}
+        pending = list(nearest([*self._answers(goal, goal.term)], is_own))
+        seen = set(pending)
+        while pending:
+            answer = pending.pop()
+            used = list(nearest(answer.parts, is_own))
+            parents.setdefault(atom_of(answer), {}).update(dict.fromkeys(map(atom_of, used)))
+            pending += [other for other in used if other not in seen]
+            seen.update(used)
+        return {atom: list(found) for atom, found in parents.items()}
+
+    def provides(self, signature: Signature, span: Span) -> bool:
+        """Whether a predicate is one of ProbLog's builtins, or comes from a library."""
+        with self._running() as state:
+            call = to_problog(Struct(signature[0], (_A,) * signature[1]))
+            node = state.layer.find(call)
+            return bool(state.layer.get_builtin(call.signature) or (node is not None and state.layer.get_node(node)))
+
+    def _answers(self, goal: Goal, template: Term) -> list[Answer]:
+        with self._running() as state:
+            return state.ask(goal, template)
+
+    @contextmanager
+    def _running(self) -> Iterator[_Databases]:
+        assert self._twin
+        with _lock, deep_recursion(self._options.max_depth):  # Importing ProbLog may have lowered the limit.
+            hosts_database, state, self._state = problog_export.database, self._state, None
+            try:
+                state = state or _Databases(self._model, Engine(self.circuit, self._written, self._options))
+                state.prepare(self._twin)
+                yield state
+                self._state = state  # After a fault the tables are incomplete, and are not kept.
+            finally:
+                problog_export.database = hosts_database
+
+
+class _Databases:
+    """ProbLog's compiled clauses: the model's, which are added when first needed, and a layer for the twin's."""
+
+    def __init__(self, model: Program, engine: Engine) -> None:
+        self.model, self.engine = model, engine
+        engine.generated = model.generated
+        self.base = ClauseDB(builtins=engine.get_builtins())
+        self.layer: Any = None
+        self._loaded: set[Signature] = set()
+        self._goals = itertools.count()
+        self._ceiling = 0
+        for head, body in _PRELUDE:
+            self.base.add_clause(logic.Clause(to_problog(head), to_body(body)))
+        if model.directives or model.opaque_calls:
+            # A library yields to the user's own definitions, so these must be there first.
+            self._load(model.definitions)
+            for directive in model.directives:
+                self._run(directive)
+
+    def is_overgrown(self) -> bool:
+        """Whether later questions have left many more tables than the first one needed."""
+        size = sum(map(len, self.engine.tables.values()))
+        self._ceiling = self._ceiling or (size and 2 * size + _SPARE_TABLES)
+        return size > self._ceiling
+
+    def prepare(self, twin: Twin) -> None:
+        engine = self.engine
+        if self.layer is None:
+            self._load(
+                self.model.needed_by(twin.asked) | twin.model.needed_by(clause.heads[0] for clause in twin.clauses)
+            )
+            engine.steps, engine.guards = 0, twin.guards
+            engine.tables = {functor: tables for functor, tables in engine.tables.items() if self._is_shared(functor)}
+            engine.spans = {node: span for node, span in engine.spans.items() if node < len(self.base)}
+            # assertz adds to a database in place, which a layer above it would not see.
+            self.layer = self.base if self.model.opaque_calls else self.base.extend()
+            for clause in twin.clauses:
+                self._add(clause, self.layer)
+        problog_export.database = self.layer
+
+    def ask(self, goal: Goal, template: Term, database: Any = None) -> list[Answer]:
+        database = self.layer if database is None else database
+        head = Struct(f"$goal{next(self._goals)}", (template,))
+        self._add(Clause((head,), (), (goal.term,), goal.span), database)
+        return self.engine.solve(database.find(to_problog(head)), [-1], database, goal.span)
+
+    def _is_shared(self, functor: str) -> bool:
+        name, world = from_functor(functor)
+        return not world and name in self._shared_names
+
+    def _load(self, predicates: Iterable[Signature]) -> None:
+        model = self.model
+        for signature in sorted(set(predicates) - self._loaded - model.comparisons):
+            self._loaded.add(signature)
+            for clause in model.definitions.get(signature, ()):
+                self._add(clause, self.base, signature)
+        self._shared_names = {name for name, _ in self._loaded & model.definitions.keys()}
+        self._shared_names -= {name for name, _ in model.comparisons}
+
+    def _add(self, clause: Clause, database: Any, only: Signature | None = None) -> None:
+        choice = self.engine.register(clause) if clause.weights else None
+        for index, head in enumerate(clause.heads):
+            if only not in (None, head.signature):
+                continue
+            body = (Struct(CHOOSE, (*choice, index)),) if choice else forget_counted_items(clause).body
+            (translated,) = to_clauses(Clause((head,), (), body, clause.span))
+            if database.get_builtin(translated.head.signature if body else translated.signature):
+                raise Error(
+                    f"{show_signature(head.signature)} is built in, and cannot be defined", clause.span.at(head.name)
+                )
+            self.engine.spans[(database.add_clause if body else database.add_fact)(translated)] = clause.span
+
+    def _run(self, directive: Clause) -> None:
+        problog_export.database = self.base
+        self.ask(Goal(Struct(AND, (*directive.body, Struct("true"))), directive.span), Struct("true"), self.base)

@@ -1,0 +1,311 @@
+"""ProbLog's engine, with another way to table calls.
+
+ProbLog selects the clauses, and runs conjunctions, builtins and libraries. Its own handling of cycles
+rejects some stratified programs, so calls are tabled here instead, by SLG resolution: a table is complete once the
+strongly connected set of calls that it belongs to has nothing left to do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from problog.engine import substitute_call_args
+from problog.engine_stack import SimpleBuiltIn, SimpleProbabilisticBuiltIn
+from problog.engine_unify import UnifyError
+from problog.eval_nodes import complete, new_result
+from problog.logic import Term
+
+from plpcf.base.errors import Error, LimitError, Span
+from plpcf.base.options import Options
+from plpcf.base.progress import check_time
+from plpcf.circuit.cycles import Cycles
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding.problog.convert import from_problog, measure
+from plpcf.grounding.problog.proofs import Answer, Both, Proof, Step, gates_of
+from plpcf.grounding.problog.unification import Message, UnifyingEngine, renamed
+from plpcf.syntax.terms import Struct
+
+Caller = tuple[int | None, Any, Any]  # ProbLog's parent, identifier and transform.
+
+_EXHAUSTED = "exhausted"
+_STEPS_PER_GROWTH = 40
+
+
+class Table:
+    """The answers to one call. To ProbLog's engine it is the parent of the clauses that it tries."""
+
+    def __init__(self, engine: TablingEngine, functor: str | None, caller: Caller, span: Span) -> None:
+        self.engine: Any = engine
+        self.functor = functor
+        self.caller: Any = caller
+        self.span = span  # The user's clause that made the call.
+        self.answers: dict[tuple, Answer] = {}
+        self.consumers: list[Caller] = []
+        self.position = -1  # Its place among the incomplete tables.
+        self.is_cyclic = False
+
+    def new_result(self, values: Any, proof: Proof, rank: int, is_last: bool) -> tuple[bool, list[Message]]:
+        name = self.engine.variant(values) if self.functor is not NEGATION else ()
+        answer = self.answers.get(name)
+        is_new = answer is None
+        if answer is None:
+            answer = self.answers[name] = Answer(values, self)
+            self.engine.spend_on(values)
+            if self.consumers:
+                self.engine.check_growth(len(self.answers), "answers to one recursive call")
+        answer.parts.append(proof)
+        answer.ranks.append(rank)
+        return False, [
+            message for consumer in self.consumers for message in self.messages(consumer, [answer])
+        ] if is_new else []
+
+    def complete(self, source: object) -> tuple[bool, list[Message]]:
+        return False, self.engine.exhausted(self) if source is _EXHAUSTED else []
+
+    def messages(self, caller: Caller, answers: Iterable[Answer]) -> list[Message]:
+        parent, identifier, transform = caller
+        messages = []
+        for answer in answers:
+            values = transform(answer.values) if transform else answer.values
+            if values is not None:
+                self.engine.gate(answer)
+                messages.append(new_result(parent, values, answer, identifier, False))
+        return messages
+
+    def report(self, caller: Caller) -> list[Message]:
+        """Give a caller the answers so far. Until the table is complete, it gets the later ones too."""
+        messages = self.messages(caller, list(self.answers.values()))
+        if self.position >= 0:
+            self.consumers.append(caller)
+            return messages
+        return [*messages, complete(caller[0], caller[1])]
+
+
+NEGATION = "\\+"
+
+
+class Negation(Table):
+    """A table with one answer, for all the solutions of the negated goal."""
+
+    context: Any
+
+    def report(self, caller: Caller) -> list[Message]:
+        parent, identifier, transform = caller
+        if self.position >= 0 and not self.answers:
+            self.answers[()] = Answer(self.context, self)  # The goal is on a cycle of calls, and may yet succeed.
+        solved = tuple(self.answers.values())
+        gate = self.engine.cycles.negate(self.engine.gate(solved[0])) if solved else ALWAYS
+        values = None if gate == NEVER else transform(self.context) if transform else self.context
+        if values is None:
+            return [complete(parent, identifier)]
+        return [new_result(parent, values, Step((gate,), parts=solved), identifier, True)]
+
+
+class TablingEngine(UnifyingEngine):
+    pointer: int
+
+    def __init__(self, circuit: Circuit, options: Options) -> None:
+        super().__init__()
+        self.circuit = circuit
+        self.cycles = Cycles(circuit, options.max_ground)
+        self.options = options
+        self.tables: dict[str, dict[tuple, Table]] = {}
+        self.spans: dict[Any, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
+        self.steps = 0
+        self._incomplete: list[Table] = []
+        self._leaders: list[Table] = []  # The oldest table of each set of calls that are known to need one another.
+
+    def solve(self, node: int, args: list[Any], database: Any, span: Span) -> list[Answer]:
+        """Run a predicate to completion. Builtins such as findall call this while an outer run waits."""
+        table = Table(self, None, (None, None, None), span)
+        base, messages = (
+            self.pointer,
+            self._open(table, [node], renamed(args), database, None)[::-1],
+        )
+        while messages:
+            action, receiver, values, context = messages.pop()
+            if receiver is None:
+                continue
+            try:
+                if action == "e":
+                    is_done, replies = False, self.eval(receiver, **context)
+                else:
+                    record = self.stack[receiver]
+                    is_done, replies = record.new_result(*values) if action == "r" else record.complete(*values)
+                self.spend(len(replies))
+                if is_done:
+                    self.stack[receiver] = None
+            except Exception as fault:
+                place = self.spans.get(receiver) if action == "e" else None
+                raise self.explain(
+                    fault, place or self.place(context.get("current_clause"), context.get("parent", receiver))
+                ) from None
+            messages += reversed(replies)
+        if table.position >= 0:
+            raise Error("this goal depends on its own solutions: a cycle through findall or its kin", span)
+        self.stack[base : self.pointer] = [None] * (self.pointer - base)
+        self.pointer = base
+        return list(table.answers.values())
+
+    def explain(self, fault: Exception, span: Span) -> Exception:
+        raise NotImplementedError
+
+    def place(self, clause: int | None, parent: Any) -> Span:
+        """The user's clause that is running, or that called the library which is."""
+        record = self.stack[parent]
+        while clause not in self.spans and record and not isinstance(record, Table):
+            record = self.stack[record.parent]
+        return self.spans.get(clause) or (record or self._incomplete[-1]).span
+
+    def eval_define(
+        self, node: Any, context: Any, parent: int, identifier: Any = None, transform: Any = None, **rest: Any
+    ) -> list[Message]:
+        caller = parent, identifier, transform
+        name = self.variant(context)
+        table = self.tables.setdefault(node.functor, {}).get(name)
+        if table is not None:
+            while 0 <= table.position < self._leaders[-1].position:
+                self._leaders.pop()
+            return table.report(caller)
+        clauses = list(node.children.find(context))
+        if not clauses:
+            return [complete(parent, identifier)]
+        self.spend_on(context)
+        table = Table(self, node.functor, caller, self.place(rest.get("current_clause"), parent))
+        if (node.functor, node.arity) not in rest["database"].dont_cache:
+            self.tables[node.functor][name] = table
+        return self._open(table, sorted(clauses), context, rest["database"], None)
+
+    def eval_disj(self, node: Any, **call: Any) -> list[Message]:
+        return self._open_anonymous(Table, None, node.children, **call)[1]
+
+    def eval_neg(self, node: Any, **call: Any) -> list[Message]:
+        table, messages = self._open_anonymous(Negation, NEGATION, [node.child], **call)
+        table.context = call["context"]
+        return messages
+
+    def eval_builtin(self, node: Any, **call: Any) -> list[Message]:
+        """Number a builtin's solutions, for findall's order."""
+        try:
+            messages = super().eval_builtin(node=node, **call)
+        except UnifyError:  # Some of ProbLog's builtins fail in this way.
+            return [complete(call["parent"], call.get("identifier"))]
+        if len(messages) < 2 or not isinstance(node, SimpleBuiltIn | SimpleProbabilisticBuiltIn):
+            return messages
+        for rank, (action, receiver, values, context) in enumerate(messages):
+            if action == "r":
+                messages[rank] = action, receiver, (values[0], Both(Step((), rank), values[1]), *values[2:]), context
+        return messages
+
+    def _open_anonymous(
+        self, kind: Any, functor: str | None, nodes: Iterable[int], **call: Any
+    ) -> tuple[Any, list[Message]]:
+        clause, parent = call.get("current_clause"), call["parent"]
+        table = kind(self, functor, (parent, call.get("identifier"), call.get("transform")), self.place(clause, parent))
+        return table, self._open(table, nodes, call["context"], call["database"], clause)
+
+    def _open(
+        self, table: Table, nodes: Iterable[int], context: Any, database: Any, clause: int | None
+    ) -> list[Message]:
+        """Try the nodes. Messages are handled depth first, so the last one arrives when all that they cause is done."""
+        self.check_growth(len(self._incomplete), "nested calls")
+        table.position, pointer = len(self._incomplete), self.pointer
+        self._incomplete.append(table)
+        self._leaders.append(table)
+        self.add_record(table)
+        call = {"database": database, "target": self, "context": context, "parent": pointer, "current_clause": clause}
+        return [*(("e", node, (), {**call, "identifier": node}) for node in nodes), complete(pointer, _EXHAUSTED)]
+
+    def exhausted(self, table: Table) -> list[Message]:
+        if self._leaders[-1] is table:
+            self._leaders.pop()
+            members = self._incomplete[table.position :]
+            del self._incomplete[table.position :]
+            self._complete(members)
+        caller, table.caller = table.caller, None
+        return table.report(caller)
+
+    def _complete(self, tables: list[Table]) -> None:
+        is_cyclic = len(tables) > 1 or bool(tables[0].consumers)
+        for table in tables:
+            table.position, table.consumers, table.is_cyclic = -1, [], is_cyclic
+            for answer in table.answers.values():
+                if not is_cyclic:
+                    answer.gates = (self._definition(answer),)
+                elif (gate := self.gate(answer)) != ALWAYS:
+                    self.cycles.define(gate, self._definition(answer), self._atom_and_place(answer))
+        for table in tables if is_cyclic else ():
+            for answer in table.answers.values():
+                answer.gates = (self.cycles.settle(answer.gates[0]),)
+
+    def gate(self, answer: Answer) -> Gate:
+        """The answer's gate. While proofs can still arrive, that is a pending node, unless one proof is certain."""
+        if not answer.gates:
+            is_certain = any(set(gates_of(proof)) <= {ALWAYS} for proof in answer.parts)
+            answer.gates = (ALWAYS if is_certain else self.circuit.pending(),)
+        return answer.gates[0]
+
+    def _definition(self, answer: Answer) -> Gate:
+        return self.circuit.any([self.circuit.all(gates_of(proof)) for proof in answer.parts])
+
+    def _atom_and_place(self, answer: Answer) -> tuple[Struct, Span] | None:
+        if answer.table.functor in (None, NEGATION) or atom_of(answer).name in self.generated:
+            return None
+        return atom_of(answer), self.spans.get(answer.ranks[0], answer.table.span)
+
+    @staticmethod
+    def variant(values: Any) -> tuple:
+        """Equal for terms that differ only in variables' names. ProbLog compares numbers and variables as text."""
+        if not all(isinstance(value, Term) and value.is_ground() for value in values):
+            values = substitute_call_args(values, (), 0)[0]
+        return tuple(
+            [
+                (value,) if type(value) is int else value.functor if type(value.functor) is int else value
+                for value in values
+            ]
+        )
+
+    def spend_on(self, values: Any) -> None:
+        """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
+        for value in values:
+            size, depth, new = measure(value)
+            if depth > self.options.max_depth:
+                message = f"a term grew deeper than the limit of {self.options.max_depth}"
+                raise LimitError.passed(message, "max_depth", cause="if this recursion does end,")
+            if size > 1:
+                self.afford(size)
+                self.spend(new if value.is_ground() else size)
+
+    def spend(self, steps: int) -> None:
+        self.afford(steps)
+        self.steps += steps
+        if self.steps & 255 <= steps:
+            check_time()
+
+    def afford(self, steps: int) -> None:
+        """Refuse work before it is begun, if it would pass the limit."""
+        if self.steps + steps > self.options.max_ground:
+            message = f"grounding passed the limit of {self.options.max_ground} steps"
+            raise LimitError.passed(message, "max_ground", cause="if the ground program is finite,")
+
+    def check_growth(self, count: int, what: str) -> None:
+        """A grounding that never ends nests ever deeper or finds ever more answers, so this stops it early."""
+        if count > (limit := self.options.max_ground // _STEPS_PER_GROWTH):
+            message = f"grounding passed the limit of {limit} {what}"
+            raise LimitError.passed(message, "max_ground", cause="if this recursion does end,")
+
+    # ProbLog's engine builds its formula through these two methods.
+
+    def add_and(self, parts: tuple[Proof, Proof], name: object = None) -> Proof:
+        return Both(*parts) if parts[0] and parts[1] else parts[0] or parts[1]
+
+    def flag(self, name: str) -> bool:
+        return False
+
+
+def atom_of(answer: Answer) -> Struct:
+    atom = from_problog(Term(answer.table.functor, *answer.values))
+    assert type(atom) is Struct
+    return atom

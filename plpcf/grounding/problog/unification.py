@@ -1,0 +1,145 @@
+"""Entering a clause and returning from a call, in place of ProbLog's own code for these.
+
+ProbLog loses bindings when a variable occurs twice: the call `q(X,X)` leaves Y unbound in `q(1,Y) :- ...`.
+Its terms are kept. A clause's variables are 0, 1, ..., a running one is a negative number, and None is any term.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+from problog.engine import UnknownClause, UnknownClauseInternal
+from problog.engine_stack import StackBasedEngine, Transformations
+from problog.eval_nodes import complete
+from problog.logic import Term
+
+from plpcf.base.errors import Error
+
+Message = tuple[str, Any, tuple, dict]
+
+_new_variables = itertools.count(-1, -1)
+
+
+class Bindings(dict[Any, Any]):
+    """What each variable is bound to."""
+
+    def unify(self, pairs: Iterable[tuple[Any, Any]]) -> bool:
+        pending = list(pairs)[::-1]
+        while pending:
+            left, right = pending.pop()
+            while type(left) is int and left in self:
+                left = self[left]
+            while type(right) is int and right in self:
+                right = self[right]
+            if left is right or left is None or right is None:
+                continue
+            if type(right) is int:
+                self._bind(right, left)
+            elif type(left) is int:
+                self._bind(left, right)
+            elif _same_functor(left, right):
+                pending += zip(left.args[::-1], right.args[::-1], strict=True)
+            else:
+                return False
+        return True
+
+    def _bind(self, variable: int, value: Any) -> None:
+        if type(value) is int and value == variable:
+            return
+        pending, seen = [value], set()
+        while pending:
+            term = pending.pop()
+            if type(term) is int and term not in seen:
+                if term == variable:
+                    raise Error("a variable would be bound to a term that contains it")
+                seen.add(term)
+                pending.append(self.get(term))
+            elif isinstance(term, Term) and not term.is_ground():
+                pending += term.args
+        self[variable] = value
+
+    def applied(self, terms: Iterable[Any]) -> list[Any]:
+        return _substituted(terms, _Values(self))
+
+
+class _Values(dict[Any, Any]):
+    """The final value of each variable. A clause's variable that is still unbound becomes a running one."""
+
+    def __init__(self, bindings: Bindings) -> None:
+        self._bindings = bindings
+
+    def __missing__(self, variable: int) -> Any:
+        if variable in self._bindings:
+            (self[variable],) = _substituted([self._bindings[variable]], self)
+        else:
+            self[variable] = variable if variable < 0 else next(_new_variables)
+        return self[variable]
+
+
+class _Renaming(dict[Any, Any]):
+    def __missing__(self, variable: int | None) -> int:
+        new = next(_new_variables)
+        return new if variable is None else self.setdefault(variable, new)
+
+
+def renamed(terms: Iterable[Any]) -> list[Any]:
+    """A copy with new variables."""
+    return _substituted(terms, _Renaming())
+
+
+def unified(args: tuple, position: int, value: Any) -> list[tuple]:
+    """A builtin's solution, in which one argument is `value`, if it can be."""
+    bindings = Bindings()
+    return [tuple(bindings.applied(args))] if bindings.unify([(args[position], value)]) else []
+
+
+def _substituted(terms: Iterable[Any], values: Any) -> list[Any]:
+    return [term.apply(values) if isinstance(term, Term) else values[term] for term in terms]
+
+
+def _same_functor(left: Any, right: Any) -> bool:
+    if type(left.functor) is str and type(right.functor) is str:
+        return left.signature == right.signature  # It has no quotes, which libraries add at will.
+    return type(left.functor) is type(right.functor) and left.functor == right.functor and left.arity == right.arity
+
+
+class UnifyingEngine(StackBasedEngine):
+    """A context holds the value of each variable of the running clause, or the arguments of the running call."""
+
+    def create_context(self, content: Iterable[Any], *_: Any, **__: Any) -> list[Any]:
+        """ProbLog's carries a state, which no working builtin sets."""
+        return list(content)
+
+    def eval_call(self, node_id: int | None, node: Any, context: Any, transform: Any = None, **call: Any) -> Any:
+        args = _substituted(node.args, context)
+        unbound = [position for position, value in enumerate(args) if type(value) is int or not value.is_ground()]
+
+        def returned(answer: Any) -> Any:
+            if not unbound:
+                return context
+            bindings, found = Bindings(), renamed([answer[position] for position in unbound])
+            fits = bindings.unify(zip([args[position] for position in unbound], found, strict=True))
+            return bindings.applied(context) if fits else None
+
+        origin = call["call_origin"] = f"{node.functor}/{len(args)}", node.location
+        try:
+            return self.eval(node.defnode, context=args, transform=_after(returned, transform), **call)
+        except UnknownClauseInternal:
+            raise UnknownClause(origin[0], location=None) from None
+
+    def eval_clause(self, node_id: int, node: Any, context: Any, transform: Any = None, **call: Any) -> list[Message]:
+        bindings = Bindings()
+        if not bindings.unify(zip(context, node.args, strict=True)):
+            return [complete(call["parent"], call.get("identifier"))]
+        call["current_clause"], head = node_id, functools.partial(_substituted, node.args)
+        values = bindings.applied(range(node.varcount))
+        return self.eval(node.child, context=values, transform=_after(head, transform), **call)
+
+
+def _after(first: Any, transform: Any) -> Any:
+    transform = Transformations() if transform is None else transform
+    transform.addFunction(first)
+    return transform

@@ -1,1 +1,0 @@
-"""From a program to numbers: ground it into a circuit, then weigh the circuit with an engine."""

@@ -1,0 +1,1 @@
+"""Names, worlds and evidence, and the way from them to a measure."""

@@ -1,0 +1,71 @@
+"""The other heads of the disjunctions that can prove an atom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from plpcf.base.errors import Error, LimitError
+from plpcf.grounding.reasoner import Reasoner
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, conjunction, is_ground
+from plpcf.syntax.unify import Bindings, instance, match, overlap, substitute, subsumes
+from plpcf.transform import Intervention, Program
+from plpcf.transform.interventions import by_world
+
+
+def alternatives(reasoner: Reasoner, atom: Struct) -> list[Struct]:
+    """Those of the actual world. A head keeps its variables only if its instances cannot be listed."""
+    return [each for other, body in _other_heads(reasoner.program, atom) for each in _listed(reasoner, other, body, ())]
+
+
+def check_disjunctions(reasoner: Reasoner, interventions: Sequence[Intervention]) -> None:
+    """Refuse to make one head of a disjunction true while nothing says what becomes of another."""
+    program, worlds = reasoner.program, by_world(interventions)
+
+    def is_open(atom: Struct, world: int) -> bool:
+        return not any(subsumes(rival.target, atom) for rival in worlds[world].overlapping(atom))
+
+    for intervention in (each for targets in worlds.values() for each in targets):
+        world, target, goal, _, switch, _ = intervention
+        for other, (body, span) in _other_heads(program, target) if goal != FALSE and switch == TRUE else ():
+            if is_open(other, world):
+                for each in _listed(reasoner, other, Goal(program.within(body, world), span), interventions):
+                    if is_open(each, world):
+                        raise _ambiguity(intervention, each)
+
+
+def _other_heads(program: Program, atom: Struct) -> Iterator[tuple[Struct, Goal]]:
+    """Each other head of a disjunction that has `atom` as a head, with the body that binds its variables."""
+    clauses = program.disjunctions.get(atom, []) if is_ground(atom) else program.definitions.get(atom.signature, [])
+    for clause in [*clauses, *program.disjunctions.get(atom.signature, [])]:
+        for head in clause.heads if len(clause.heads) > 1 else ():
+            bindings: Bindings = {}
+            if (shared := overlap(head, atom)) and match(head, shared, bindings):
+                body = Goal(substitute(conjunction(clause.body), bindings), clause.span)
+                yield from (
+                    (instance(other, bindings), body)
+                    for other in clause.heads
+                    if other is not head and other.name != NOT
+                )
+
+
+def _listed(reasoner: Reasoner, head: Struct, body: Goal, interventions: Sequence[Intervention]) -> list[Struct]:
+    if is_ground(head):
+        return [head]
+    try:
+        return [term for term, _ in reasoner.worlds(interventions, [body]).solve(body, head) if type(term) is Struct]
+    except LimitError:
+        raise
+    except Error:  # The body needs a variable that only its caller binds.
+        return [head]
+
+
+def _ambiguity(intervention: Intervention, other: Struct) -> Error:
+    target, other = (
+        atom.within(intervention.world * (intervention.world > 1)) for atom in (intervention.target, other)
+    )
+    spellings = [f"add do(\\+{key(other)}) or do({key(other)})"]
+    if target.args and target.name == other.name and target.args[:-1] == other.args[:-1]:
+        spellings.insert(0, f"write do({key(target._replace(args=target.args[:-1]))} = {key(target.args[-1])})")
+    message = f"{key(target)} is made true, but nothing says what becomes of its alternative {key(other)}"
+    return Error(message, intervention.span, ", or ".join(spellings))
