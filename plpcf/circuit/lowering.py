@@ -1,0 +1,69 @@
+"""From any circuit to plain gates: ALL, ANY and LEAF, with no cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from plpcf.base.errors import LimitError
+from plpcf.base.progress import check_time
+from plpcf.circuit.breaking import break_cycle
+from plpcf.circuit.gates import ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate
+from plpcf.circuit.simplify import Problem
+from plpcf.circuit.thresholds import Unfolding
+
+
+def lower(problem: Problem, max_gates: int) -> Problem:
+    """An equivalent problem in the same circuit, over the same choices, with only plain gates under it."""
+    circuit, evidence, queries = problem
+    gates = lower_gates(circuit, [*evidence, *queries], max_gates)
+    return Problem(circuit, gates[: len(evidence)], gates[len(evidence) :])
+
+
+def lower_gates(circuit: Circuit, gates: Sequence[Gate], max_gates: int, keep_counts: bool = False) -> list[Gate]:
+    """A plain gate for each of these, or a `LimitError` as soon as that takes more than `max_gates` new ones."""
+    if not circuit.cycles and (keep_counts or not circuit.thresholds):
+        return list(gates)
+    lowering = _Lowering(circuit, max_gates, keep_counts)
+    for component in circuit.components(gates):
+        lowering.add(component)
+    return [lowering.gates[gate] for gate in gates]
+
+
+class _Lowering:
+    def __init__(self, circuit: Circuit, max_gates: int, keep_counts: bool) -> None:
+        self.gates = {ALWAYS: ALWAYS, NEVER: NEVER}
+        self._circuit, self._max_gates, self._keep_counts = circuit, max_gates, keep_counts
+        self._spent = 0
+        self._unfoldings: dict[Hashable, Unfolding[Gate]] = {}
+
+    def add(self, component: Sequence[int]) -> None:
+        circuit, first = self._circuit, component[0]
+        kind = circuit.nodes[first].kind
+        if len(component) > 1:
+            lowered = break_cycle(circuit, circuit.equations(component, self.gates, into=circuit), self._spend)
+        elif kind == AT_LEAST and not self._keep_counts:
+            lowered = {first: self._threshold(first)}
+        else:
+            lowered = {first: first} if kind == LEAF else circuit.copy(circuit, component, self.gates)
+        for node, gate in lowered.items():
+            self.gates[node], self.gates[-node] = gate, -gate
+
+    def _threshold(self, node: int) -> Gate:
+        inputs = self._circuit.nodes[node].inputs
+        amounts, bound = self._circuit.thresholds[node]
+        if (inputs, amounts) not in self._unfoldings:
+            # The last term is decided first, so that the running total follows the order of the causes.
+            terms = [(self.gates[gate], amount) for gate, amount in zip(inputs, amounts, strict=True)][::-1]
+            self._unfoldings[inputs, amounts] = Unfolding(terms, self._decide, NEVER, ALWAYS)
+        return self._unfoldings[inputs, amounts].at_least(bound)
+
+    def _decide(self, term: Gate, if_true: Gate, if_false: Gate) -> Gate:
+        self._spend(2)
+        return self._circuit.any([self._circuit.both(term, if_true), if_false])
+
+    def _spend(self, gates: int) -> None:
+        check_time()
+        self._spent += gates
+        if self._spent > self._max_gates:
+            message = f"spelling out the cycles and counts takes more gates than the limit of {self._max_gates}"
+            raise LimitError.passed(message, "max_ground")
