@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from plpcf.analyses.results import Answers as Answers
     from plpcf.base.errors import Error as Error
     from plpcf.base.errors import LimitError as LimitError
+    from plpcf.base.figures import Estimate as Estimate
     from plpcf.base.figures import Interval as Interval
     from plpcf.base.options import Options as Options
     from plpcf.cli.notebook import load_ipython_extension as load_ipython_extension
@@ -35,7 +36,7 @@ _HOMES = {
     "cli.notebook": ("load_ipython_extension",),
     "base.options": ("Options",),
     "analyses.results": ("Answers",),
-    "base.figures": ("Interval",),
+    "base.figures": ("Estimate", "Interval"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

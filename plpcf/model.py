@@ -13,18 +13,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from plpcf.analyses import query
 from plpcf.analyses.results import Answers
+from plpcf.analyses.semantics import semantics_of
 from plpcf.base.errors import Error, LimitError, Source
 from plpcf.base.figures import Figure
 from plpcf.base.interpreter import deep_recursion, paused_collector
 from plpcf.base.options import Options
-from plpcf.base.progress import stage, time_limit
+from plpcf.base.progress import time_limit
 from plpcf.questions import arguments
 from plpcf.questions.arguments import Literals
-from plpcf.questions.posterior import Session
+from plpcf.questions.pipeline import Session
+from plpcf.questions.reading import read_program
 from plpcf.questions.resolver import Setting
 from plpcf.syntax import files
 from plpcf.syntax.terms import Goal
-from plpcf.transform import desugar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -59,10 +60,8 @@ class Model:
         self.sources = sources
         self.options = options.checked()
         self._lock = threading.RLock()
-        with self._guarded(), stage("read") as report:
-            clauses = files.gather(sources, options)
-            self._session = Session(desugar(clauses, sources), options)
-            report(f"{len(clauses)} clauses")
+        with self._guarded():
+            self._session = Session(read_program(sources, options), options, semantics_of)
 
     def query(
         self, *goals: object, evidence: Literals = None, do: Literals = None, every_world: bool = False

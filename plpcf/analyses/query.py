@@ -9,14 +9,17 @@ from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error, did_you_mean
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.gates import NEVER, Gate
 from plpcf.questions import quantities
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.measure import Expectation, Measure
+from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
+
+_EVIDENCE = "the evidence"  # No row can have this name.
 
 
 class Question(NamedTuple):
@@ -70,11 +73,11 @@ def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_w
     if not (first.goals or first.quantities or formulas or session.program.questions["query"]):
         hint = "add a line such as query(dead')., or ask with -q"
         raise Error("there is no query to answer", session.program.sources[0].end(), hint)
-    posterior, rows = _rows(session, first)
-    evidence = posterior.total if posterior.bounds is None else posterior.figure(posterior.total, "evidence")
+    rows = _rows(session, first, with_evidence=True)
+    evidence = rows.pop(_EVIDENCE)
     for formula in formulas:
-        rows |= _rows(session, formula)[1]
-    return Answers(rows, evidence)
+        rows |= _rows(session, formula, with_evidence=False)
+    return Answers(rows, evidence, session.semantics.provenance())
 
 
 def is_quantity(session: Session, term: Term) -> bool:
@@ -113,30 +116,32 @@ def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
     )
 
 
-def _rows(session: Session, question: Question) -> tuple[Posterior, dict[str, Figure]]:
+def _rows(session: Session, question: Question, with_evidence: bool) -> dict[str, Figure]:
     groups = [copies(session, question, goal) for goal in question.goals]
     probabilities = quantities.goals_in(question.quantities.values(), session.resolver)
     goals = [goal for group in (*groups, *probabilities.values()) for goal in group]
-    posterior = Posterior(session, question.setting, goals)
+    measure = pose(session, question.setting, goals)
     with stage("ground queries") as report:
-        gates = {
-            _label(term, question): gate for group in groups for term, gate in _instances(session, posterior, group)
-        }
-        pairs = [(posterior.worlds.gate(goal), posterior.worlds.gate(given)) for goal, given in probabilities.values()]
-        report(f"{len(gates) + len(pairs)} queries, {len(posterior.circuit.nodes) - 2} gates")
-    values = posterior.probabilities([*((gate, ALWAYS) for gate in gates.values()), *pairs])
+        gates = {_label(term, question): gate for group in groups for term, gate in _instances(session, measure, group)}
+        pairs = [(measure.worlds.gate(goal), measure.worlds.gate(given)) for goal, given in probabilities.values()]
+        report(f"{len(gates) + len(pairs)} queries, {len(measure.circuit.nodes) - 2} gates")
+    values = measure.expectations(
+        [*map(Expectation.probability, gates.values()), *(Expectation.probability(*pair) for pair in pairs)]
+    )
     rows: dict[str, Any] = dict(zip(gates, values, strict=False))
     known = dict(zip(probabilities, values[len(gates) :], strict=True))
     for name, (expression, span) in question.quantities.items():
         if name in rows:
             raise Error(f"{name} names both a quantity and a query", span)
-        rows[name] = quantities.evaluate(expression, known, posterior.number, span)
-    return posterior, {name: posterior.figure(value, name) for name, value in rows.items()}
+        rows[name] = quantities.evaluate(expression, known, measure.number, span, measure.apply)
+    if with_evidence:
+        rows[_EVIDENCE] = measure.evidence_probability()
+    return measure.figures(rows, minor=[_EVIDENCE])
 
 
-def _instances(session: Session, posterior: Posterior, group: list[Goal]) -> list[tuple[Term, Gate]]:
+def _instances(session: Session, measure: Measure, group: list[Goal]) -> list[tuple[Term, Gate]]:
     """The instances of a goal's copies. One that some world has gets a row in each."""
-    found = [posterior.worlds.instances(goal) for goal in group]
+    found = [measure.worlds.instances(goal) for goal in group]
     if len(group) == 1 or is_ground(group[0].term):
         return [row for rows in found for row in rows]
     actual = dict.fromkeys(

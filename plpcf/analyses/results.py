@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from fractions import Fraction
 from os import PathLike
 from typing import Any
 
 from plpcf.base.errors import Error, Source
-from plpcf.base.figures import SMALLEST_FLOAT, Figure, Interval, plain, text_of
+from plpcf.base.figures import SMALLEST_FLOAT, Estimate, Figure, Interval, Number, Provenance, text_of
 from plpcf.files.witnesses import write_witnesses
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
@@ -18,34 +17,50 @@ from plpcf.syntax.printer import key
 UNUSED_DO = "The file's do is not applied here."
 
 
-def document_of(value: Any) -> Any:
-    """A result's parts as JSON has them."""
-    if isinstance(value, Interval):
-        return value.to_dict()
+class _ExtremeNumber(str):
+    """The digits of a number that no float can hold. `json_of` writes it as a number, and `json.dumps` as text."""
+
+
+def document_of(value: object) -> Any:
+    """A result's parts as JSON has them, in types that `json.dumps` takes."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(float(value))
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Interval | Estimate):
+        return document_of(value.to_dict())
     if isinstance(value, Mapping):
-        return {name: document_of(part) for name, part in value.items()}
-    if isinstance(value, list | tuple):
+        return {str(name): document_of(part) for name, part in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
         return [document_of(part) for part in value]
-    return text_of(value) if isinstance(value, Fraction) else value
+    if isinstance(value, Decimal):
+        return _ExtremeNumber(f"{value:.17g}") if value.is_finite() else document_of(float(value))
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
+        return document_of(value.tolist())
+    return text_of(value)
 
 
-def json_of(document: Any, indent: str | None = "") -> str:
-    """Like json.dumps, but it writes Decimals as numbers, and infinities as the strings that JSON needs."""
+def json_of(document: object, indent: str | None = "") -> str:
+    """A line for each key, and one for a whole list. With no indent, one line for everything."""
     import json
 
-    if isinstance(document, dict) and document:
+    def written(part: object, indent: str | None) -> str:
+        if type(part) is float and math.isfinite(part):
+            return repr(part)
+        if isinstance(part, _ExtremeNumber):
+            return part
+        if isinstance(part, list):
+            return f"[{', '.join(written(item, None) for item in part)}]"
+        if not isinstance(part, dict) or not part:
+            return json.dumps(part)
         inner = None if indent is None else indent + "  "
-        items = [f"{json.dumps(name)}: {json_of(value, inner)}" for name, value in document.items()]
-        return (
-            "{"
-            + (", ".join(items) if inner is None else f"\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}")
-            + "}"
-        )
-    if isinstance(document, list):
-        return f"[{', '.join(json_of(item, None) for item in document)}]"
-    if isinstance(document, Decimal):
-        return f"{document:.17g}"
-    return json.dumps(str(document) if isinstance(document, float) and math.isinf(document) else document)
+        items = [f"{quoted(name)}: {written(value, inner)}" for name, value in part.items()]
+        if inner is None:
+            return "{" + ", ".join(items) + "}"
+        return "{\n" + inner + f",\n{inner}".join(items) + f"\n{indent}}}"
+
+    quoted = json.JSONEncoder().encode
+    return written(document, indent)
 
 
 def columns(rows: Sequence[Sequence[Any]]) -> str:
@@ -57,8 +72,13 @@ def columns(rows: Sequence[Sequence[Any]]) -> str:
 class Result:
     """A result prints as its command does, shows as a table in a notebook, and converts for JSON and pandas."""
 
+    provenance = Provenance()
+
     def to_dict(self) -> dict[str, Any]:
         """The document that `--json` prints."""
+        return document_of({**self.parts(), **self.provenance.document})
+
+    def parts(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def rows(self) -> list[dict[str, Any]]:
@@ -76,12 +96,13 @@ class Result:
 
     def intervals(self) -> dict[str, Interval]:
         """Each interval, under its row's name and, if the row has several figures, its column's."""
-        return {
-            " ".join([next(iter(row.values())), *[name] * (len(row) > 2)]): value
-            for row in self.rows()
-            for name, value in row.items()
-            if isinstance(value, Interval)
-        }
+        found = {}
+        for row in self.rows():
+            label = next(iter(row.values()))
+            for column, value in row.items():
+                if isinstance(value, Interval):
+                    found[f"{label} {column}" if len(row) > 2 else label] = value
+        return found
 
     def write_witnesses(self, folder: str | PathLike[str]) -> list[str]:
         """For each end of each sharp interval, write a precise model that attains it. Returns the files' paths."""
@@ -92,7 +113,7 @@ class Result:
         return [[name.replace("_", " ") for name in rows[0]], *(list(row.values()) for row in rows)] if rows else []
 
     def __str__(self) -> str:
-        return "\n".join([columns(self._table()), "", *self.notes()]).strip("\n")
+        return "\n".join([columns(self._table()), "", *self.notes(), *self.provenance.notes]).strip("\n")
 
     def __repr__(self) -> str:
         return str(self)
@@ -107,35 +128,54 @@ class Result:
         rows = "".join(line(row, "td") for row in body)
         table = f"<table><thead>{line(header, 'th')}</thead><tbody>{rows}</tbody></table>"
         # The classes keep notebooks from reading a user's $ or \( as mathematics.
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes())
+        notes = "".join(f"<p>{escape(note)}</p>" for note in (*self.notes(), *self.provenance.notes))
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
 
 
-def _flat(name: str, value: Any) -> list[tuple[str, Any]]:
-    if not isinstance(value, Interval):
-        return [(name, value)]
-    return [(f"{name}_{part}", getattr(value, part)) for part in ("lower", "upper", "kind")]
+def flat_names(name: str, figure_type: type) -> list[str]:
+    """The columns that a figure takes in a flat table."""
+    parts = [f"{name}_{part}" for part in ("lower", "upper", "kind")]
+    return parts if figure_type is Interval else [name, *parts] if figure_type is Estimate else [name]
+
+
+def _flat(name: str, value: object) -> list[tuple[str, object]]:
+    cells: list[object] = [value]
+    if isinstance(value, Interval | Estimate):
+        cells = [value.lower, value.upper, value.kind]
+    if isinstance(value, Estimate):
+        cells.insert(0, value.estimate)
+    found = list(zip(flat_names(name, type(value)), cells, strict=True))
+    if isinstance(value, Interval) and value.confidence:
+        found += [(f"{name}_confidence_{end}", getattr(value.confidence, end)) for end in ("lower", "upper")]
+    return found
+
+
+def _log(number: Number) -> float:
+    if number > SMALLEST_FLOAT:
+        return math.log(number)
+    numerator, denominator = number.as_integer_ratio()
+    return math.log(numerator) - math.log(denominator) if numerator > 0 else -math.inf
 
 
 class Answers(Result, Mapping[str, Figure]):
     """A read-only mapping from each query to its probability, and from each quantity to its value."""
 
-    def __init__(self, figures: dict[str, Figure], evidence: Any) -> None:
+    def __init__(
+        self, figures: dict[str, Figure], evidence: Figure, provenance: Provenance = Result.provenance
+    ) -> None:
         self._figures = figures
-        self._evidence = evidence
+        self.evidence_probability = evidence
+        self.provenance = provenance
 
     @property
-    def evidence_probability(self) -> Figure:
-        return plain(self._evidence)
-
-    @property
-    def log_evidence_probability(self) -> float | Interval:
-        evidence = self._evidence
+    def log_evidence_probability(self) -> float | Interval | Estimate:
+        evidence = self.evidence_probability
         if isinstance(evidence, Interval):
-            lower, upper = (math.log(end) if end > 0 else -math.inf for end in evidence[:2])
-            return Interval(lower, upper, evidence.kind)
-        numerator, denominator = evidence.as_integer_ratio()
-        return math.log(evidence) if evidence > SMALLEST_FLOAT else math.log(numerator) - math.log(denominator)
+            return Interval(_log(evidence.lower), _log(evidence.upper), evidence.kind)
+        if isinstance(evidence, Estimate):
+            estimate, lower, upper = map(_log, evidence[:3])
+            return evidence._replace(estimate=estimate, lower=lower, upper=upper)
+        return _log(evidence)
 
     def __getitem__(self, goal: object) -> Figure:
         """Any spelling of a key will do, and so will a ProbLog term."""
@@ -152,13 +192,17 @@ class Answers(Result, Mapping[str, Figure]):
     def __len__(self) -> int:
         return len(self._figures)
 
-    def to_dict(self) -> dict[str, Any]:
-        names = ("evidence_probability", "log_evidence_probability")
-        return document_of({"answers": self._figures, **{name: getattr(self, name) for name in names}})
+    def parts(self) -> dict[str, Any]:
+        return {
+            "answers": self._figures,
+            "evidence_probability": self.evidence_probability,
+            "log_evidence_probability": self.log_evidence_probability,
+        }
 
     def rows(self) -> list[dict[str, Any]]:
         return [{"query": name, "value": figure} for name, figure in self._figures.items()]
 
     def __str__(self) -> str:
         width = max(map(len, self), default=0)
-        return "\n".join(f"{name:>{width}}: {text_of(figure)}" for name, figure in self._figures.items())
+        lines = [f"{name:>{width}}: {text_of(figure)}" for name, figure in self._figures.items()]
+        return "\n".join([*lines, "", *self.provenance.notes]).strip("\n")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from plpcf.base.errors import Error, Source
 
-ENGINES = ("auto", "bdd", "elimination", "sdd", "ddnnf")
+ENGINES = ("auto", "bdd", "elimination", "sdd", "ddnnf", "problog", "sample")
 
 
 class Options(NamedTuple):
@@ -34,16 +35,30 @@ class Options(NamedTuple):
 
     def checked(self) -> Options:
         for name, value in self._asdict().items():
-            is_number = isinstance(value, numbers.Real)
-            if name == "engine" and value not in ENGINES:
-                needed = f"one of {', '.join(ENGINES)}"
-            elif (name.startswith("max_") or (name == "timeout" and value is not None)) and not (
-                is_number and value > 0
-            ):
-                needed = "a number above 0"
-            elif name == "tolerance" and not (is_number and 0 <= value <= 1):
-                needed = "between 0 and 1"
-            else:
-                continue
-            raise Error(f"{name} must be {needed}", Source("<options>", f"{name}={value!r}").whole())
+            if needed := _unmet_need(name, value):
+                shown = type(value).__name__ if name == "tables" else repr(value)
+                raise Error(f"{name} must be {needed}", Source("<options>", f"{name}={shown}").whole())
         return self
+
+
+def _unmet_need(name: str, value: object) -> str | None:
+    """What an option must be, if it is not."""
+    if value is None and Options._field_defaults[name] is None:
+        return None
+    number = cast(float, value) if isinstance(value, numbers.Real) else math.nan
+    is_whole = isinstance(value, numbers.Integral)
+    if name == "engine" and value not in ENGINES:
+        return f"one of {', '.join(ENGINES)}"
+    if (name.startswith("max_") or name in ("timeout", "precision")) and not number > 0:
+        return "a number above 0"
+    if name == "tolerance" and not 0 <= number <= 1:
+        return "between 0 and 1"
+    if name == "confidence" and not 0.5 <= number < 1:
+        return "at least 0.5 and below 1, such as 0.95"
+    if name == "jobs" and not (is_whole and number > 0):
+        return "a whole number above 0"
+    if name == "seed" and not (is_whole and number >= 0):
+        return "a whole number, 0 or more"
+    if name in ("parameters", "tables") and not isinstance(value, Mapping):
+        return "a mapping from names"
+    return None

@@ -33,6 +33,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = _parser(command)
     arguments = parser.parse_intermixed_args(words)
     arguments.command = command
+    arguments.parameters = _parameters(parser, vars(arguments).get("set", []))
     try:
         arguments.options = Options(
             **{name: value for name, value in vars(arguments).items() if name in Options._fields}
@@ -41,13 +42,22 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error(error.message.replace("_", "-"))
     if command == "batch" and len(arguments.files) < 2:
         parser.error("batch needs a model and a table of questions")
-    if command == "batch" and arguments.jobs < 1:
-        parser.error("-j must be at least 1")
     first, *others = arguments.files
     may_be_command = command == "query" and others and first.isalpha() and not os.path.exists(first)
     if may_be_command and (hint := did_you_mean(first, {name: name for name in COMMANDS})):
         parser.error(f"{first} is neither a command nor a file; {hint}")
     return arguments
+
+
+def _parameters(parser: argparse.ArgumentParser, settings: list[str]) -> dict[str, str] | None:
+    found: dict[str, str] = {}
+    for setting in settings:
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not name or not value:
+            parser.error(f"--set takes NAME=VALUE, as in rate=0.2, and not {setting}")
+        if found.setdefault(name, value) != value:
+            parser.error(f"--set gives {name} two values")
+    return found or None
 
 
 def _split_command(words: list[str]) -> tuple[str, list[str]]:
@@ -95,6 +105,21 @@ def _parser(command: str, is_strict: bool = True) -> argparse.ArgumentParser:
     if command in ("query", "harm", "blame", "batch"):
         add("--fractions", action="store_true", help="give exact rationals")
         add("--tolerance", type=float, default=0.0, metavar="T", help="let each frequency of a data table move by T")
+        add("--fit", action="store_true", help="take the nearest model, even if the data reject its shape")
+        add("--confidence", type=float, metavar="LEVEL", help="add a bootstrap interval to figures that rest on data")
+        add("--estimate", action="store_true", help="sample, where an exact answer would take longer")
+        add(
+            "--precision",
+            type=float,
+            default=Options().precision,
+            metavar="E",
+            help="half-width of an estimate's 95%% interval (default: %(default)s)",
+        )
+        add("--seed", type=int, default=Options().seed, metavar="N", help="for estimates and bootstraps")
+        add("-j", "--jobs", type=int, default=1, metavar="N", help="use N processes")
+        add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
+    if command != "import":
+        add("--set", action="append", default=[], metavar="NAME=VALUE", help="give a named parameter another value")
     add("--json", action="store_true", help="print JSON")
     add("-o", "--output", metavar="FILE", help="write here in place of standard output")
     add(
@@ -170,6 +195,3 @@ def _add_own_options(parser: argparse.ArgumentParser, command: str, is_strict: b
             default="independent",
             help="what is assumed beyond the tables",
         )
-    if command == "batch":
-        add("-j", "--jobs", type=int, default=1, metavar="N", help="use N processes")
-        add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")

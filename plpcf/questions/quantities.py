@@ -46,7 +46,9 @@ def goals_in(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, tupl
     }
 
 
-def evaluate(expression: Term, known: Mapping[Term, Any], number: Callable[[Fraction], Any], span: Span) -> Any:
+def evaluate(
+    expression: Term, known: Mapping[Term, Any], number: Callable[[Fraction], Any], span: Span, apply: Any = None
+) -> Any:
     """The value of an expression, given that of each `prob` in it. `number` converts constants."""
     if expression in known:
         if known[expression] is None:
@@ -56,9 +58,11 @@ def evaluate(expression: Term, known: Mapping[Term, Any], number: Callable[[Frac
         if not probabilities_in(expression):
             return number(weights.evaluate(expression))
         assert type(expression) is Struct
-        values = [evaluate(argument, known, number, span) for argument in expression.args]
+        values = [evaluate(argument, known, number, span, apply) for argument in expression.args]
         if all(isinstance(value, Decimal | Fraction) for value in values):
             return number(weights.apply(expression, [Fraction(value) for value in values]))
+        if expression.signature not in weights.OPERATIONS and apply:
+            return apply(lambda *numbers: weights.apply(expression, list(numbers)), expression.name, values)
         if expression.signature not in weights.OPERATIONS:
             raise Error(
                 f"{expression.name} has no bounds here: on a partly known model, a quantity may use + - * and /"

@@ -59,7 +59,7 @@ def carried(columns: Collection[str]) -> list[str]:
 def prepare(model: Model) -> bool:
     """Fit the model's data, so that a fault there is raised once and not in every row. Whether it gives intervals."""
     with model._working():
-        return model._session.bounds is not None
+        return model._session.semantics.figure_type is Interval
 
 
 def outcome_of(model: Model, asked: Question | Error) -> Outcome:
@@ -73,7 +73,11 @@ def outcome_of(model: Model, asked: Question | Error) -> Outcome:
     except Exception as fault:
         hint = "this is a fault in plpcf; ask this question alone to see where"
         return Error(f"internal error: {fault!r}", model.sources[0].whole(), hint)
-    return Answers({name: _bare(figure) for name, figure in answers.items()}, _bare(answers.evidence_probability))
+    return Answers(
+        {name: _bare(figure) for name, figure in answers.items()},
+        _bare(answers.evidence_probability),
+        answers.provenance,
+    )
 
 
 def _bare(figure: Figure) -> Figure:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from plpcf.analyses.blame.causes import Causes, Search
 from plpcf.analyses.blame.example import example
@@ -13,12 +13,13 @@ from plpcf.analyses.blame.result import Blame, Example
 from plpcf.analyses.blame.switches import Switchboard
 from plpcf.analyses.blame.variables import Variable, variables_of
 from plpcf.base.errors import Error, LimitError, OutOfTime, did_you_mean
-from plpcf.base.figures import Interval, plain
+from plpcf.base.figures import Figure, ends, plain
 from plpcf.base.progress import stage, time_left, time_limit
 from plpcf.circuit.gates import ALWAYS
 from plpcf.engines import TooLarge
 from plpcf.engines.bdd import capacity
-from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.measure import Expectation, Measure, NotPrecise, Value
+from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Goal, Term
@@ -27,10 +28,22 @@ from plpcf.syntax.unify import subsumes
 Row = tuple[int, Term]  # A variable's position, and one of its values.
 Table = dict[Row, dict[str, Any]]
 
+_PROBABILITIES = ("necessity", "sufficiency", "necessity_and_sufficiency")
 _FIGURES_OF_CAUSES = ("actual_cause", "responsibility", "blame")
 _RANKING = ("responsibility", "necessity", "necessity_and_sufficiency", "blame")
 _DIAGRAMS_IN_MEMORY, _DIAGRAMS_IN_ALL = 3, 15
 _SHARE_OF_TIME = 0.8  # The search for causes stops early enough for the rest to be reported.
+
+
+class _Cell(NamedTuple):
+    """The place of a figure in the result."""
+
+    atom: Term
+    column: str
+    other: Term | None = None
+
+    def __str__(self) -> str:
+        return key(self.atom)
 
 
 def blame(
@@ -47,11 +60,13 @@ def blame(
     rows = _selected_rows(session, variables, selected)
     table: Table = {}
     for number, group in itertools.groupby(rows, key=lambda row: row[0]):
-        found = _probabilities(session, setting, outcome, variables[number], [atom for _, atom in group])
+        measure, found = _probabilities(session, setting, outcome, variables[number], [atom for _, atom in group])
         table |= {(number, atom): figures for atom, figures in found.items()}
-    shown, reason = None, "They need precise probabilities, and this model is partly unknown."
-    if not session.bounds:
+    try:
+        measure.precise_ring()
         shown, reason = _add_causes(table, session, setting, outcome, variables)
+    except NotPrecise as obstacle:
+        shown, reason = None, str(obstacle)
     left_out = {name: reason for name in _FIGURES_OF_CAUSES if any(name not in figures for figures in table.values())}
     ranked = sorted(table.items(), key=lambda item: [-_size(item[1].get(name)) for name in _RANKING])
     causes = {
@@ -59,7 +74,8 @@ def blame(
         for (_, atom), figures in ranked
     }
     names = [variable.name for variable in variables]
-    return Blame(key(outcome.term), causes, names, left_out, shown, bool(session.program.questions["do"]))
+    has_unused_do = bool(session.program.questions["do"])
+    return Blame(key(outcome.term), causes, names, left_out, shown, has_unused_do, session.semantics.provenance())
 
 
 def _selected_rows(session: Session, variables: list[Variable], selected: Sequence[Goal]) -> list[Row]:
@@ -79,18 +95,18 @@ def _selected_rows(session: Session, variables: list[Variable], selected: Sequen
 
 def _probabilities(
     session: Session, setting: Setting, outcome: Goal, variable: Variable, atoms: list[Term]
-) -> dict[Term, dict[str, Any]]:
+) -> tuple[Measure, dict[Term, dict[str, Any]]]:
     """Necessity, sufficiency and both, from one twin with a world for each value of the variable."""
     span, worlds = outcome.span, dict(enumerate(variable.values, 1))
     interventions = tuple(each for world, value in worlds.items() for each in variable.set_to(value, world, span))
     under = {value: Goal(session.resolver.within(outcome.term, world), span) for world, value in worlds.items()}
     goals = [outcome, *under.values(), *(Goal(value, span) for value in variable.values)]
-    posterior = Posterior(session, setting._replace(interventions=interventions), goals)
-    gate, both = posterior.worlds.gate, posterior.circuit.all
+    measure = pose(session, setting._replace(interventions=interventions), goals)
+    gate, both = measure.worlds.gate, measure.circuit.all
     happened, would = gate(outcome), {value: gate(goal) for value, goal in under.items()}
     has = {value: gate(Goal(value, span)) for value in variable.values}
     questions = {
-        (name, atom, other): question
+        (name, atom, other): Expectation.probability(*question)
         for atom in atoms
         for other in variable.values
         if other != atom
@@ -100,19 +116,26 @@ def _probabilities(
             ("necessity_and_sufficiency", (both([would[atom], -would[other]]), ALWAYS)),
         )
     }
-    values = dict(zip(questions, posterior.probabilities(list(questions.values())), strict=True))
-    rows = {}
+    values = dict(zip(questions, measure.expectations(list(questions.values())), strict=True))
+    cells: dict[_Cell, Value] = {}
     for atom in atoms:
         others = [other for other in variable.values if other != atom]
-        rows[atom] = {
-            name: posterior.figure(posterior.largest(values[name, atom, other] for other in others), key(atom))
-            for name in ("necessity", "sufficiency", "necessity_and_sufficiency")
-        }
+        for name in _PROBABILITIES:
+            if defined := [value for other in others if (value := values[name, atom, other]) is not None]:
+                cells[_Cell(atom, name)] = measure.largest(defined)
+        for other in () if variable.is_boolean else others:
+            if values["necessity", atom, other] is not None:
+                cells[_Cell(atom, "instead", other)] = values["necessity", atom, other]
+    figures = measure.figures(cells)
+
+    def row(atom: Term) -> dict[str, Any]:
+        found: dict[str, Any] = {name: figures.get(_Cell(atom, name)) for name in _PROBABILITIES}
         if not variable.is_boolean:
-            rows[atom]["instead"] = {
-                key(other): posterior.figure(values["necessity", atom, other], key(atom)) for other in others
-            }
-    return rows
+            others = [other for other in variable.values if other != atom]
+            found["instead"] = {key(other): figures.get(_Cell(atom, "instead", other)) for other in others}
+        return found
+
+    return measure, {atom: row(atom) for atom in atoms}
 
 
 def _add_causes(
@@ -157,5 +180,5 @@ def _blame(row: Row, causes: Causes) -> Any:
     return plain(causes.shares(*row)[1] / causes.weigh(causes.evidence)[0])
 
 
-def _size(figure: Any) -> float:
-    return round(figure.lower + figure.upper if isinstance(figure, Interval) else float(figure or 0), 12)
+def _size(figure: Figure | None) -> float:
+    return 0 if figure is None else round(sum(ends(figure)), 12)

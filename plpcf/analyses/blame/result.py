@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from plpcf.analyses.results import UNUSED_DO, Result, document_of
-from plpcf.base.figures import Figure, text_of
+from plpcf.analyses.results import UNUSED_DO, Result
+from plpcf.base.figures import Figure, Provenance, text_of
 
 _MAX_LISTED = 30
 
@@ -28,15 +28,16 @@ class Blame(Result):
     left_out: dict[str, str]  # Figures that were not computed, each with the reason.
     example: Example | None
     has_unused_do: bool
+    provenance: Provenance
 
-    def to_dict(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, Any]:
         extras = {
             "left_out": self.left_out,
             "example": self.example and self.example._asdict(),
-            "notes": [UNUSED_DO] * self.has_unused_do,
+            "notes": [UNUSED_DO] if self.has_unused_do else [],
         }
         shown = {name: value for name, value in extras.items() if value}
-        return document_of({"outcome": self.outcome, "causes": self.causes, "variables": self.variables, **shown})
+        return {"outcome": self.outcome, "causes": self.causes, "variables": self.variables, **shown}
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -69,9 +70,10 @@ class Blame(Result):
             )
             if absent := [name for name in cause if name.startswith("\\+") and name not in self.causes]:
                 notes.append(f"A false value has a row if -c asks for it, as it could for {absent[0]}.")
-        return notes + [UNUSED_DO] * self.has_unused_do
+        return [*notes, UNUSED_DO] if self.has_unused_do else notes
 
 
 def _listed(items: list[str]) -> str:
-    more = [f"and {len(items) - _MAX_LISTED} more"] * (len(items) > _MAX_LISTED)
-    return ", ".join(items[:_MAX_LISTED] + more) or "nothing"
+    if len(items) > _MAX_LISTED:
+        items = [*items[:_MAX_LISTED], f"and {len(items) - _MAX_LISTED} more"]
+    return ", ".join(items) or "nothing"

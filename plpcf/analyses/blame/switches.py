@@ -12,7 +12,8 @@ from typing import NamedTuple
 from plpcf.analyses.blame.variables import Variable
 from plpcf.base.errors import Span
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.measure import Measure
+from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.questions.structure import coin_clause
 from plpcf.syntax.terms import AND, OR, Goal, Struct, Term, chain, negation
@@ -32,7 +33,7 @@ class Controls(NamedTuple):
 class Experiment(NamedTuple):
     """The outcome before and after the flips, as gates over the context and the switches."""
 
-    posterior: Posterior
+    measure: Measure
     controls: list[Controls]
     before: Gate
     after: Gate
@@ -63,12 +64,12 @@ class Switchboard:
         terms = [before, after, *(value for own in values.values() for value in own)]
         terms += [coin for heads in dice for coin in heads]
         interventions = tuple(each for variable in variables for each in _switched(variable, coins[variable], span))
-        posterior = Posterior(
-            Session(program, session.options),
+        measure = pose(
+            session.with_program(program),
             setting._replace(interventions=interventions),
             [Goal(term, span) for term in terms],
         )
-        gates = {term: posterior.worlds.gate(Goal(term, span)) for term in terms}
+        gates = {term: measure.worlds.gate(Goal(term, span)) for term in terms}
         self._imposing = {
             value: gates[coin]
             for each in variables
@@ -84,15 +85,15 @@ class Switchboard:
             )
             for each, (flip, hold, targets, _) in coins.items()
         ]
-        self._general = Experiment(posterior, controls, gates[before], gates[after])
+        self._general = Experiment(measure, controls, gates[before], gates[after])
 
     def experiment(self, imposed: Term | None = None) -> Experiment:
         """The model as it is, or changed by giving one variable a value."""
-        posterior, controls, before, after = self._general
+        measure, controls, before, after = self._general
         settings = {gate: ALWAYS if value == imposed else NEVER for value, gate in self._imposing.items()}
-        now = posterior.circuit.fixed([before, after, *(gate for each in controls for gate in each.values)], settings)
+        now = measure.circuit.fixed([before, after, *(gate for each in controls for gate in each.values)], settings)
         controls = [each._replace(values=[now[gate] for gate in each.values]) for each in controls]
-        return Experiment(posterior, controls, now[before], now[after])
+        return Experiment(measure, controls, now[before], now[after])
 
 
 def _coins(name: str, number: int, variable: Variable) -> _Coins:

@@ -3,196 +3,227 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.analyses.harm.decision import Utility, baselines, options_of, utilities_of
+from plpcf.analyses.harm.decision import Amounts, Option, amounts_of, baselines, options_of, utilities_of
 from plpcf.analyses.harm.ranking import Line, best_above, best_at, switches
 from plpcf.analyses.harm.result import Harm, Prospect
-from plpcf.analyses.harm.tally import grouped, numbers, tally
-from plpcf.base.errors import Error
-from plpcf.base.figures import plain
+from plpcf.base.figures import Figure, Number
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.posterior import Posterior, Session
+from plpcf.questions.measure import Column, Measure, Statistic, Value
+from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Goal, is_ground, make_list, variables
+from plpcf.syntax.terms import Goal, Term, make_list
 
-Amounts = dict[Gate, Fraction]
+_MAIN_COLUMNS = ("expected_utility", "harm", "benefit", "value")
 
 
 class _Comparison(NamedTuple):
-    """An option against its baseline, in the posterior's own kind of value."""
+    """An option against its baseline."""
 
-    utility: Any
-    magnitude: Any  # The expected size of the utility, by which rounding errors are judged.
-    harm: Any
-    benefit: Any
-    by_utility: dict[str, Any]
-    by_outcome: dict[str, Any]
+    utility: Value
+    magnitude: Value  # The expected size of the utility, by which rounding errors are judged.
+    harm: Value
+    benefit: Value
+    by_utility: dict[str, Value]
+    by_outcome: dict[str, Value]
+
+
+class _Cell(NamedTuple):
+    """The place of a figure in the result."""
+
+    option: str
+    column: str
+    label: str = ""
+
+    def __str__(self) -> str:
+        return self.option
+
+
+class _Ranking(NamedTuple):
+    best: list[str]
+    switches: list[tuple[Number, list[str]]] | None
+    best_near_zero: list[str]
 
 
 def harm(
-    session: Session, setting: Setting, aversion: Fraction, measure: str, default: Goal | None, outcome: Goal | None
+    session: Session, setting: Setting, aversion: Fraction, totalled: str, default: Goal | None, outcome: Goal | None
 ) -> Harm:
-    resolver, options = session.resolver, options_of(session)
+    options = options_of(session)
     against = baselines(session, options, default)
     interventions = tuple(each for option in options for each in option.interventions)
     check_disjunctions(session.reasoner, interventions)
     utilities = utilities_of(session, options)
-    if outcome:
-        resolver.require_actual(outcome)
-    patterns = [
-        [Goal(resolver.within(resolver.goal(*outcome).term, option.world), outcome.span)] if outcome else []
-        for option in options
-    ]
+    patterns = _outcome_patterns(session, options, outcome)
     goals = [goal for found in utilities for each in found for goal in (each.literal, each.condition)]
-    posterior = Posterior(session, setting._replace(interventions=interventions), goals + sum(patterns, []))
-    posterior.probabilities([])
+    measure = pose(session, setting._replace(interventions=interventions), [*goals, *patterns.values()])
+    measure.evidence_probability()
+
     with stage("ground utilities"):
-        amounts = [_amounts(posterior, found) for found in utilities]
-        outcomes = [
-            {
-                resolver.within(term, 0): gate
-                for goal in own
-                for term, gate in posterior.worlds.instances(goal)
-                if gate != NEVER
-            }
-            for own in patterns
-        ]
+        amounts = {option.name: amounts_of(measure.worlds, own) for option, own in zip(options, utilities, strict=True)}
+        outcomes = {name: _outcome_atoms(session, measure, pattern) for name, pattern in patterns.items()}
+    baseline_of = {option.name: baseline.name for option, baseline in zip(options, against, strict=True)}
     comparisons = {
-        option.name: _compare(posterior, own, amounts[options.index(baseline)], atoms if outcome else None, measure)
-        for option, baseline, own, atoms in zip(options, against, amounts, outcomes, strict=True)
+        name: _compare(measure, amounts[name], amounts[baseline], outcomes.get(name), totalled)
+        for name, baseline in baseline_of.items()
     }
-    weight = posterior.number(aversion)
-    values = {name: each.utility - weight * each.harm for name, each in comparisons.items()}
-
-    def prospect(name: str, baseline: str) -> Prospect:
-        found = comparisons[name]
-        figures = [posterior.figure(value, name) for value in (found.utility, found.harm, found.benefit, values[name])]
-        parts = [
-            {label: posterior.figure(value, name) for label, value in table.items()}
-            for table in (found.by_utility, found.by_outcome)
-        ]
-        return Prospect(*figures, *parts, baseline)  # type: ignore[call-arg]
-
-    prospects = {
-        option.name: prospect(option.name, baseline.name) for option, baseline in zip(options, against, strict=True)
-    }
-    if posterior.bounds:
-        exceeds = posterior.bounds.always_exceeds
-        best = [
-            name
-            for name in values
-            if not any(other != name and exceeds(values[other], values[name], posterior.total) for other in values)
-        ]
-        changes, first = None, best
-    else:
-        lines = {
-            name: Line(*map(Fraction, (each.utility, each.harm, 0 if session.options.fractions else each.magnitude)))
-            for name, each in comparisons.items()
-        }
-        best, first = best_at(lines, aversion), best_above(lines, Fraction(0))
-        changes = [(plain(posterior.number(at)), names) for at, names in switches(lines)]
-    shown = aversion if session.options.fractions else float(aversion)
+    values = {name: each.utility - measure.number(aversion) * each.harm for name, each in comparisons.items()}
+    prospects = _prospects(measure, comparisons, values, baseline_of)
+    lines = _lines(measure, prospects, comparisons)
+    ranking = _by_lines(lines, aversion, session.options.fractions) if lines else _by_dominance(measure, values)
     return Harm(
         prospects,
-        best,
-        changes,
-        first,
-        measure,
-        shown,
-        key(outcome.term) if outcome else None,
-        bool(session.program.questions["do"]),
+        *ranking,
+        measure=totalled,
+        aversion=aversion if session.options.fractions else float(aversion),
+        outcome=key(outcome.term) if outcome else None,
+        has_unused_do=bool(session.program.questions["do"]),
+        provenance=session.semantics.provenance(),
     )
 
 
-def _amounts(posterior: Posterior, utilities: list[Utility]) -> Amounts:
-    """What each gate adds to a world's utility. The same fact counts once, however it was derived."""
-    conditions = defaultdict(list)
-    for utility in utilities:
-        condition = posterior.worlds.gate(utility.condition)
-        for literal, gate in posterior.worlds.instances(utility.literal):
-            if gate != NEVER and not is_ground(literal):
-                hint = "list the instances with a rule, as in utility(well(P), 1) :- patient(P)."
-                raise Error(f"{key(literal)} holds for anything, so its utility has no sum", utility.literal.span, hint)
-            if gate != NEVER or literal == utility.literal.term and not variables(utility.amount):
-                conditions[literal, gate, utility.amount_for(literal)].append(condition)
-    amounts: Amounts = defaultdict(Fraction)
-    for (_, gate, amount), alternatives in conditions.items():
-        amounts[posterior.circuit.all([gate, posterior.circuit.any(alternatives)])] += amount
-    return amounts
+def _outcome_patterns(session: Session, options: list[Option], outcome: Goal | None) -> dict[str, Goal]:
+    """The pattern of --outcome, in each option's world."""
+    if not outcome:
+        return {}
+    resolver = session.resolver
+    resolver.require_actual(outcome)
+    term, span = resolver.goal(*outcome)
+    return {option.name: Goal(resolver.within(term, option.world), span) for option in options}
+
+
+def _outcome_atoms(session: Session, measure: Measure, pattern: Goal) -> dict[Term, Gate]:
+    found = measure.worlds.instances(pattern)
+    return {session.resolver.within(term, 0): gate for term, gate in found if gate != NEVER}
 
 
 def _compare(
-    posterior: Posterior, own: Amounts, baseline: Amounts, outcomes: dict[Any, Gate] | None, measure: str
+    measure: Measure, own: Amounts, baseline: Amounts, atoms: dict[Term, Gate] | None, totalled: str
 ) -> _Comparison:
-    unit = Fraction(1, math.lcm(*(amount.denominator for amounts in (own, baseline) for amount in amounts.values())))
-    utility, other, outcome, weights = _joint(posterior, own, baseline, list((outcomes or {}).values()), unit)
-    losses, gains = (weights * np.maximum(sign * (other - utility), 0).astype(weights.dtype) for sign in (1, -1))
-    size = posterior.number(unit)
+    # Three sums of whole numbers: both utilities in a common unit, and the outcome with a bit for each atom.
+    scale = math.lcm(*{amount.denominator for amounts in (own, baseline) for amount in amounts.values()})
+    bits: dict[Gate, int] = {}
+    for position, gate in enumerate((atoms or {}).values()):
+        bits[gate] = bits.get(gate, 0) | 1 << position
+    joint = measure.joint([_scaled(own, scale), _scaled(baseline, scale), bits])
+    unit = measure.number(Fraction(1, scale))
 
-    reach = unit * int(max(abs(utility).max(), abs(other - utility).max()))
+    def total(statistic: Statistic) -> Value:
+        if totalled == "summed":
+            return joint.sum_of_means(_utility if atoms is None else _outcome, statistic) * unit
+        return joint.mean(statistic) * unit
 
-    def means(labels: Any, column: Any, is_share: bool = False, lowest: Any = 0) -> dict[int, Any]:
-        """For each possible label, the expectation there of the amount by which the column is weighted."""
-        found, sums = grouped(labels, column, weights)
-        pairs = zip(map(int, found), *map(numbers, sums), strict=True)
-        return {
-            label: posterior.ratio(size * part, weight, (lowest, reach), is_share)
-            for label, part, weight in pairs
-            if posterior.is_possible(weight)
-        }
+    def listed(mask: int) -> str:
+        return key(make_list(atom for position, atom in enumerate(atoms or ()) if mask >> position & 1))
 
-    def expectation(column: Any, lowest: Any = 0) -> Any:
-        if posterior.bounds:  # One denominator for all options keeps their differences simple.
-            return posterior.ratio(size * column.sum(), posterior.total, (lowest, reach))
-        return means(np.zeros(len(weights), int), column)[0]
-
-    def total(column: Any) -> Any:
-        if measure == "summed":
-            return sum(means(utility if outcomes is None else outcome, column, is_share=True).values())
-        return expectation(column)
-
-    def atoms(mask: int) -> str:
-        return key(make_list(atom for position, atom in enumerate(outcomes or ()) if mask >> position & 1))
-
+    by_utility = joint.means_by(_utility, _loss)
+    by_outcome = {} if atoms is None else joint.means_by(_outcome, _loss)
     return _Comparison(
-        expectation(weights * utility.astype(weights.dtype), -reach),
-        expectation(weights * abs(utility).astype(weights.dtype)),
-        total(losses),
-        total(gains),
-        {_decimal_text(label * unit): mean for label, mean in means(utility, losses).items()},
-        {atoms(label): mean for label, mean in means(outcome, losses).items()} if outcomes is not None else {},
+        utility=joint.mean(_utility) * unit,
+        magnitude=joint.mean(_size) * unit,
+        harm=total(_loss),
+        benefit=total(_gain),
+        by_utility={_decimal_text(label, scale): mean * unit for label, mean in by_utility.items()},
+        by_outcome={listed(label): mean * unit for label, mean in by_outcome.items()},
     )
 
 
-def _joint(
-    posterior: Posterior, own: Amounts, baseline: Amounts, outcomes: list[Gate], unit: Fraction
-) -> tuple[Any, ...]:
-    """The joint distribution of the two utilities and the outcome, which are the three digits of one sum."""
-    reach = int(max(sum(map(abs, amounts.values())) for amounts in (own, baseline)) / unit)
-    base = 2 * reach + 1
-    digits: dict[Gate, int] = defaultdict(int)
-    for place, amounts in ((1, baseline), (base, own)):
-        for gate, amount in amounts.items():
-            digits[gate] += int(amount / unit) * place
-    for position, gate in enumerate(outcomes):
-        digits[gate] += base * base << position
-    digits[-NEVER] += reach * (base + 1)  # This keeps every digit from being negative.
-    totals, weights = tally(posterior, digits)
-    if base * base >= 2**62:
-        totals = totals.astype(object)
-    return totals // base % base - reach, totals % base - reach, totals // (base * base), weights
+def _scaled(amounts: Amounts, scale: int) -> dict[Gate, int]:
+    return {gate: amount.numerator * (scale // amount.denominator) for gate, amount in amounts.items()}
 
 
-def _decimal_text(value: Fraction) -> str:
+def _utility(sums: Sequence[Column]) -> Column:
+    return sums[0]
+
+
+def _size(sums: Sequence[Column]) -> Column:
+    return abs(sums[0])
+
+
+def _loss(sums: Sequence[Column]) -> Column:
+    return np.maximum(sums[1] - sums[0], 0)
+
+
+def _gain(sums: Sequence[Column]) -> Column:
+    return np.maximum(sums[0] - sums[1], 0)
+
+
+def _outcome(sums: Sequence[Column]) -> Column:
+    return sums[2]
+
+
+def _decimal_text(numerator: int, denominator: int) -> str:
     """`2.5`, or `1/3` where the decimal would not end."""
-    decimal = Decimal(value.numerator) / value.denominator
-    return f"{decimal:f}" if decimal == value else str(value)
+    decimal = Decimal(numerator) / denominator
+    top, bottom = decimal.as_integer_ratio()
+    return f"{decimal:f}" if top * denominator == bottom * numerator else str(Fraction(numerator, denominator))
+
+
+def _prospects(
+    measure: Measure, comparisons: Mapping[str, _Comparison], values: Mapping[str, Value], baselines: Mapping[str, str]
+) -> dict[str, Prospect]:
+    main: dict[_Cell, Value] = {}
+    minor: dict[_Cell, Value] = {}
+    for name, each in comparisons.items():
+        own = each.utility, each.harm, each.benefit, values[name]
+        main |= {_Cell(name, column): value for column, value in zip(_MAIN_COLUMNS, own, strict=True)}
+        minor |= {_Cell(name, "utility", label): value for label, value in each.by_utility.items()}
+        minor |= {_Cell(name, "outcome", label): value for label, value in each.by_outcome.items()}
+    figures = measure.figures(main | minor, minor)
+    return {
+        name: Prospect(
+            **{column: figures[_Cell(name, column)] for column in _MAIN_COLUMNS},
+            harm_by_utility={label: figures[_Cell(name, "utility", label)] for label in each.by_utility},
+            harm_by_outcome={label: figures[_Cell(name, "outcome", label)] for label in each.by_outcome},
+            against=baselines[name],
+        )
+        for name, each in comparisons.items()
+    }
+
+
+def _lines(
+    measure: Measure, prospects: Mapping[str, Prospect], comparisons: Mapping[str, _Comparison]
+) -> dict[str, Line] | None:
+    """Each option's value as a line in the aversion; None unless all the figures are plain numbers."""
+    if not all(
+        isinstance(figure, Number) for each in prospects.values() for figure in (each.expected_utility, each.harm)
+    ):
+        return None
+    magnitudes = measure.figures({name: each.magnitude for name, each in comparisons.items()}, minor=comparisons)
+
+    def written(figure: Figure) -> Fraction:
+        return (
+            figure
+            if isinstance(figure, Fraction)
+            else Fraction(str(figure if isinstance(figure, Number) else figure.upper))
+        )
+
+    def line(name: str, prospect: Prospect) -> Line:
+        is_rounded = not isinstance(prospect.harm, Fraction)
+        magnitude = written(magnitudes[name]) if is_rounded else Fraction(0)
+        return Line(written(prospect.expected_utility), written(prospect.harm), magnitude)
+
+    return {name: line(name, prospect) for name, prospect in prospects.items()}
+
+
+def _by_lines(lines: dict[str, Line], aversion: Fraction, is_exact: bool) -> _Ranking:
+    changes: list[tuple[Number, list[str]]] = [(at if is_exact else float(at), names) for at, names in switches(lines)]
+    return _Ranking(best_at(lines, aversion), changes, best_above(lines, Fraction(0)))
+
+
+def _by_dominance(measure: Measure, values: Mapping[str, Value]) -> _Ranking:
+    """The options that no other one surely beats."""
+    best = [
+        name
+        for name, own in values.items()
+        if not any(measure.exceeds(value, own) for other, value in values.items() if other != name)
+    ]
+    return _Ranking(best, None, best)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span, did_you_mean
 from plpcf.circuit import weights
-from plpcf.circuit.gates import ALWAYS
-from plpcf.questions.posterior import Session
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.grounding.reasoner import Worlds
+from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     NOT,
@@ -24,9 +26,12 @@ from plpcf.syntax.terms import (
     is_primed,
     list_items,
     matches,
+    variables,
 )
 from plpcf.syntax.unify import Bindings, match, substitute
 from plpcf.transform import Intervention
+
+Amounts = dict[Gate, Fraction]
 
 
 class Option(NamedTuple):
@@ -114,6 +119,23 @@ def utilities_of(session: Session, options: list[Option]) -> list[list[Utility]]
         [utility for rule, body in zip(rules, goals, strict=True) for utility in instances(rule, body, option.world)]
         for option, goals in zip(options, bodies, strict=True)
     ]
+
+
+def amounts_of(worlds: Worlds, utilities: list[Utility]) -> Amounts:
+    """What each gate adds to a world's utility. The same fact counts once, however it was derived."""
+    conditions = defaultdict(list)
+    for utility in utilities:
+        condition = worlds.gate(utility.condition)
+        for literal, gate in worlds.instances(utility.literal):
+            if gate != NEVER and not is_ground(literal):
+                hint = "list the instances with a rule, as in utility(well(P), 1) :- patient(P)."
+                raise Error(f"{key(literal)} holds for anything, so its utility has no sum", utility.literal.span, hint)
+            if gate != NEVER or literal == utility.literal.term and not variables(utility.amount):
+                conditions[literal, gate, utility.amount_for(literal)].append(condition)
+    amounts: Amounts = defaultdict(Fraction)
+    for (_, gate, amount), alternatives in conditions.items():
+        amounts[worlds.circuit.all([gate, worlds.circuit.any(alternatives)])] += amount
+    return amounts
 
 
 def _interventions(session: Session, action: Term, world: int, span: Span) -> list[Intervention]:

@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from plpcf.analyses.results import UNUSED_DO, Result, document_of
+from plpcf.analyses.results import UNUSED_DO, Result
 from plpcf.base.errors import Error, Source
-from plpcf.base.figures import Figure, Interval, text_of
+from plpcf.base.figures import Figure, Interval, Number, Provenance, ends, text_of
 from plpcf.files.outputs import optional, whole_file
 
 _COLUMNS = ("expected_utility", "harm", "benefit", "value")
@@ -29,34 +29,26 @@ class Prospect(NamedTuple):
 class Harm(Result):
     options: dict[str, Prospect]
     best: list[str]
-    switches: list[tuple[Figure, list[str]]] | None  # None on a partly known model.
+    switches: list[tuple[Number, list[str]]] | None  # None unless the figures are plain numbers.
     best_near_zero: list[str]  # For each lambda between 0 and the first switch.
     measure: str
-    aversion: Figure
+    aversion: Number
     outcome: str | None
     has_unused_do: bool
+    provenance: Provenance
 
-    def to_dict(self) -> dict[str, Any]:
-        options = {
-            name: {
-                part: value for part, value in prospect._asdict().items() if self.outcome or part != "harm_by_outcome"
-            }
-            for name, prospect in self.options.items()
-        }
-        switches = (
-            {} if self.switches is None else {"switches": [{"lambda": at, "best": best} for at, best in self.switches]}
-        )
-        notes = {"notes": [UNUSED_DO]} if self.has_unused_do else {}
-        return document_of(
-            {
-                "options": options,
-                "best": self.best,
-                **switches,
-                "measure": self.measure,
-                "lambda": self.aversion,
-                **notes,
-            }
-        )
+    def parts(self) -> dict[str, Any]:
+        options = {name: prospect._asdict() for name, prospect in self.options.items()}
+        if not self.outcome:
+            for prospect in options.values():
+                del prospect["harm_by_outcome"]
+        parts: dict[str, Any] = {"options": options, "best": self.best}
+        if self.switches is not None:
+            parts["switches"] = [{"lambda": at, "best": best} for at, best in self.switches]
+        parts |= {"measure": self.measure, "lambda": self.aversion}
+        if self.has_unused_do:
+            parts["notes"] = [UNUSED_DO]
+        return parts
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -69,7 +61,9 @@ class Harm(Result):
         measure = "expected harm" if self.measure == "expected" else f"harm summed over {over}"
         notes = [f"Measure: {measure}. Value = expected utility - {text_of(self.aversion)} * harm."]
         if self.switches is None:
-            notes.append(f"Not beaten in every fitting model: {', '.join(self.best)}.")
+            is_bounded = any(isinstance(prospect.value, Interval) for prospect in self.options.values())
+            doubt = "in every fitting model" if is_bounded else "beyond the margin of error"
+            notes.append(f"Not beaten {doubt}: {', '.join(self.best)}.")
         else:
             notes.append(f"Best: {', '.join(self.best)}.")
             leaders = [", ".join(best) for best in (self.best_near_zero, *(best for _, best in self.switches))]
@@ -77,18 +71,19 @@ class Harm(Result):
                 f"At lambda = {text_of(at)} the best changes from {before} to {after}."
                 for (at, _), before, after in zip(self.switches, leaders, leaders[1:], strict=False)
             ]
-            notes += ["The best is the same for every lambda above 0."] * (not self.switches)
-        return notes + [UNUSED_DO] * self.has_unused_do
+            if not self.switches:
+                notes.append("The best is the same for every lambda above 0.")
+        return [*notes, UNUSED_DO] if self.has_unused_do else notes
 
     def plot(self, path: str | PathLike[str] | None = None) -> Any:
         """Draw each option's value against lambda, as a matplotlib figure. With a path, also save it there."""
         figure = optional("matplotlib.figure", "plot").Figure(figsize=(6.4, 4), layout="constrained")
         axes = figure.subplots()
-        marks = [float(at) for at, _ in self.switches or ()]  # type: ignore[arg-type]
-        end = 1.5 * max(1.0, float(self.aversion), *marks)  # type: ignore[arg-type]
+        marks = [float(at) for at, _ in self.switches or ()]
+        end = 1.5 * max(1.0, float(self.aversion), *marks)
         lines = []
         for prospect in self.options.values():
-            (low, high), (least, most) = _ends(prospect.expected_utility), _ends(prospect.harm)
+            (low, high), (least, most) = ends(prospect.expected_utility), ends(prospect.harm)
             lower, upper = [low, low - end * most], [high, high - end * least]
             lines += axes.plot([0, end], upper)
             if lower != upper:
@@ -109,7 +104,3 @@ class Harm(Result):
             with whole_file(path, "wb") as file:
                 figure.savefig(file, format=kind)
         return figure
-
-
-def _ends(figure: Figure) -> tuple[float, float]:
-    return (figure.lower, figure.upper) if isinstance(figure, Interval) else (float(figure), float(figure))

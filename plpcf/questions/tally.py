@@ -18,7 +18,7 @@ from plpcf.base.errors import LimitError
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.weights import Marker, Weight
 from plpcf.engines import decimals
-from plpcf.questions.posterior import Posterior
+from plpcf.questions.measure import Weigher
 
 _FEW_GATES = 100  # With no more than these, Decimals are fast enough, and give every digit.
 _BYTES_PER_TOTAL = 600
@@ -59,7 +59,7 @@ class Tally:
         totals, (weights,) = grouped(totals, weights)
         if len(totals) > self._limit:
             raise LimitError.passed(
-                f"the utilities have more than the limit of {self._limit:,} pairs of totals", "max_memory"
+                f"the sums have more than the limit of {self._limit:,} joint outcomes", "max_memory"
             )
         return Tally(totals, weights, scale, self._limit)
 
@@ -74,9 +74,9 @@ class Tally:
         return self.weights * np.longdouble(str(ratio))
 
 
-def tally(posterior: Posterior, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
+def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
     """The possible totals of the true gates' amounts, with weights in proportion to their probabilities."""
-    circuit = posterior.circuit
+    circuit = measure.circuit
     markers = [
         circuit.equal(gate, circuit.leaf(circuit.choice((Marker(amount), Marker(0)), (gate, Marker(amount))), 0))
         for gate, amount in amounts.items()
@@ -90,16 +90,16 @@ def tally(posterior: Posterior, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
                 np.array([amount], integer),
                 np.ones(1, dtype),
                 1,
-                posterior.options.max_memory * 10**6 // _BYTES_PER_TOTAL,
+                measure.options.max_memory * 10**6 // _BYTES_PER_TOTAL,
             )
 
         def ring(weights: tuple[Weight, ...]) -> list[Any]:
-            return [power(weights[0].amount), 1] if type(weights[0]) is Marker else posterior.ring(weights)
+            return [power(weights[0].amount), 1] if type(weights[0]) is Marker else measure.ring(weights)
 
-        result = power(0) * posterior.weigh([*posterior.evidence, *markers], [], ring)[0]
+        result = power(0) * measure.weigh([*measure.evidence, *markers], [], ring)[0]
         return result.totals, result.weights
 
-    if posterior.ring is decimals and len(markers) > _FEW_GATES:
+    if measure.ring is decimals and len(markers) > _FEW_GATES:
         try:
             with np.errstate(under="raise", over="raise"):
                 return weigh(np.longdouble)

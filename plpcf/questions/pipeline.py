@@ -1,0 +1,62 @@
+"""A question's whole way, from the model's clauses to a measure that answers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from plpcf.base.options import Options
+from plpcf.base.progress import stage
+from plpcf.grounding.reasoner import Reasoner
+from plpcf.questions.measure import Evidence, Measure, Semantics
+from plpcf.questions.resolver import Resolver, Setting
+from plpcf.syntax.terms import Goal
+from plpcf.transform import Program
+
+
+def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
+    """The measure in which `goals` can be asked, given what was seen and what is supposed.
+
+    The caller grounds its goals with `measure.worlds`, and hands their gates to `measure.expectations`, which compiles
+    and weighs them. `measure.figures` then turns the values into what the user sees.
+    """
+    semantics = session.semantics
+
+    # Clauses to twin: each world gets primed copies of what its interventions can change.
+    worlds = session.reasoner.worlds(setting.interventions, [*setting.evidence, *goals])
+
+    # Twin to circuit: each observation becomes a gate over the choices that all worlds share.
+    with stage("ground evidence") as report:
+        evidence: Evidence = {}
+        for goal in setting.evidence:
+            for instance, gate in worlds.instances(goal):
+                evidence[gate] = Goal(instance, goal.span)
+        report(f"{len(evidence)} observations")
+
+    # Circuit to figures: exact, bounded or sampled, as the model and the options have it.
+    return semantics.measure(worlds, evidence)
+
+
+class Session:
+    """All that is kept from one question about a model to the next."""
+
+    def __init__(self, program: Program, options: Options, semantics_of: Callable[[Session], Semantics]) -> None:
+        self.program = program
+        self.options = options
+        self.reasoner = Reasoner(program, options)
+        self.resolver = Resolver(self.reasoner)
+        self._semantics_of = semantics_of
+
+    @cached_property
+    def semantics(self) -> Semantics:
+        """Made when first needed, since it may have to fit the model to its data."""
+        return self._semantics_of(self)
+
+    def begin(self) -> None:
+        """Start a call."""
+        if "semantics" in vars(self):
+            self.semantics.begin()
+
+    def with_program(self, program: Program) -> Session:
+        """A session for a rewritten model, such as one with switches."""
+        return Session(program, self.options, self._semantics_of)
