@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Callable, Hashable
-from decimal import Decimal
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Error, Span
+from plpcf.syntax import arithmetic
+from plpcf.syntax.arithmetic import rational as evaluate
+from plpcf.syntax.numbers import exact as exact
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import Real, Struct, Term, list_items, matches
+from plpcf.syntax.terms import Signature, Struct, Term, list_items, matches
 from plpcf.transform.mechanisms import RESPONSE
 
-_ROUNDING = Fraction(1, 10**9)  # How far rounding may lift a disjunction's sum above 1.
-_MAX_POWER_BITS = 10**6
+_ROUNDING = Fraction(1, 10**6)  # How far single precision or printed digits may lift a disjunction's sum above 1.
 
 
 class Intervals(NamedTuple):
@@ -113,13 +114,8 @@ def _probability(annotation: Term) -> Fraction:
     return value
 
 
-def _power(base: Fraction, exponent: Fraction) -> Fraction | float:
-    if abs(exponent) * (max(abs(base.numerator), base.denominator).bit_length() - 1) > _MAX_POWER_BITS:
-        raise OverflowError(f"the result has more than the limit of {_MAX_POWER_BITS} bits")
-    return base**exponent
-
-
-OPERATIONS: dict[Hashable, Callable] = {
+# The operations that a quantity may apply to figures which are not numbers.
+OPERATIONS: dict[Signature, Callable] = {
     ("+", 2): operator.add,
     ("-", 2): operator.sub,
     ("*", 2): operator.mul,
@@ -127,39 +123,9 @@ OPERATIONS: dict[Hashable, Callable] = {
     ("-", 1): operator.neg,
     ("+", 1): lambda value: value,
 }
-_RATIONAL: dict[Hashable, Callable] = OPERATIONS | {
-    ("^", 2): _power,
-    ("**", 2): _power,
-    ("abs", 1): abs,
-    ("min", 2): min,
-    ("max", 2): max,
-}
-
-
-def evaluate(expression: Term) -> Fraction:
-    """The value of an arithmetic expression: exact where it is rational, and as ProbLog computes it elsewhere."""
-    if type(expression) is int:
-        return Fraction(expression)
-    if type(expression) is Real:
-        return Fraction(expression.value)
-    if type(expression) is not Struct:
-        raise Error(f"{key(expression)} is not a number")
-    return apply(expression, [evaluate(argument) for argument in expression.args])
 
 
 def apply(function: Struct, values: list[Fraction]) -> Fraction:
-    operation = _RATIONAL.get(function.signature)
-    if operation is None:
-        from plpcf.grounding.problog.arithmetic import problog_function
-
-        operation = problog_function(function)
-    try:
-        return exact(operation(*values))
-    except (ArithmeticError, ValueError, TypeError) as fault:
-        reason = "division by zero" if isinstance(fault, ZeroDivisionError) else fault
-        raise Error(f"cannot compute {show(function)}: {reason}") from None
-
-
-def exact(number: Fraction | float) -> Fraction:
-    """A float stands for the decimal that prints as it."""
-    return Fraction(Decimal(repr(number))) if isinstance(number, float) else Fraction(number)
+    """A function of figures, which are integers wherever they are whole."""
+    numbers = [value.numerator if value.denominator == 1 else value for value in values]
+    return arithmetic.finite(arithmetic.apply(function, numbers), function)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
 
-from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, variables
+from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, subterms, variables
 
 CONTROL = frozenset((AND, OR, NOT))
 
 # For each meta-predicate of ProbLog and its libraries: the arguments that it calls, and how many arguments it adds.
 META: dict[Signature, dict[int, int]] = {
     **{(name, 3): {1: 0} for name in ("findall", "all", "all_or_none")},
-    **{(name, 1): {0: 0} for name in ("once", "possible", "not")},
-    **{(name, 2): {0: 0, 1: 0} for name in ("forall", "on_fail")},
+    **{(name, 1): {0: 0} for name in ("once", "ignore", "possible", "not")},
+    **{(name, 2): {0: 0, 1: 0} for name in ("forall", "on_fail", "->", "*->")},
     **{(name, arity): {0: arity - 1} for name in ("call", "call_nc", "try_call") for arity in range(1, 10)},
     **{("maplist", arity): {0: arity - 1} for arity in range(2, 6)},
     **{(name, arity): {0: arity - 1} for name in ("foldl", "scanl") for arity in range(4, 8)},
@@ -22,7 +22,10 @@ META: dict[Signature, dict[int, int]] = {
     ("foldl_noinit", 3): {0: 3},
     ("aggregate", 5): {0: 2, 3: 0},
 }
-_SPECIAL_NAMES = CONTROL | {name for name, _ in META}
+# The goals that evaluate their arguments. There, and only there, `count(Goal)` and `sum(X, Goal)` are functions.
+ARITHMETIC = frozenset(("is", "<", ">", "=<", ">=", "=:=", "=\\="))
+TOTALS = frozenset([("count", 1), ("sum", 2)])
+_SPECIAL_NAMES = CONTROL | ARITHMETIC | {name for name, _ in META}
 
 SIDE_EFFECTS = frozenset(
     ("assertz", "retract", "retractall", "recorda", "recordz", "erase", "seq")
@@ -56,12 +59,35 @@ def map_atoms(goal: Term, rewrite: Rewrite, defined: Container[Signature], world
     world = goal.world or world
     if is_control(goal):
         return Struct(goal.name, tuple([map_atoms(part, rewrite, defined, world) for part in goal.args]))
+    if has_totals(goal):
+        return map_totals(goal.within(0), lambda total: _map_total(total, rewrite, defined, world))
     if goal.name not in _SPECIAL_NAMES or goal.signature not in META or goal.signature in defined:
         return rewrite(goal if goal.world == world else goal.within(world))
     args = list(goal.args)
     for position, added in META[goal.signature].items():
         args[position] = _map_closure(args[position], added, rewrite, defined, world)
     return args[0] if goal.signature == ("call", 1) and type(args[0]) is Struct else Struct(goal.name, tuple(args))
+
+
+def has_totals(goal: Term) -> bool:
+    """Whether it is an `is` or a comparison with a `count` or a `sum` in it."""
+    if type(goal) is not Struct or goal.name not in ARITHMETIC or len(goal.args) != 2:
+        return False
+    return any(type(part) is Struct and part.signature in TOTALS for part in subterms(*goal.args))
+
+
+def map_totals(expression: Term, rewrite: Rewrite) -> Term:
+    """Rewrite each `count` and `sum` of an expression or a comparison, but not those inside another."""
+    if type(expression) is not Struct or not expression.args:
+        return expression
+    if expression.signature in TOTALS:
+        return rewrite(expression)
+    return expression._replace(args=tuple([map_totals(argument, rewrite) for argument in expression.args]))
+
+
+def _map_total(total: Struct, rewrite: Rewrite, defined: Container[Signature], world: int) -> Term:
+    *amount, goal = total.args
+    return Struct(total.name, (*amount, map_atoms(goal, rewrite, defined, total.world or world)))
 
 
 def _map_closure(closure: Term, added: int, rewrite: Rewrite, defined: Container[Signature], world: int) -> Term:
@@ -94,11 +120,13 @@ def atoms(goals: Iterable[Term], defined: Container[Signature]) -> list[Struct]:
 
 
 def free_variables(*goals: Term) -> list[Var]:
-    """The variables of the goals, but for those local to a negation or to a `findall` or its kin."""
+    """The variables of the goals, but for those local to a negation, a `count`, a `findall` or their kin."""
     found: list[Var] = []
     for goal in goals:
-        if type(goal) is Struct and goal.name in (AND, OR):
+        if type(goal) is Struct and goal.name in (AND, OR, "->", "*->", "once"):
             found += free_variables(*goal.args)
+        elif has_totals(goal):
+            found += variables(map_totals(goal, lambda _: 0))
         elif type(goal) is Struct and (local := _LOCAL.get(goal.signature)):
             found += variables(*(argument for position, argument in enumerate(goal.args) if position not in local))
         else:

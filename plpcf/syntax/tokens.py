@@ -40,7 +40,20 @@ def quote(text: str, mark: str = "'") -> str:
     return mark + text + mark
 
 
-def number(text: str, span: Span) -> Term:
+def signed_number(text: str) -> Term | None:
+    """The number that a text spells, if it spells one."""
+    found = re.fullmatch(r"([-+]?)(0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)", text)
+    if not found:
+        return None
+    value = number(found[2], None)
+    return negated(value) if found[1] == "-" else value
+
+
+def negated(value: int | Real) -> int | Real:
+    return -value if isinstance(value, int) else Real(value.value.copy_negate())
+
+
+def number(text: str, span: Span | None) -> int | Real:
     if text.startswith("0'"):
         return ord(unquote(f"'{text[2:]}'")[-1])
     is_hex = text.startswith("0x")
