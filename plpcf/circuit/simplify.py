@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
@@ -16,44 +16,71 @@ class Problem(NamedTuple):
     queries: list[Gate]
 
 
+class Outcomes(NamedTuple):
+    """Some of the values of one choice."""
+
+    choice: int
+    values: tuple[int, ...]
+
+
+class Reduction(NamedTuple):
+    problem: Problem
+    sources: list[Outcomes]  # For each of its choices, the choice and the values that it stands for.
+
+
 def simplify(problem: Problem, propagate: bool = True) -> Problem:
-    """An equivalent problem in a circuit of its own, with no impossible values.
+    return reduction(problem, propagate).problem
+
+
+def reduction(problem: Problem, propagate: bool = True, free: Container[int] = ()) -> Reduction:
+    """An equivalent problem in a circuit of its own, in which only the `free` choices have impossible values.
 
     With `propagate`, a gate that the evidence forces is constant for its users, and its definition becomes evidence.
     """
     source, result = problem.circuit, Circuit()
     forced = _forced(source, problem.evidence) if propagate else {}
-    chosen = {
-        source.nodes[node][1][0]: node
-        for node, value in forced.items()
-        if value == ALWAYS and source.nodes[node][0] == LEAF
-    }
+    leaves = _Leaves(source, result, forced, free)
     gates, evidence = {ALWAYS: ALWAYS, NEVER: NEVER}, []
-    possible: dict[int, list[int]] = {}
     for node in source.cone([*problem.evidence, *problem.queries]):
         kind, inputs = source.nodes[node]
-        if kind != LEAF:
-            gate = result.combine(kind, [gates[gate] for gate in inputs])
-        elif chosen.get(inputs[0], node) != node:
-            gate = NEVER
-        else:
-            choice, value = inputs
-            weights = source.choices[choice]
-            values = possible.get(choice) or possible.setdefault(
-                choice, [at for at, weight in enumerate(weights) if weight]
-            )
-            if not weights[value] or len(values) == 1:
-                gate = ALWAYS if weights[value] else NEVER
-            else:
-                kept = weights if len(values) == len(weights) else tuple([weights[at] for at in values])
-                gate = result.leaf(result.choice(kept, choice, source.origins[choice]), values.index(value))
+        gate = leaves.copy(*inputs) if kind == LEAF else result.combine(kind, [gates[gate] for gate in inputs])
         if node in forced:
             evidence.append(gate * forced[node])
             gate = forced[node]
         gates[node], gates[-node] = gate, -gate
     evidence += [gates[gate] for gate in problem.evidence]
     evidence = [NEVER] if NEVER in evidence else [gate for gate in dict.fromkeys(evidence) if gate != ALWAYS]
-    return Problem(result, evidence, [gates[gate] for gate in problem.queries])
+    return Reduction(Problem(result, evidence, [gates[gate] for gate in problem.queries]), leaves.sources)
+
+
+class _Leaves:
+    """Copies leaves to another circuit, without the values that cannot be."""
+
+    def __init__(self, source: Circuit, result: Circuit, forced: dict[int, Gate], free: Container[int]) -> None:
+        self._source, self._result, self._free = source, result, free
+        self._copies: dict[int, int] = {}
+        self.sources: list[Outcomes] = []
+        self._observed: dict[int, int] = {}  # The value of each choice that the evidence names.
+        for node, truth in forced.items():
+            kind, inputs = source.nodes[node]
+            if kind == LEAF and truth == ALWAYS:
+                self._observed[inputs[0]] = inputs[1]
+
+    def copy(self, choice: int, value: int) -> Gate:
+        if self._observed.get(choice, value) != value:
+            return NEVER
+        if choice not in self._copies:
+            weights = self._source.choices[choice]
+            possible = tuple([at for at, weight in enumerate(weights) if weight or choice in self._free])
+            if len(possible) == 1:
+                return ALWAYS if value in possible else NEVER
+            if len(possible) < len(weights):
+                weights = tuple([weights[at] for at in possible])
+            self._copies[choice] = self._result.choice(weights, origin=self._source.origins[choice])
+            self.sources.append(Outcomes(choice, possible))
+        copy = self._copies[choice]
+        possible = self.sources[copy].values
+        return self._result.leaf(copy, possible.index(value)) if value in possible else NEVER
 
 
 def _forced(circuit: Circuit, evidence: Sequence[Gate]) -> dict[int, Gate]:

@@ -68,9 +68,9 @@ class _Portfolio:
             yield from self._diagrams(math.inf, True, False)
 
     def _diagrams(self, nodes: float, *orders: bool) -> Iterator[Attempt]:
-        from plpcf.engines import bdd
+        from plpcf.engines import bdd, diagram
 
-        budget = int(min(nodes, bdd.capacity(self._options)))
+        budget = int(min(nodes, diagram.capacity(self._options)))
         for is_eager in orders:
             if budget > self._tried[is_eager]:
                 self._tried[is_eager] = budget

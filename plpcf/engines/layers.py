@@ -12,8 +12,18 @@ from typing import Any, NamedTuple
 from oxidd.bcdd import BCDDFunction as Function
 
 from plpcf.engines import TooLarge
+from plpcf.engines.diagram import Diagram
 
 _CHUNK = 2000  # Nodes between two beats.
+_NODES_PER_WEIGHED_NODE = 5  # A node takes this many times the memory once Python has weighed it.
+
+
+def weigh_functions(diagram: Diagram, roots: Sequence[Function], weights_of: Callable[[int], list[Any]]) -> list[Any]:
+    """The probability of each function."""
+    limit = max(diagram.max_nodes // _NODES_PER_WEIGHED_NODE, min(diagram.max_nodes, 10**6))
+    return Layers(diagram.choice_at, diagram.bits, diagram.manager.false(), diagram.beat).weigh(
+        roots, weights_of, limit
+    )
 
 
 class _Layer(NamedTuple):

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from plpcf.analyses.blame.switches import Experiment
 from plpcf.circuit.gates import Gate
 from plpcf.engines import TooLarge
-from plpcf.engines.bdd import Diagram, Function, for_some
+from plpcf.engines.diagram import Diagram, Function, for_some
+from plpcf.engines.layers import weigh_functions
 from plpcf.syntax.terms import Term
 
 Outcome = TypeVar("Outcome")
@@ -70,7 +71,10 @@ class Causes:
 
     def weigh(self, *functions: Function) -> list[Any]:
         (zero,), choices = self.ring((Fraction(0),)), self.diagram.circuit.choices
-        return [zero + weight for weight in self.diagram.weigh(functions, lambda choice: self.ring(choices[choice]))]
+        return [
+            zero + weight
+            for weight in weigh_functions(self.diagram, functions, lambda choice: self.ring(choices[choice]))
+        ]
 
     def shares(self, number: int, value: Term) -> tuple[Any, Any]:
         """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""
