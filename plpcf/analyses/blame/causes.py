@@ -34,11 +34,11 @@ class Search:
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
         if self._nodes > self._max_nodes_in_all:
             raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
-        posterior, controls, before, after = experiment
-        roots = [after, before, *posterior.evidence, *(gate for each in controls for gate in each.values)]
+        measure, controls, before, after = experiment
+        roots = [after, before, *measure.evidence, *(gate for each in controls for gate in each.values)]
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
         while True:
-            diagram = Diagram(posterior.circuit, roots, *self._attempts[0])
+            diagram = Diagram(measure.circuit, roots, *self._attempts[0])
             try:
                 return diagram.run(lambda diagram: job(Causes(diagram, experiment)))
             except TooLarge:
@@ -53,9 +53,9 @@ class Causes:
     """`minimal` holds where the flipped variables are an actual cause, given the evidence and the outcome."""
 
     def __init__(self, diagram: Diagram, experiment: Experiment) -> None:
-        posterior, controls, before, after = experiment
-        self.diagram, self.controls, self.ring = diagram, controls, posterior.ring
-        self.evidence = diagram.all(diagram.functions(posterior.evidence))
+        measure, controls, before, after = experiment
+        self.diagram, self.controls, self.ring = diagram, controls, measure.precise_ring()
+        self.evidence = diagram.all(diagram.functions(measure.evidence))
         self.given = self.evidence & self.of(before)
         self.undone = self.of(-after) & diagram.all(
             diagram.any(map(self.of, each.targets)) for each in controls if each.targets

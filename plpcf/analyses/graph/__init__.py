@@ -12,7 +12,7 @@ from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.graphs import components
 from plpcf.base.progress import stage
 from plpcf.grounding.reasoner import Reasoner
-from plpcf.questions.posterior import Session
+from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import goals_in
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import show
