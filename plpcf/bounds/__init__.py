@@ -16,14 +16,14 @@ from plpcf import engines
 from plpcf.base.errors import Error
 from plpcf.base.figures import Interval
 from plpcf.base.progress import time_left
-from plpcf.bounds import formulas
-from plpcf.bounds.extremes import FLOORS, PRECISION, Minimum
-from plpcf.bounds.fitting import fitting_models
-from plpcf.bounds.formulas import Formula, Operation, Value
-from plpcf.bounds.known import KnownTables
-from plpcf.bounds.objectives import Objective, ends_of, largest, simplified
-from plpcf.bounds.ranges import range_of
-from plpcf.bounds.space import Model
+from plpcf.bounds.constraints.fitting import fitting_models
+from plpcf.bounds.solvers.extremes import FLOORS, PRECISION, Minimum
+from plpcf.bounds.solvers.objectives import Objective, ends_of, largest, simplified
+from plpcf.bounds.unknowns import formulas
+from plpcf.bounds.unknowns.formulas import Formula, Operation, Value
+from plpcf.bounds.unknowns.known import KnownTables
+from plpcf.bounds.unknowns.ranges import range_of
+from plpcf.bounds.unknowns.space import Model
 from plpcf.bounds.witness import witness
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Unknown
@@ -131,7 +131,7 @@ class Bounds:
             return None
         if not (couplings := space.couplings_of(weight)) or space.at(space.base, weight) > FLOORS[0] * inside:
             return space.base
-        from plpcf.bounds.nonlinear import Program
+        from plpcf.bounds.solvers.nonlinear import Program
 
         goal, seconds = -weight, max(self._time_for_one() - time.monotonic(), min(1, time_left() / 4))
         bound, model, _ = Program(space, [goal], couplings).minimise(goal, seconds)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from plpcf.base.errors import Error
 from plpcf.base.figures import Figure, Interval
 from plpcf.bounds import Bounds
-from plpcf.bounds.formulas import Formula, Operation
+from plpcf.bounds.unknowns.formulas import Formula, Operation
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines import Ring

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
-from plpcf.bounds.formulas import Block, Slot, ring
-from plpcf.bounds.polytope import size_of
-from plpcf.bounds.region import Point
+from plpcf.bounds.unknowns.formulas import Block, Slot, ring
+from plpcf.bounds.unknowns.polytope import size_of
+from plpcf.bounds.unknowns.region import Point
 from plpcf.circuit.weights import Row, Unknown, distribution, is_unknown
 from plpcf.syntax.printer import show_clause
 from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term

@@ -9,11 +9,11 @@ from typing import Any
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import stage, time_left
-from plpcf.bounds.constraints import Constraint, constraints_of
-from plpcf.bounds.extremes import FLOORS
-from plpcf.bounds.formulas import Block, blocks_of, denominators
-from plpcf.bounds.shape import check_shape
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.constraints.shape import check_shape
+from plpcf.bounds.constraints.statements import Constraint, constraints_of
+from plpcf.bounds.solvers.extremes import FLOORS
+from plpcf.bounds.unknowns.formulas import Block, blocks_of, denominators
+from plpcf.bounds.unknowns.space import Model, Space
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.resolver import Resolver
 from plpcf.transform.mechanisms import mechanisms_of
@@ -70,7 +70,7 @@ def _is_rounding(constraint: Constraint, value: Any) -> bool:
 
 
 def _coupled_model(space: Space) -> Model:
-    from plpcf.bounds.nonlinear import Program
+    from plpcf.bounds.solvers.nonlinear import Program
 
     values = [constraint.value for constraint in space.couplings]
     conditions, seconds = denominators(*values), min(_SECONDS_TO_FIT, time_left() / 4)
@@ -92,7 +92,7 @@ def _coupled_model(space: Space) -> Model:
 
 def _nearest(space: Space, blocks: Collection[Block], couplings: Sequence[Constraint]) -> Reached:
     """The constraints on some blocks, with their values in the model that misses the worst of them by least."""
-    from plpcf.bounds.nonlinear import Program
+    from plpcf.bounds.solvers.nonlinear import Program
 
     constraints = [*couplings, *(constraint for block in blocks for constraint, _ in space.linear.get(block, ()))]
     if not constraints:

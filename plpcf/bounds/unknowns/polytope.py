@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plpcf.bounds.formulas import Event, Form, Slot
-from plpcf.bounds.linear import Simplex
+from plpcf.bounds.unknowns.formulas import Event, Form, Slot
+from plpcf.bounds.unknowns.simplex import Simplex
 from plpcf.circuit.weights import Row
 
 Part = tuple[Slot, ...]  # Slots whose joint distribution matters.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import pyscipopt
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.constraints import Constraint
-from plpcf.bounds.formulas import (
+from plpcf.bounds.constraints.statements import Constraint
+from plpcf.bounds.unknowns.formulas import (
     CERTAIN,
     Block,
     Draw,
@@ -24,10 +24,10 @@ from plpcf.bounds.formulas import (
     nodes,
     shape_of,
 )
-from plpcf.bounds.polytope import Polytope
-from plpcf.bounds.ranges import Range, Ranges
-from plpcf.bounds.region import Point
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.unknowns.polytope import Polytope
+from plpcf.bounds.unknowns.ranges import Range, Ranges
+from plpcf.bounds.unknowns.region import Point
+from plpcf.bounds.unknowns.space import Model, Space
 
 _GAP = 2e-7
 _NOISE = 1e-9

@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.formulas import Block, Draw, Operation, Value, fold
-from plpcf.bounds.region import Point
+from plpcf.bounds.unknowns.formulas import Block, Draw, Operation, Value, fold
+from plpcf.bounds.unknowns.region import Point
 
 _BITS = 8  # A monomial is an integer, with this many bits for the exponent of each corner.
 _MAX_DEGREE, _MAX_PRODUCTS = 200, 100_000

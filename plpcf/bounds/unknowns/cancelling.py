@@ -13,8 +13,8 @@ from fractions import Fraction
 from typing import Any
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.formulas import Block, Event, Form, Slot, Value, blocks_of, denominators, substitute
-from plpcf.bounds.polytope import size_of
+from plpcf.bounds.unknowns.formulas import Block, Event, Form, Slot, Value, blocks_of, denominators, substitute
+from plpcf.bounds.unknowns.polytope import size_of
 from plpcf.circuit.weights import Intervals
 
 _MIXED, _BITS = 4, 40

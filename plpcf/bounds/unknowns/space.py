@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from plpcf.bounds.cancelling import without_cancelled
-from plpcf.bounds.constraints import Constraint
-from plpcf.bounds.formulas import (
+from plpcf.bounds.constraints.statements import Constraint
+from plpcf.bounds.unknowns.cancelling import without_cancelled
+from plpcf.bounds.unknowns.formulas import (
     Block,
     Form,
     Formula,
@@ -23,8 +23,8 @@ from plpcf.bounds.formulas import (
     forms_of,
     substitute,
 )
-from plpcf.bounds.polytope import Condition
-from plpcf.bounds.region import Conditions, Point, Region
+from plpcf.bounds.unknowns.polytope import Condition
+from plpcf.bounds.unknowns.region import Conditions, Point, Region
 from plpcf.circuit.weights import Row
 from plpcf.syntax.terms import Struct
 from plpcf.transform.mechanisms import Mechanism

@@ -8,10 +8,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from plpcf.base.errors import Error
-from plpcf.bounds.cancelling import without_cancelled
-from plpcf.bounds.formulas import Formula, Operation, Value, nodes, ratio
-from plpcf.bounds.ranges import Range, range_of
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.unknowns.cancelling import without_cancelled
+from plpcf.bounds.unknowns.formulas import Formula, Operation, Value, nodes, ratio
+from plpcf.bounds.unknowns.ranges import Range, range_of
+from plpcf.bounds.unknowns.space import Model, Space
 
 
 class Objective(NamedTuple):

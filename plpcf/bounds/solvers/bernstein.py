@@ -17,10 +17,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.formulas import Value, forms_of
-from plpcf.bounds.polynomials import Expansion, Unsuitable
-from plpcf.bounds.region import blend
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.solvers.polynomials import Expansion, Unsuitable
+from plpcf.bounds.unknowns.formulas import Value, forms_of
+from plpcf.bounds.unknowns.region import blend
+from plpcf.bounds.unknowns.space import Model, Space
 
 _MAX_CORNERS, _MAX_COEFFICIENTS, _MAX_AXIS = 32, 20_000, 1000
 _GAP = 2e-7

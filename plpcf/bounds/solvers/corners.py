@@ -11,7 +11,7 @@ import math
 from typing import Any
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.formulas import (
+from plpcf.bounds.unknowns.formulas import (
     Block,
     Form,
     Value,
@@ -23,8 +23,8 @@ from plpcf.bounds.formulas import (
     scaled,
     substitute,
 )
-from plpcf.bounds.ranges import range_of
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.unknowns.ranges import range_of
+from plpcf.bounds.unknowns.space import Model, Space
 
 
 class Corners:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from plpcf.base.errors import Error
 from plpcf.base.graphs import components
-from plpcf.bounds.formulas import weigh
+from plpcf.bounds.unknowns.formulas import weigh
 from plpcf.circuit.simplify import Problem
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.syntax.printer import key

@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import Any
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.formulas import Draw, Form, Formula, Operation, Value, add, nodes
-from plpcf.bounds.space import Space
+from plpcf.bounds.unknowns.formulas import Draw, Form, Formula, Operation, Value, add, nodes
+from plpcf.bounds.unknowns.space import Space
 
 Range = tuple[Any, Any]  # Fractions, or infinite floats.
 

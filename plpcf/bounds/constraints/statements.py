@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from plpcf.base.errors import Error, LimitError, Span
 from plpcf.base.options import Options
 from plpcf.bounds.data import Frequencies, Setting, read_data
-from plpcf.bounds.formulas import Value, draw, form_of, ratio, weigh
+from plpcf.bounds.unknowns.formulas import Value, draw, form_of, ratio, weigh
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Row, exact

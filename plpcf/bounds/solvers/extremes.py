@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator
 
 from plpcf.base.errors import OutOfTime
 from plpcf.base.progress import stage, time_left, time_limit
-from plpcf.bounds.bernstein import Bernstein
-from plpcf.bounds.corners import Corners
-from plpcf.bounds.formulas import Formula, denominators
-from plpcf.bounds.objectives import Objective
-from plpcf.bounds.polynomials import Unsuitable
-from plpcf.bounds.ranges import range_of
-from plpcf.bounds.space import Model, Space
+from plpcf.bounds.solvers.bernstein import Bernstein
+from plpcf.bounds.solvers.corners import Corners
+from plpcf.bounds.solvers.objectives import Objective
+from plpcf.bounds.solvers.polynomials import Unsuitable
+from plpcf.bounds.unknowns.formulas import Formula, denominators
+from plpcf.bounds.unknowns.ranges import range_of
+from plpcf.bounds.unknowns.space import Model, Space
 
 PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
@@ -116,7 +116,7 @@ class Minimum:
 
     def _search(self, seconds: float) -> None:
         """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
-        from plpcf.bounds.nonlinear import Program
+        from plpcf.bounds.solvers.nonlinear import Program
 
         simple = self._objective.simple
         values = [simple, *self._conditions] if self._couplings else [simple]

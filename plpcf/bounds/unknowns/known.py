@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.space import Space
+from plpcf.bounds.unknowns.space import Space
 from plpcf.circuit.gates import ALL, ANY, LEAF, Circuit, Gate
 from plpcf.circuit.simplify import Problem, simplify
 from plpcf.circuit.weights import Row, Unknown, Weight

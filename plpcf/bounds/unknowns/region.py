@@ -14,8 +14,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
-from plpcf.bounds.formulas import CERTAIN, Block, Event, Form, Slot, form_of, scaled, shape_of
-from plpcf.bounds.polytope import Condition, Mixture, Part, Polytope, mixed, size_of
+from plpcf.bounds.unknowns.formulas import CERTAIN, Block, Event, Form, Slot, form_of, scaled, shape_of
+from plpcf.bounds.unknowns.polytope import Condition, Mixture, Part, Polytope, mixed, size_of
 from plpcf.circuit.weights import Intervals, Row
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct

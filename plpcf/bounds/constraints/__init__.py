@@ -1,0 +1,1 @@
+"""What data, assumptions and the graph say about the unknowns."""

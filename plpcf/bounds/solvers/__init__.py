@@ -1,0 +1,1 @@
+"""The least value of a formula over the fitting models."""

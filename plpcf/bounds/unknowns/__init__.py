@@ -1,0 +1,1 @@
+"""What is unknown: probabilities as formulas, and the sets of distributions that they range over."""
