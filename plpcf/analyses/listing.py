@@ -8,7 +8,7 @@ from plpcf import transform
 from plpcf.analyses.query import Question, copies, twin_questions
 from plpcf.base.errors import Error
 from plpcf.circuit.weights import is_unknown
-from plpcf.questions.posterior import Session
+from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import goals_in
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import show

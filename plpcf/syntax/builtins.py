@@ -56,7 +56,7 @@ def _refuse(message: String, hint: String) -> bool:
 def _misuse(builtin: str, needed: str, found: Term) -> Error:
     if type(found) is Var:
         return Error(
-            f"{builtin} needs {needed}, but its argument is still unbound", None, "bind it earlier in the body"
+            f"{builtin} needs {needed}, but has an unbound variable", None, "bind it earlier in the body"
         )
     return Error(f"{builtin} needs {needed}, not {key(found)[:80]}")
 
@@ -325,6 +325,21 @@ REDEFINABLE = frozenset(
     [("=@=", 2), ("\\=@=", 2), ("string", 1), ("copy_term", 2), ("msort", 2), ("keysort", 2), ("atom_length", 2)]
     + [("atom_chars", 2), ("atom_concat", 3), ("atomic_list_concat", 2), ("atomic_list_concat", 3)]
 )
+
+# For each relation, the sets of argument positions which, once ground, make every solution ground.
+NEEDS: dict[Signature, tuple[tuple[int, ...], ...]] = {
+    **{(name, 2): ((0,), (1,)) for name in ("=", "succ", "=..", "atom_number", "atom_chars")},
+    **{(name, 2): ((0,),) for name in ("length", "copy_term", "sort", "msort", "keysort", "atom_length")},
+    ("is", 2): ((1,),),
+    ("between", 3): ((0, 1),),
+    ("plus", 3): ((0, 1), (0, 2), (1, 2)),
+    ("functor", 3): ((0,),),
+    ("arg", 3): ((1,),),
+    ("compare", 3): ((1, 2),),
+    ("atom_concat", 3): ((0, 1), (2,)),
+    ("atomic_list_concat", 2): ((0,),),
+    ("atomic_list_concat", 3): ((0, 1), (1, 2)),
+}
 
 # The builtins that have at most one solution.
 DETERMINISTIC = frozenset(TESTS.keys() | RELATIONS.keys()) - {("between", 3), ("arg", 3), ("atom_concat", 3)}
