@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from plpcf.base.errors import Error, Source, Span
 from plpcf.base.options import Options
-from plpcf.files.tables import Record, stream_table
+from plpcf.files.tables import Record, layout_by_names
 from plpcf.questions.arguments import several
 from plpcf.syntax import files
 from plpcf.syntax.operators import INFIX, PREFIX
@@ -70,8 +70,8 @@ class QuestionTable:
         return self._read()[1]
 
     def _read(self) -> tuple[Record, Iterator[Record]]:
-        header, records, _ = stream_table(self._source, lambda name: _spelled(name) in COLUMNS, ", ".join(COLUMNS))
-        return header, records
+        layout = layout_by_names(self._source, lambda name: _spelled(name) in COLUMNS, ", ".join(COLUMNS))
+        return layout.header, layout.records()
 
 
 def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, Any]], options: Options) -> Iterable[Row]:
