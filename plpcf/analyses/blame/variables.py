@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from plpcf.base.errors import Error, OutOfTime, Span
 from plpcf.questions.alternatives import alternatives
-from plpcf.questions.posterior import Session
+from plpcf.questions.pipeline import Session
 from plpcf.questions.structure import structure
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, Term, Var, is_ground, is_primed, matches, negation
