@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -44,3 +44,9 @@ class TableReport(NamedTuple):
         if self.subjects is None:
             return f"shares in the column {self.count_column}"
         return f"{self.subjects:,} subjects, counted in the column {self.count_column}"
+
+
+def tables_document(reports: Iterable[TableReport]) -> dict[str, object]:
+    """The part of a result's JSON that says how its tables were read."""
+    tables = [report.to_dict() for report in reports]
+    return {"tables": tables} if tables else {}
