@@ -19,13 +19,18 @@ class Equation(NamedTuple):
 
 def constants(equations: Mapping[int, Equation]) -> dict[int, Gate]:
     """The unknowns that hold even if no uncertain gate does, and those that fail even if all do."""
-    certain = _provable(equations, lambda gate: gate == ALWAYS)
-    possible = _provable(equations, lambda gate: gate != NEVER)
+    certain = derivable(equations, lambda gate: gate == ALWAYS)
+    possible = set(derivable(equations))
     return {unknown: NEVER for unknown in equations if unknown not in possible} | dict.fromkeys(certain, ALWAYS)
 
 
-def _provable(equations: Mapping[int, Equation], holds: Callable[[Gate], bool]) -> set[int]:
-    """Forward chaining in linear time, by counting what each equation still lacks (Dowling and Gallier 1984)."""
+def derivable(
+    equations: Mapping[int, Equation], holds: Callable[[Gate], bool] = lambda gate: gate != NEVER
+) -> list[int]:
+    """The unknowns that follow from the gates that hold, or by default may, in the order of their shortest proofs.
+
+    This takes linear time, by counting what each equation still lacks (Dowling and Gallier 1984).
+    """
     users = defaultdict(list)
     lacking = {}
     for unknown, (kind, unknowns, gate) in equations.items():
@@ -39,7 +44,7 @@ def _provable(equations: Mapping[int, Equation], holds: Callable[[Gate], bool]) 
             lacking[user] -= 1
             if not lacking[user]:
                 proved.append(user)
-    return set(proved)
+    return proved
 
 
 def aliases(equations: Mapping[int, Equation]) -> dict[int, int]:

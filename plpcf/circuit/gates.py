@@ -3,7 +3,8 @@
 Equal nodes are stored once, so whatever an intervention did not really change is the same gate in every world.
 
 A node's inputs have lower numbers than it has, except within a cycle. The nodes of a cycle have consecutive numbers,
-are ALL or ANY, and never negate one another. They stand for their least fixed point.
+are ALL or ANY, and never negate one another. Only the first input of each can be from outside the cycle. They stand
+for their least fixed point.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 from plpcf.base.graphs import components
 from plpcf.circuit.equations import Equation, aliases, constants
-from plpcf.circuit.nodes import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, PENDING, Gate, Kind, Node, Threshold
+from plpcf.circuit.nodes import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, PENDING, Gate, Kind, Node, Threshold, neutral
 from plpcf.circuit.weights import Weight
 from plpcf.syntax.terms import Clause, Term
 
@@ -70,7 +71,7 @@ class Circuit:
         """`all` or `any`, by its kind."""
         if kind == AT_LEAST:
             raise ValueError("a threshold needs its amounts: copy it, or lower the problem")
-        return self._combine(kind, ALWAYS if kind == ALL else NEVER, gates)
+        return self._combine(kind, neutral(kind), gates)
 
     def both(self, left: Gate, right: Gate) -> Gate:
         """`all` of two gates, by a shorter way."""
@@ -151,19 +152,21 @@ class Circuit:
             elif node == cycle.start:
                 yield cycle
 
-    def equations(self, cycle: Sequence[int], gates: Mapping[Gate, Gate], into: Circuit) -> dict[int, Equation]:
-        """One of `cycles` as equations for a circuit in which `gates` stand for the cycle's outside inputs."""
+    def equations(self, cycle: Sequence[int], gates: Mapping[Gate, Gate] | None = None) -> dict[int, Equation]:
+        """One of `cycles` as equations, perhaps with `gates` in place of its inputs from outside."""
         found = {}
         for node in cycle:
-            kind, inputs = self.nodes[node]
-            outside = into.combine(kind, [gates[gate] for gate in inputs if gate not in cycle])
-            found[node] = Equation(kind, [gate for gate in inputs if gate in cycle], outside)
+            kind, (first, *others) = self.nodes[node]
+            if first in cycle:
+                found[node] = Equation(kind, [first, *others], neutral(kind))
+            else:
+                found[node] = Equation(kind, others, first if gates is None else gates[first])
         return found
 
     def copy(self, source: Circuit, component: Sequence[int], gates: Mapping[Gate, Gate]) -> dict[int, Gate]:
         """Make here any component of `source` but a leaf, with `gates` in place of its inputs from outside."""
         if len(component) > 1:
-            return self.fixed_point(source.equations(component, gates, into=self))
+            return self.fixed_point(source.equations(component, gates))
         (node,) = component
         kind, inputs = source.nodes[node]
         replaced = [gates[gate] for gate in inputs]
@@ -202,13 +205,13 @@ class Circuit:
 
     # Storing equal nodes once
 
-    def _combine(self, kind: Kind, neutral: Gate, gates: Iterable[Gate]) -> Gate:
+    def _combine(self, kind: Kind, unit: Gate, gates: Iterable[Gate]) -> Gate:
         inputs = set(gates)
-        inputs.discard(neutral)
+        inputs.discard(unit)
         if len(inputs) < 2:
-            return inputs.pop() if inputs else neutral
-        if -neutral in inputs:
-            return -neutral
+            return inputs.pop() if inputs else unit
+        if -unit in inputs:
+            return -unit
         ordered = tuple(sorted(inputs))
         if self.unsettled and not self.unsettled.isdisjoint(map(abs, ordered)):
             # Here `a, \+a` is not simplified, since that could hide a cycle through negation.
@@ -219,7 +222,7 @@ class Circuit:
             if gate > 0:
                 break
             if -gate in inputs:
-                return -neutral
+                return -unit
         return self._node(kind, ordered)
 
     def _node(self, kind: Kind, inputs: tuple[int, ...]) -> int:

@@ -40,7 +40,7 @@ class _Lowering:
         circuit, first = self._circuit, component[0]
         kind = circuit.nodes[first].kind
         if len(component) > 1:
-            lowered = break_cycle(circuit, circuit.equations(component, self.gates, into=circuit), self._spend)
+            lowered = break_cycle(circuit, circuit.equations(component, self.gates), self._spend)
         elif kind == AT_LEAST and not self._keep_counts:
             lowered = {first: self._threshold(first)}
         else:

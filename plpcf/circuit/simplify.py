@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
+from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, Circuit, Gate
 
 
 class Problem(NamedTuple):
@@ -41,9 +41,17 @@ def reduction(problem: Problem, propagate: bool = True, free: Container[int] = (
     forced = _forced(source, problem.evidence) if propagate else {}
     leaves = _Leaves(source, result, forced, free)
     gates, evidence = {ALWAYS: ALWAYS, NEVER: NEVER}, []
+    copies: dict[int, Gate] = {}  # Of the last cycle or threshold. Within a cycle, nothing is taken to be constant.
     for node in source.cone([*problem.evidence, *problem.queries]):
         kind, inputs = source.nodes[node]
-        gate = leaves.copy(*inputs) if kind == LEAF else result.combine(kind, [gates[gate] for gate in inputs])
+        if kind == LEAF:
+            gate = leaves.copy(*inputs)
+        elif kind != AT_LEAST and node not in source.cycles:
+            gate = result.combine(kind, [gates[gate] for gate in inputs])
+        else:
+            if node not in copies:
+                copies = result.copy(source, source.cycles.get(node, (node,)), gates)
+            gate = copies[node]
         if node in forced:
             evidence.append(gate * forced[node])
             gate = forced[node]
@@ -91,7 +99,7 @@ def _forced(circuit: Circuit, evidence: Sequence[Gate]) -> dict[int, Gate]:
         if abs(gate) not in forced:
             sign = forced[abs(gate)] = ALWAYS if gate > 0 else NEVER
             kind, inputs = circuit.nodes[abs(gate)]
-            if kind != LEAF and (kind == ALL) == (gate > 0):
+            if kind == (ALL if gate > 0 else ANY) and abs(gate) not in circuit.cycles:
                 pending += [sign * each for each in inputs]
     del forced[ALWAYS]
     return forced

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from plpcf.base.options import Options
-from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
+from plpcf.circuit.equations import Equation, derivable
+from plpcf.circuit.gates import ALL, ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate, Kind
+from plpcf.circuit.thresholds import Unfolding
 from plpcf.engines import TooLarge
 from plpcf.engines.native import Runner
 from plpcf.engines.order import choice_order
@@ -47,7 +50,8 @@ class Diagram:
             self.manager = BCDDManager(max(max_nodes, 16), cache, 1)
         self.manager.add_vars(len(self.choice_at))
         self._functions = {ALWAYS: self.manager.true(), NEVER: self.manager.false()}
-        self._last_level = {ALWAYS: 0}
+        self._last_level = {ALWAYS: 0, NEVER: 0}
+        self._unfoldings: dict[Hashable, Unfolding[Function]] = {}
 
     def run(self, job: Callable[[Diagram], Result]) -> Result:
         """Do all work on the diagram in here, and call `beat` between its steps."""
@@ -57,20 +61,63 @@ class Diagram:
             raise TooLarge(f"the decision diagram needs more than {self.max_nodes:,} nodes") from None
 
     def functions(self, gates: Sequence[Gate]) -> list[Function]:
-        functions, last_level = self._functions, self._last_level
-        for node in self.circuit.cone(gate for gate in gates if gate not in functions):
+        functions, circuit = self._functions, self.circuit
+        for node in circuit.cone(gate for gate in gates if gate not in functions):
             if node in functions:
                 continue
-            kind, inputs = self.circuit.nodes[node]
+            kind, inputs = circuit.nodes[node]
             if kind == LEAF:
-                function, last_level[node] = self.leaf(*inputs), self.bits[inputs[0]].stop
+                self._define(node, self.leaf(*inputs), self.bits[inputs[0]].stop)
+            elif node in circuit.cycles:
+                self._iterate(circuit.equations(circuit.cycles[node]))
             else:
-                ordered = sorted(inputs, key=lambda gate: last_level[abs(gate)])
-                parts = [functions[gate] for gate in ordered]
-                function = self._pairwise(operator.and_ if kind == ALL else operator.or_, parts)
-                last_level[node] = last_level[abs(ordered[-1])]
-            functions[node], functions[-node] = function, ~function
+                ordered = sorted(inputs, key=self._last_level.__getitem__)
+                function = self._threshold(node) if kind == AT_LEAST else self._combine(kind, ordered)
+                self._define(node, function, self._last_level[ordered[-1]])
         return [functions[gate] for gate in gates]
+
+    def _define(self, node: int, function: Function, last_level: int) -> None:
+        self._functions[node], self._functions[-node] = function, ~function
+        self._last_level[node] = self._last_level[-node] = last_level
+
+    def _combine(self, kind: Kind, gates: Iterable[Gate]) -> Function:
+        parts = [self._functions[gate] for gate in gates]
+        return self._pairwise(operator.and_ if kind == ALL else operator.or_, parts)
+
+    def _threshold(self, node: int) -> Function:
+        """The terms are decided in the diagram's own order, so that each step only adds to the top of it."""
+        inputs = self.circuit.nodes[node].inputs
+        amounts, bound = self.circuit.thresholds[node]
+        if (inputs, amounts) not in self._unfoldings:
+            ordered = sorted(zip(inputs, amounts, strict=True), key=lambda term: self._last_level[term[0]])
+            terms = [(self._functions[gate], amount) for gate, amount in ordered]
+            never, always = self._functions[NEVER], self._functions[ALWAYS]
+            self._unfoldings[inputs, amounts] = Unfolding(terms, self._decide, never, always)
+        return self._unfoldings[inputs, amounts].at_least(bound)
+
+    def _decide(self, term: Function, if_true: Function, if_false: Function) -> Function:
+        self.beat()
+        return term.ite(if_true, if_false)
+
+    def _iterate(self, equations: dict[int, Equation]) -> None:
+        """A cycle's least fixed point: from false, recompute until nothing changes (Vlasselaer et al. 2015).
+
+        Equal functions are one object here, so the end is seen at once, long before gates could be sure of it.
+        """
+        last_level = max(self._last_level[equation.gate] for equation in equations.values())
+        users = defaultdict(list)
+        for node, equation in equations.items():
+            self._define(node, self._functions[NEVER], last_level)
+            for used in equation.unknowns:
+                users[used].append(node)
+        order, stale = derivable(equations), set(equations)
+        while stale:
+            for node in filter(stale.__contains__, order):
+                stale.remove(node)
+                function = self._combine(*self.circuit.nodes[node])
+                if function != self._functions[node]:
+                    self._define(node, function, last_level)
+                    stale.update(users[node])
 
     def assume(self, evidence: Function, gates: Sequence[Gate]) -> None:
         """From here on, `gates` only matter where the evidence holds, so whatever it rules out can be false."""

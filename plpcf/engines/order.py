@@ -1,105 +1,152 @@
 """The order of a diagram's choices, on which its size depends entirely.
 
-Causes come before effects: the walk is depth first and takes the deepest input first. The eager order also takes a
-gate as soon as it lacks nothing but its own choices, so that the diagram need not remember its inputs for long.
-That suits reachability; on Bayesian networks it opens too many branches at once.
+Causes come before effects: the walk is depth first and takes the deepest input first (Malik et al. 1988). The eager
+order also takes a gate as soon as it lacks nothing but its own choices, so that the diagram need not remember its
+inputs for long. That suits reachability; on Bayesian networks it opens too many branches at once.
 """
 
 from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from plpcf.circuit.equations import derivable
 from plpcf.circuit.gates import ALL, LEAF, Circuit, Gate
 from plpcf.circuit.weights import Row, Unknown
 
 
 def choice_order(circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> list[int]:
-    walk = _Walk(circuit, roots, is_eager)
-    pending = sorted((abs(root) for root in reversed(roots) if abs(root) in walk.height), key=walk.height.__getitem__)
-    visited = set()
-    while pending:
-        node = pending.pop()
-        if node in walk.started:
-            continue
-        if node in visited or not walk.waiting.get(node):
-            walk.take(node)
-        else:
-            visited.add(node)
-            pending += [node, *sorted(walk.inputs[node], key=lambda source: (walk.height[source], -source))]
+    shape = _Shape(circuit, roots)
+    walk = _Walk(shape, is_eager)
+    by_height = shape.height.__getitem__
+    walk.visit(sorted((abs(root) for root in reversed(roots) if abs(root) in shape.height), key=by_height))
+    walk.visit(sorted(shape.cut_off, key=by_height, reverse=True))
     return _with_groups_together(circuit, list(walk.placed))
 
 
-class _Walk:
-    def __init__(self, circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> None:
-        self._nodes, self._is_eager = circuit.nodes, is_eager
-        self.placed: dict[int, None] = {}
-        self.started: set[int] = set()
-        self.height: dict[int, int] = {}
-        self.inputs: dict[int, list[int]] = {}  # Of each gate, those that are not leaves.
-        self._leaves: dict[int, list[int]] = {}
-        self._users: dict[int, list[int]] = defaultdict(list)  # Of each gate, and of each choice under the key ~choice.
-        self._starts: set[int] = set()
-        nodes, height, users = circuit.nodes, self.height, self._users
-        for node in circuit.cone(roots):
-            kind, inputs = nodes[node]
+class _Shape:
+    """The cone of some gates as an acyclic graph. A cycle keeps only the edges that follow its shortest proofs."""
+
+    def __init__(self, circuit: Circuit, roots: Sequence[Gate]) -> None:
+        self.choice_of: dict[int, int] = {}  # Of each leaf.
+        self.gates: dict[int, list[int]] = {}  # Of each gate, the inputs that are not leaves.
+        self.leaves: dict[int, list[int]] = {}  # And those that are.
+        self.users: dict[int, list[int]] = defaultdict(list)  # Of each gate.
+        self.readers: dict[int, list[int]] = defaultdict(list)  # Of each choice.
+        self.height: dict[int, int] = {}  # The longest way down to a leaf.
+        self.cut_off: set[int] = set()  # The gates that have lost an edge to a user.
+        # The choices that act in some world with no other gate true, as they do just below an intervention.
+        self.starters: set[int] = set()
+        for node in _inputs_first(circuit, roots):
+            kind, inputs = circuit.nodes[node]
             if kind == LEAF:
-                height[node] = 0
+                self.choice_of[node], self.height[node] = inputs[0], 0
                 continue
-            gates, leaves, tallest = self.inputs.setdefault(node, []), self._leaves.setdefault(node, []), 0
-            for source in map(abs, inputs):
-                if level := height[source]:
-                    gates.append(source)
-                    users[source].append(node)
-                    tallest = level if level > tallest else tallest
-                else:
-                    leaves.append(source)
-                    users[~nodes[source][1][0]].append(node)
-            height[node] = tallest + 1
-            if kind == ALL and gates and leaves and set(inputs).isdisjoint(gates):
-                self._starts.update(nodes[leaf][1][0] for leaf in leaves)
-        self.waiting = {node: len(gates) for node, gates in self.inputs.items()}
-        self._uses = Counter(leaf for leaves in self._leaves.values() for leaf in leaves)
-        self._depth = dict.fromkeys(self.inputs, 0)
-        for node in reversed(self.inputs):
-            for source in self.inputs[node]:
-                self._depth[source] = max(self._depth[source], self._depth[node] + 1)
+            self._add_gate(node, inputs)
+            if kind == ALL and self.gates[node] and set(inputs).isdisjoint(self.gates[node]):
+                self.starters.update(self.choice_of[leaf] for leaf in self.leaves[node])
+        self.uses = Counter(leaf for leaves in self.leaves.values() for leaf in leaves)
+        self.depth = self._depths()
 
-    def take(self, first: int) -> None:
-        """Place a ready gate's choices and, if eager, those of each gate that thereby becomes ready.
+    def _add_gate(self, node: int, inputs: Sequence[Gate]) -> None:
+        gates, leaves, tallest = [], [], 0
+        for source in map(abs, inputs):
+            height = self.height.get(source)
+            if height is None:
+                self.cut_off.add(source)
+            elif height:
+                gates.append(source)
+                self.users[source].append(node)
+                tallest = height if height > tallest else tallest
+            else:
+                leaves.append(source)
+                self.readers[self.choice_of[source]].append(node)
+        self.gates[node], self.leaves[node], self.height[node] = gates, leaves, tallest + 1
 
-        Where worlds part, the diagram has to follow each of them. Those parts come last, the deepest first, and
-        so does each part within them that starts by itself.
-        """
-        nodes, waiting, users, placed = self._nodes, self.waiting, self._users, self.placed
-        tasks, forks, is_in_fork = [first], list[tuple[int, int]](), False
-        while tasks or forks:
-            is_in_fork |= not tasks
-            node = tasks.pop() if tasks else (first := heapq.heappop(forks)[1])
-            if node < 0:  # The gate -node is done.
-                for user in reversed(users[-node]):
-                    waiting[user] -= 1
-                    if not waiting[user] and self._is_eager:
-                        tasks.append(user)
-            elif node not in waiting:
-                if (choice := nodes[node][1][0]) not in placed:
-                    placed[choice] = None
-                    tasks += [user for user in reversed(users[~choice]) if not waiting[user] and self._is_eager]
-            elif node not in self.started:
-                fresh = [leaf for leaf in self._leaves[node] if nodes[leaf][1][0] not in placed]
-                if fresh and node != first and self._is_fork(node, fresh) and (not is_in_fork or self._is_start(fresh)):
-                    heapq.heappush(forks, (-self._depth[node], node))
+    def _depths(self) -> dict[int, int]:
+        """The longest way up from each gate."""
+        depth = dict.fromkeys(self.gates, 0)
+        for node in reversed(self.gates):
+            for source in self.gates[node]:
+                depth[source] = max(depth[source], depth[node] + 1)
+        return depth
+
+
+def _inputs_first(circuit: Circuit, roots: Sequence[Gate]) -> Iterator[int]:
+    for component in circuit.components(roots):
+        if len(component) == 1:
+            yield component[0]
+        else:
+            yield from derivable(circuit.equations(component))
+
+
+class _Walk:
+    """Where worlds part, the diagram has to follow each of them. Such a gate is a fork, and is put off."""
+
+    def __init__(self, shape: _Shape, is_eager: bool) -> None:
+        self._shape, self._is_eager = shape, is_eager
+        self.placed: dict[int, None] = {}  # The choices, in their order.
+        self._taken: set[int] = set()
+        self._lacking = {node: len(gates) for node, gates in shape.gates.items()}  # Inputs that are not done.
+        self._forks: list[tuple[int, int]] = []  # A heap, with the deepest on top.
+
+    def visit(self, pending: list[int]) -> None:
+        """Take these nodes, from the last, each after its inputs."""
+        height = self._shape.height
+        opened = set()
+        while pending:
+            node = pending.pop()
+            if node in self._taken:
+                continue
+            if node in opened or not self._lacking.get(node):
+                self._take(node, is_in_fork=False)
+                while self._forks:
+                    self._take(heapq.heappop(self._forks)[1], is_in_fork=True)
+            else:
+                opened.add(node)
+                pending += [node, *sorted(self._shape.gates[node], key=lambda source: (height[source], -source))]
+
+    def _take(self, first: int, is_in_fork: bool) -> None:
+        """Place a ready node's choices and, if eager, those of each gate that thereby becomes ready."""
+        shape = self._shape
+        tasks = [first]  # A node is to be taken. Its negation is a reminder that it is done, once its leaves are.
+        while tasks:
+            node = tasks.pop()
+            if node < 0:
+                tasks += self._finish(-node)
+            elif node in shape.choice_of:
+                tasks += self._place(shape.choice_of[node])
+            elif node not in self._taken:
+                fresh = [leaf for leaf in shape.leaves[node] if shape.choice_of[leaf] not in self.placed]
+                if fresh and node != first and self._must_wait(node, fresh, is_in_fork):
+                    heapq.heappush(self._forks, (-shape.depth[node], node))
                 else:
-                    self.started.add(node)
+                    self._taken.add(node)
                     tasks += [-node, *sorted(fresh, reverse=True)]
 
-    def _is_fork(self, node: int, fresh: list[int]) -> bool:
-        return bool(self.inputs[node]) and any(self._uses[leaf] > 1 for leaf in fresh)
+    def _finish(self, gate: int) -> list[int]:
+        """Gives the gates to take next."""
+        ready = []
+        for user in reversed(self._shape.users[gate]):
+            self._lacking[user] -= 1
+            if self._is_eager and not self._lacking[user]:
+                ready.append(user)
+        return ready
 
-    def _is_start(self, fresh: list[int]) -> bool:
-        """Whether a choice acts in some world with no other gate true, as it does just below an intervention."""
-        return any(self._nodes[leaf][1][0] in self._starts for leaf in fresh)
+    def _place(self, choice: int) -> list[int]:
+        """Gives the gates to take next."""
+        is_new = choice not in self.placed
+        self.placed[choice] = None
+        if not (is_new and self._is_eager):
+            return []
+        return [reader for reader in reversed(self._shape.readers[choice]) if not self._lacking[reader]]
+
+    def _must_wait(self, node: int, fresh: list[int], is_in_fork: bool) -> bool:
+        """A fork waits. Within one, a further fork waits only if it starts by itself."""
+        shape = self._shape
+        is_fork = bool(shape.gates[node]) and any(shape.uses[leaf] > 1 for leaf in fresh)
+        return is_fork and (not is_in_fork or any(shape.choice_of[leaf] in shape.starters for leaf in fresh))
 
 
 def _with_groups_together(circuit: Circuit, order: list[int]) -> list[int]:

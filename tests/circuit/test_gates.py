@@ -6,10 +6,13 @@ from fractions import Fraction
 
 import pytest
 
+from plpcf import engines
 from plpcf.base.errors import LimitError
+from plpcf.base.options import Options
 from plpcf.circuit.equations import Equation
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, Circuit
 from plpcf.circuit.lowering import lower_gates
+from plpcf.circuit.simplify import Problem
 
 COINS = 5
 WORLDS = list(itertools.product((True, False), repeat=COINS))
@@ -109,3 +112,15 @@ def test_printing():
         "g6 = any(g2, g7), on the cycle from g6",
         "g7 = all(~g3, g6), on the cycle from g6",
     ]
+
+
+@pytest.mark.parametrize("engine", ["bdd", "auto", "elimination"])
+def test_engines_weigh_cycles_and_thresholds(engine):
+    def chance(worlds):
+        return sum(Fraction(2 ** world.count(False), 3**COINS) for world in worlds)
+
+    for seed in range(100):
+        circuit, known = random_gates(seed)
+        observed = random.Random(seed).choice(list(known))
+        found = engines.weigh(Problem(circuit, [observed], list(known)), Options(engine=engine, fractions=True))
+        assert found == [chance(known[observed] & worlds) for worlds in (EVERY, *known.values())], seed

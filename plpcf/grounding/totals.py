@@ -1,0 +1,238 @@
+"""Arithmetic on counts and sums, as gates. `transform.counting` makes the goals that lead here."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from plpcf.base.errors import Error, LimitError
+from plpcf.base.progress import check_time
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.syntax.arithmetic import COMPARISONS, evaluate, finite
+from plpcf.syntax.numbers import Number, as_term
+from plpcf.syntax.terms import TRUE, Struct, Term, Var, is_ground, matches
+from plpcf.transform.counting import BAG, GROUND, GROUPS, MEASURE
+
+Solution = tuple[Term, Gate]
+Amount = int | Fraction
+
+_MAX_VALUES = 200_000
+_BAG = "$bag"  # Its arguments are amounts and their gates, in turn.
+
+
+class _Sum(NamedTuple):
+    """A constant, plus the amount of each gate that holds."""
+
+    constant: Amount
+    terms: list[tuple[Gate, Amount]]
+
+    def plus(self, other: _Sum) -> _Sum:
+        return _Sum(self.constant + other.constant, self.terms + other.terms)
+
+    def times(self, factor: Amount) -> _Sum:
+        return _Sum(self.constant * factor, [(gate, amount * factor) for gate, amount in self.terms])
+
+
+def solve(circuit: Circuit, answers: Sequence[Solution], task: Term, result: Term) -> list[Solution]:
+    """The solutions of a `$total` goal whose own goal has these answers. Each is to be unified with `result`."""
+    assert type(task) is Struct
+    if task == GROUPS:
+        found = _groups(circuit, answers)
+    elif task in (BAG, GROUND):
+        if task == GROUND and not all(is_ground(_parts(item)[1]) for item, _ in answers):
+            hint = "bind each variable of the counted goal, as in count((person(X), ill(X)))"
+            raise Error("an instance that is counted has an unbound variable", None, hint)
+        found = [(_bag(answers), ALWAYS)]
+    elif task.name == "is":
+        found = _evaluated(circuit, task.args[0], result)
+    else:
+        found = [(TRUE, _compared(circuit, task))]
+    return [(term, gate) for term, gate in found if gate != NEVER]
+
+
+def _parts(term: Term) -> tuple[Term, ...]:
+    assert type(term) is Struct
+    return term.args
+
+
+def _bag(answers: Sequence[Solution]) -> Struct:
+    return Struct(_BAG, tuple(part for item, gate in answers for part in (_parts(item)[0], gate)))
+
+
+def _items(bag: Term) -> Iterator[Solution]:
+    parts = _parts(bag)
+    for amount, gate in zip(parts[::2], parts[1::2], strict=True):
+        assert type(gate) is int
+        yield amount, gate
+
+
+def _groups(circuit: Circuit, answers: Sequence[Solution]) -> list[Solution]:
+    groups = defaultdict(list)
+    for item, gate in answers:
+        groups[_parts(item)[2]].append((item, gate))
+    return [
+        (Struct("-", (group, _bag(members))), circuit.any(gate for _, gate in members))
+        for group, members in groups.items()
+    ]
+
+
+def _compared(circuit: Circuit, test: Struct) -> Gate:
+    holds = COMPARISONS[test.name]
+    difference = _linear(Struct("-", test.args))
+    if difference is None:
+        cases = _cases(circuit, test.args)
+        return circuit.any(gate for (left, right), gate in cases if holds(left, right))
+    unit = _unit(difference)
+    zero, above = _at_least(circuit, difference, [0, unit])
+    is_below, is_equal, is_above = (holds(sign, 0) for sign in (-1, 0, 1))
+    if is_below != is_above:
+        gate = zero if is_equal == is_above else above
+        return gate if is_above else -gate
+    equal = circuit.both(zero, -above)
+    return equal if is_equal else -equal
+
+
+def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:
+    if (total := _linear(expression)) is not None:
+        return _totals(circuit, total, lambda value: type(result) is Var or as_term(value) == result)
+    gates = defaultdict(list)
+    for (value,), gate in _cases(circuit, [expression]):
+        gates[as_term(value)].append(gate)
+    return [(value, circuit.any(ways)) for value, ways in gates.items()]
+
+
+def _linear(expression: Term) -> _Sum | None:
+    """The expression as a sum over gates, if it is one."""
+    if not _is_uncertain(expression):
+        value = evaluate(expression)
+        return None if isinstance(value, float) else _Sum(value, [])
+    assert type(expression) is Struct
+    if expression.name == MEASURE:
+        kind, bag = expression.args
+        if kind == Struct("count"):
+            return _Sum(0, [(gate, 1) for _, gate in _items(bag)])
+        return _Sum(0, [(gate, _amount(amount)) for amount, gate in _items(bag)]) if kind == Struct("sum") else None
+    match expression.name, [_linear(argument) for argument in expression.args]:
+        case "+", [_Sum() as left, _Sum() as right]:
+            return left.plus(right)
+        case "-", [_Sum() as left, _Sum() as right]:
+            return left.plus(right.times(-1))
+        case "-", [_Sum() as only]:
+            return only.times(-1)
+        case "*", [_Sum() as total, _Sum(factor, [])] | [_Sum(factor, []), _Sum() as total]:
+            return total.times(factor)
+        case "/", [_Sum() as total, _Sum(divisor, [])] if divisor:
+            return total.times(1 / Fraction(divisor))
+    return None
+
+
+def _is_uncertain(term: Term) -> bool:
+    return type(term) is Struct and (term.name == MEASURE or any(map(_is_uncertain, term.args)))
+
+
+def _amount(term: Term) -> Amount:
+    value = evaluate(term)
+    return value if type(value) is int else finite(value, term)
+
+
+def _unit(total: _Sum) -> Fraction:
+    """A step of which every value of the sum is a multiple."""
+    return Fraction(1, math.lcm(total.constant.denominator, *(amount.denominator for _, amount in total.terms)))
+
+
+def _at_least(circuit: Circuit, total: _Sum, bounds: Sequence[Amount]) -> list[Gate]:
+    scale = _unit(total).denominator
+    terms = [(gate, int(amount * scale)) for gate, amount in total.terms]
+    return circuit.at_least_each(terms, [math.ceil((bound - total.constant) * scale) for bound in bounds])
+
+
+def _totals(circuit: Circuit, total: _Sum, is_wanted: Callable[[Amount], bool]) -> list[Solution]:
+    """Each value of a sum. As in Prolog, it is an integer only where no float has been added."""
+    amounts: dict[Gate, Amount] = {ALWAYS: total.constant}
+    for gate, amount in total.terms:
+        amounts[gate] = amounts.get(gate, 0) + amount
+    reached = _reachable(amounts.pop(ALWAYS), list(amounts.values()))
+    values = sorted({value for value, _ in reached})
+    steps = [*_at_least(circuit, total, values), NEVER]
+    has_float = circuit.any(gate for gate, amount in amounts.items() if type(amount) is not int)
+    found = []
+    for value, (reaches, passes) in zip(values, itertools.pairwise(steps), strict=True):
+        forms: list[Amount] = [kind(value) for kind in (int, Fraction) if (value, kind) in reached]
+        for form in filter(is_wanted, forms):
+            is_this_form = ALWAYS if len(forms) == 1 else -has_float if type(form) is int else has_float
+            found.append((as_term(form), circuit.all([reaches, -passes, is_this_form])))
+    return found
+
+
+def _reachable(start: Amount, amounts: list[Amount]) -> set[tuple[Amount, type]]:
+    """What adding some of the amounts can give, each with its type, since 1 and 1.0 are equal in Python."""
+    reached: set[tuple[Amount, type]] = {(start, type(start))}
+    for (amount, _), copies in Counter((amount, type(amount)) for amount in amounts).items():
+        before = [value for value, _ in reached]
+        for times in range(1, copies + 1):
+            sums = [value + times * amount for value in before]
+            reached.update(zip(sums, map(type, sums), strict=True))
+            _check_values(len(reached))
+    return reached
+
+
+def _extremes(circuit: Circuit, measure: Struct) -> list[Solution]:
+    """Each value of a `min` or a `max`. An empty bag has none."""
+    kind, bag = measure.args
+    gates = defaultdict(list)
+    for amount, gate in _items(bag):
+        gates[amount].append(gate)
+    found, none_better = [], ALWAYS
+    for amount in sorted(gates, key=evaluate, reverse=kind == Struct("max")):
+        holds = circuit.any(gates[amount])
+        found.append((amount, circuit.both(holds, none_better)))
+        none_better = circuit.both(-holds, none_better)
+    return found
+
+
+def _cases(circuit: Circuit, expressions: Sequence[Term]) -> Iterator[tuple[list[Number], Gate]]:
+    """The values of expressions that are no plain sums, for each combination of the values of the sums in them."""
+    parts = {part: _values(circuit, part) for expression in expressions for part in _uncertain_parts(expression)}
+    _check_values(math.prod(map(len, parts.values())))
+    for case in itertools.product(*parts.values()):
+        if (gate := circuit.all(gate for _, gate in case)) == NEVER:
+            continue
+        values = {part: value for part, (value, _) in zip(parts, case, strict=True)}
+        try:
+            yield [evaluate(_replaced(expression, values)) for expression in expressions], gate
+        except Error as error:
+            hint = "to leave out such a value, name the count and test it first, as in N is count(ill(_)), N > 0"
+            raise Error(f"{error.message}, for a value that a count or sum may take", None, hint) from None
+
+
+def _uncertain_parts(expression: Term) -> Iterator[Struct]:
+    if type(expression) is Struct and _is_uncertain(expression):
+        if matches(expression, MEASURE, 2) or _linear(expression) is not None:
+            yield expression
+        else:
+            for argument in expression.args:
+                yield from _uncertain_parts(argument)
+
+
+def _values(circuit: Circuit, part: Struct) -> list[Solution]:
+    total = _linear(part)
+    return _extremes(circuit, part) if total is None else _totals(circuit, total, lambda _: True)
+
+
+def _replaced(term: Term, values: dict[Struct, Term]) -> Term:
+    if type(term) is not Struct:
+        return term
+    if term in values:
+        return values[term]
+    return term._replace(args=tuple(_replaced(argument, values) for argument in term.args))
+
+
+def _check_values(count: int) -> None:
+    check_time()
+    if count > _MAX_VALUES:
+        hint = "compare the sum with a bound, or take its expectation, in place of listing its values"
+        raise LimitError(f"a count or sum has more than the limit of {_MAX_VALUES:,} values", None, hint)
