@@ -4,47 +4,62 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from problog import logic
 
 from plpcf.base.errors import Error
 from plpcf.syntax import tokens
+from plpcf.syntax.numbers import as_term
 from plpcf.syntax.terms import AND, CHAINS, LIST, NOT, OR, Clause, Real, String, Struct, Term, Var, chain
+
+# ProbLog has no type annotations, so these names say what its objects are.
+ProblogTerm: TypeAlias = Any  # A `logic.Term`, or a variable: an integer or None.
+Database: TypeAlias = Any  # A `ClauseDB`.
+Call: TypeAlias = Any  # A part of the state of a call, which ProbLog passes on by keyword.
 
 # ProbLog drops the apostrophes from a name, so `dead'` would be `dead`. This mark and the world's number stand in.
 _WORLD_MARK = "\0"
 _UNQUOTED = {AND: ",", OR: ";", NOT: "\\+", LIST: ".", "[]": "[]"}
 
 
-def constant(value: float) -> Any:
-    """ProbLog's constructor would round to 15 decimals."""
-    result = logic.Constant(0)
-    result.functor = value
-    return result
+class _Real(logic.Constant):
+    """A float that remembers our number. ProbLog's own is rounded to 15 decimals whenever it is built or copied."""
+
+    def __init__(self, real: Real) -> None:
+        super().__init__(0)
+        self.functor = float(real.value)
+        self.real = real
+
+    def with_args(self, *_: ProblogTerm, p: ProblogTerm = None) -> _Real:
+        return self
 
 
-def to_problog(term: Term) -> Any:
+def _written(variable: Var) -> ProblogTerm:
+    return logic.Var(variable.name)
+
+
+def to_problog(term: Term, to_variable: Callable[[Var], ProblogTerm] = _written) -> ProblogTerm:
     if type(term) is int:
         return logic.Constant(term)
     if type(term) is Var:
-        return logic.Var(term.name)
+        return to_variable(term)
     if type(term) is Real:
-        return constant(float(term.value))
+        return _Real(term)
     if type(term) is String:
         return logic.Constant(f'"{term.text}"')
     assert type(term) is Struct
-    functor, args = _functor(term.name, term.world), [to_problog(argument) for argument in term.args]
-    if term.signature == ("::", 2) and not args[1].is_var():
+    functor, args = _functor(term.name, term.world), [to_problog(argument, to_variable) for argument in term.args]
+    if term.signature == ("::", 2) and type(term.args[1]) is Struct:
         return args[1].with_probability(args[0])
     if term.name in CHAINS and len(args) > 2:
         return functools.reduce(lambda tail, item: logic.Term(functor, item, tail), reversed(args))
     return logic.Term(functor, *args)
 
 
-def to_body(goals: Sequence[Term], connective: type = logic.And) -> Any:
+def to_body(goals: Sequence[Term], connective: type = logic.And) -> ProblogTerm:
     """Goals joined in a balanced tree, because ProbLog compiles a body by recursion."""
     if len(goals) > 1:
         return connective(to_body(goals[: len(goals) // 2], connective), to_body(goals[len(goals) // 2 :], connective))
@@ -56,7 +71,7 @@ def to_body(goals: Sequence[Term], connective: type = logic.And) -> Any:
     return logic.Not("\\+", to_body(goal.args)) if goal.signature == (NOT, 1) else to_problog(goal)
 
 
-def to_clauses(clause: Clause) -> list[Any]:
+def to_clauses(clause: Clause) -> list[ProblogTerm]:
     """One ProbLog clause for each head."""
     heads = [to_problog(head) for head in clause.heads]
     if clause.weights:
@@ -64,7 +79,7 @@ def to_clauses(clause: Clause) -> list[Any]:
     return [logic.Clause(head, to_body(clause.body)) if clause.body else head for head in heads]
 
 
-def to_statement(term: Any) -> Any:
+def to_statement(term: ProblogTerm) -> ProblogTerm:
     """What `assertz` adds. ProbLog tells a rule by its class, and would store a plain `:-` term as a fact."""
     rule = from_problog(term)
     head, *body = rule.args if type(rule) is Struct and rule.signature in ((":-", 2), ("<-", 2)) else (rule,)
@@ -73,16 +88,16 @@ def to_statement(term: Any) -> Any:
     return logic.Clause(to_problog(head), to_body(body)) if body else term
 
 
-def from_problog(term: Any) -> Term:
+def from_problog(term: ProblogTerm) -> Term:
     if term is None or type(term) is int:
         return Var(f"_#{term}")
     functor = term.functor
     if isinstance(term, logic.Var):
         return Var(functor)
+    if type(term) is _Real:
+        return term.real
     if isinstance(functor, float):
-        if not math.isfinite(functor):
-            return Struct("-", (Struct("inf"),)) if functor < 0 else Struct(repr(functor))
-        return Real(Decimal(repr(functor)))
+        return Real(Decimal(repr(functor))) if math.isfinite(functor) else as_term(functor)
     if isinstance(functor, int):
         return int(functor)
     if not isinstance(functor, str):
@@ -116,19 +131,25 @@ def from_functor(functor: str) -> tuple[str, int]:
     return name.strip("'").replace("\1", "'"), int(world)
 
 
-def respelt(term: Any) -> Any:
-    """An atom in the spelling of `to_problog`; any other term as it is."""
+def respelt(term: ProblogTerm) -> ProblogTerm:
+    """An atom or a float as `to_problog` would make it; any other term as it is."""
     is_atom = type(term) is logic.Term and not term.args and type(term.functor) is str and term.functor[:1] != '"'
-    return to_problog(from_problog(term)) if is_atom else term
+    is_float = type(term) is logic.Constant and term.is_float()
+    return to_problog(from_problog(term)) if is_atom or is_float else term
 
 
-def measure(term: Any) -> tuple[int, int, int]:
-    """The size of a ProbLog term, its depth, and how much of it is new. A list's tail is no deeper than the list."""
+class Extent(NamedTuple):
+    size: int
+    depth: int  # A list's tail is no deeper than the list.
+    new: int  # How much of it was never measured before.
+
+
+def measure(term: ProblogTerm) -> Extent:
     if not isinstance(term, logic.Term):
-        return 1, 1, 0
+        return Extent(1, 1, 0)
     if not term.args:
         extra = len(term.functor) >> 4 if type(term.functor) is str else 0
-        return 1 + extra, 1, extra
+        return Extent(1 + extra, 1, extra)
     spine = []
     while isinstance(term, logic.Term) and term.args and "_measure" not in vars(term):
         spine.append(term)
@@ -136,10 +157,10 @@ def measure(term: Any) -> tuple[int, int, int]:
     size, depth, new = vars(term)["_measure"] if isinstance(term, logic.Term) and term.args else measure(term)
     for term in reversed(spine):
         parts = [measure(argument) for argument in term.args[:-1]]
-        size += 1 + sum(part[0] for part in parts)
-        new += term.arity + sum(part[2] for part in parts)
-        depth = max([depth + (term.functor not in (".", ",", ";")), *(part[1] + 1 for part in parts)])
-        term._measure = size, depth, 0
+        size += 1 + sum(part.size for part in parts)
+        new += term.arity + sum(part.new for part in parts)
+        depth = max([depth + (term.functor not in (".", ",", ";")), *(part.depth + 1 for part in parts)])
+        term._measure = Extent(size, depth, 0)
         # ProbLog would find this out anew for each tail of a list.
         term._cache_is_ground = all(isinstance(part, logic.Term) and part.is_ground() for part in term.args)
-    return size, depth, new
+    return Extent(size, depth, new)

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
+from plpcf.base.errors import Span
 from plpcf.circuit.gates import Gate
+from plpcf.grounding.problog.unification import Context
 
-if TYPE_CHECKING:
-    from plpcf.grounding.problog.tabling import Table
+
+class Tabled(Protocol):
+    """What an answer knows of the call that it answers."""
+
+    functor: str | None
+    span: Span
+    is_cyclic: bool
 
 
 class Step:
@@ -35,7 +42,7 @@ class Answer:
 
     __slots__ = ("gates", "parts", "ranks", "values", "table")
 
-    def __init__(self, values: Any, table: Table) -> None:
+    def __init__(self, values: Context, table: Tabled) -> None:
         self.gates: tuple[Gate, ...] = ()  # One gate, once someone has asked for it.
         self.parts: list[Proof] = []
         self.ranks: list[int] = []  # The clause of each part.
@@ -45,8 +52,11 @@ class Answer:
 
 # ProbLog's builtins report 0 for a proof that needs nothing.
 Proof: TypeAlias = "Step | Both | Answer | int"
-# The clauses that a proof takes, which sort proofs into Prolog's order, and the gates that it needs.
-Derivation = tuple[tuple[int, ...], tuple[Gate, ...]]
+
+
+class Derivation(NamedTuple):
+    order: tuple[int, ...]  # The clauses that it takes, which sort derivations into Prolog's order.
+    gates: tuple[Gate, ...]
 
 
 def gates_of(proof: Proof) -> tuple[Gate, ...]:
@@ -60,23 +70,23 @@ def derivations(proof: Proof, spend: Callable[[int], None]) -> list[Derivation]:
 
     def expand(proof: Proof) -> list[Derivation]:
         if isinstance(proof, int):
-            return [((), ())]
+            return [Derivation((), ())]
         if isinstance(proof, Step):
-            return [((proof.rank,), proof.gates)]
+            return [Derivation((proof.rank,), proof.gates)]
         if isinstance(proof, Both):
             firsts, seconds = map(expand, proof.parts)
             spend(len(firsts) * len(seconds) - 1)
-            return [(order + later, gates + more) for order, gates in firsts for later, more in seconds]
+            return [Derivation(order + later, gates + more) for order, gates in firsts for later, more in seconds]
         if proof in ancestors or proof in known:
             return known.get(proof, [])
         ancestors.add(proof)
         found = [
-            ((rank, *order), gates)
+            Derivation((rank, *order), gates)
             for rank, part in zip(proof.ranks, proof.parts, strict=True)
             for order, gates in expand(part)
         ]
         ancestors.remove(proof)
-        spend(max(len(found) - 1, proof.table.is_cyclic))
+        spend(max(len(found) - 1, 1 if proof.table.is_cyclic else 0))
         if not proof.table.is_cyclic:
             known[proof] = found
         return found

@@ -6,7 +6,6 @@ import itertools
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from problog import logic
 from problog.clausedb import ClauseDB
@@ -17,12 +16,13 @@ from plpcf.base.interpreter import deep_recursion
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.grounding import Instances
-from plpcf.grounding.problog.builtins import CHOOSE, SOLUTION, Engine
-from plpcf.grounding.problog.convert import from_functor, from_problog, to_body, to_clauses, to_problog
+from plpcf.grounding.problog.builtins import CHOOSE, Engine
+from plpcf.grounding.problog.collecting import SOLUTION
+from plpcf.grounding.problog.convert import Database, from_functor, from_problog, to_body, to_clauses, to_problog
 from plpcf.grounding.problog.proofs import Answer, nearest
 from plpcf.grounding.problog.tabling import atom_of
 from plpcf.syntax.printer import show_signature
-from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground
+from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, negation
 from plpcf.transform import Program, Twin
 from plpcf.transform.counting import forget_counted_items
 
@@ -31,8 +31,9 @@ _lock = threading.RLock()
 _SPARE_TABLES = 2000
 
 _A, _B = Var("A"), Var("B")
-# ProbLog cannot `call` a conjunction or a disjunction without these.
+# ProbLog cannot `call` a conjunction, a disjunction or a negation without these.
 _PRELUDE = [
+    (negation(_A), (negation(_A),)),
     (Struct(AND, (_A, _B)), (_A, _B)),
     (Struct(OR, (_A, _B)), (_A,)),
     (Struct(OR, (_A, _B)), (_B,)),
@@ -107,7 +108,7 @@ class _Databases:
         self.model, self.engine = model, engine
         engine.generated = model.generated
         self.base = ClauseDB(builtins=engine.get_builtins())
-        self.layer: Any = None
+        self.layer: Database = None
         self._loaded: set[Signature] = set()
         self._goals = itertools.count()
         self._ceiling = 0
@@ -140,7 +141,7 @@ class _Databases:
                 self._add(clause, self.layer)
         problog_export.database = self.layer
 
-    def ask(self, goal: Goal, template: Term, database: Any = None) -> list[Answer]:
+    def ask(self, goal: Goal, template: Term, database: Database = None) -> list[Answer]:
         database = self.layer if database is None else database
         head = Struct(f"$goal{next(self._goals)}", (template,))
         self._add(Clause((head,), (), (goal.term,), goal.span), database)
@@ -159,7 +160,7 @@ class _Databases:
         self._shared_names = {name for name, _ in self._loaded & model.definitions.keys()}
         self._shared_names -= {name for name, _ in model.comparisons}
 
-    def _add(self, clause: Clause, database: Any, only: Signature | None = None) -> None:
+    def _add(self, clause: Clause, database: Database, only: Signature | None = None) -> None:
         choice = self.engine.register(clause) if clause.weights else None
         for index, head in enumerate(clause.heads):
             if only not in (None, head.signature):

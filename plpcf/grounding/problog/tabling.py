@@ -1,14 +1,14 @@
 """ProbLog's engine, with another way to table calls.
 
 ProbLog selects the clauses, and runs conjunctions, builtins and libraries. Its own handling of cycles
-rejects some stratified programs, so calls are tabled here instead, by SLG resolution: a table is complete once the
-strongly connected set of calls that it belongs to has nothing left to do.
+rejects some stratified programs, so calls are tabled here instead, by SLG resolution (Chen and Warren 1996):
+a table is complete once the strongly connected set of calls that it belongs to has nothing left to do.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 from problog.engine import substitute_call_args
 from problog.engine_stack import SimpleBuiltIn, SimpleProbabilisticBuiltIn
@@ -21,31 +21,41 @@ from plpcf.base.options import Options
 from plpcf.base.progress import check_time
 from plpcf.circuit.cycles import Cycles
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
-from plpcf.grounding.problog.convert import from_problog, measure
+from plpcf.grounding.problog.convert import Call, Database, from_problog, measure
 from plpcf.grounding.problog.proofs import Answer, Both, Proof, Step, gates_of
-from plpcf.grounding.problog.unification import Message, UnifyingEngine, renamed
+from plpcf.grounding.problog.unification import Context, Message, UnifyingEngine, renamed
 from plpcf.syntax.terms import Struct
 
-Caller = tuple[int | None, Any, Any]  # ProbLog's parent, identifier and transform.
-
+NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 40
 
 
-class Table:
+class Caller(NamedTuple):
+    """Where ProbLog wants an answer sent."""
+
+    parent: int | None
+    identifier: Call
+    transform: Call  # From the answer's values to those of the caller's variables.
+
+
+_NOBODY = Caller(None, None, None)
+
+
+class CallTable:
     """The answers to one call. To ProbLog's engine it is the parent of the clauses that it tries."""
 
     def __init__(self, engine: TablingEngine, functor: str | None, caller: Caller, span: Span) -> None:
-        self.engine: Any = engine
+        self.engine = engine
         self.functor = functor
-        self.caller: Any = caller
+        self.caller = caller
         self.span = span  # The user's clause that made the call.
         self.answers: dict[tuple, Answer] = {}
         self.consumers: list[Caller] = []
         self.position = -1  # Its place among the incomplete tables.
         self.is_cyclic = False
 
-    def new_result(self, values: Any, proof: Proof, rank: int, is_last: bool) -> tuple[bool, list[Message]]:
+    def new_result(self, values: Context, proof: Proof, rank: int, is_last: bool) -> tuple[bool, list[Message]]:
         name = self.engine.variant(values) if self.functor is not NEGATION else ()
         answer = self.answers.get(name)
         is_new = answer is None
@@ -56,9 +66,8 @@ class Table:
                 self.engine.check_growth(len(self.answers), "answers to one recursive call")
         answer.parts.append(proof)
         answer.ranks.append(rank)
-        return False, [
-            message for consumer in self.consumers for message in self.messages(consumer, [answer])
-        ] if is_new else []
+        waiting = self.consumers if is_new else ()
+        return False, [message for consumer in waiting for message in self.messages(consumer, [answer])]
 
     def complete(self, source: object) -> tuple[bool, list[Message]]:
         return False, self.engine.exhausted(self) if source is _EXHAUSTED else []
@@ -79,16 +88,13 @@ class Table:
         if self.position >= 0:
             self.consumers.append(caller)
             return messages
-        return [*messages, complete(caller[0], caller[1])]
+        return [*messages, complete(caller.parent, caller.identifier)]
 
 
-NEGATION = "\\+"
-
-
-class Negation(Table):
+class NegationTable(CallTable):
     """A table with one answer, for all the solutions of the negated goal."""
 
-    context: Any
+    context: Context
 
     def report(self, caller: Caller) -> list[Message]:
         parent, identifier, transform = caller
@@ -102,6 +108,9 @@ class Negation(Table):
         return [new_result(parent, values, Step((gate,), parts=solved), identifier, True)]
 
 
+_Kind = TypeVar("_Kind", bound=CallTable)
+
+
 class TablingEngine(UnifyingEngine):
     pointer: int
 
@@ -110,20 +119,18 @@ class TablingEngine(UnifyingEngine):
         self.circuit = circuit
         self.cycles = Cycles(circuit, options.max_ground)
         self.options = options
-        self.tables: dict[str, dict[tuple, Table]] = {}
-        self.spans: dict[Any, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.tables: dict[str, dict[tuple, CallTable]] = {}
+        self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
         self.steps = 0
-        self._incomplete: list[Table] = []
-        self._leaders: list[Table] = []  # The oldest table of each set of calls that are known to need one another.
+        self._incomplete: list[CallTable] = []
+        self._leaders: list[CallTable] = []  # The oldest table of each set of calls that are known to need one another.
 
-    def solve(self, node: int, args: list[Any], database: Any, span: Span) -> list[Answer]:
+    def solve(self, node: int, args: Context, database: Database, span: Span) -> list[Answer]:
         """Run a predicate to completion. Builtins such as findall call this while an outer run waits."""
-        table = Table(self, None, (None, None, None), span)
-        base, messages = (
-            self.pointer,
-            self._open(table, [node], renamed(args), database, None)[::-1],
-        )
+        table = CallTable(self, None, _NOBODY, span)
+        base = self.pointer
+        messages = self._open(table, [node], renamed(args), database, None)[::-1]
         while messages:
             action, receiver, values, context = messages.pop()
             if receiver is None:
@@ -139,9 +146,8 @@ class TablingEngine(UnifyingEngine):
                     self.stack[receiver] = None
             except Exception as fault:
                 place = self.spans.get(receiver) if action == "e" else None
-                raise self.explain(
-                    fault, place or self.place(context.get("current_clause"), context.get("parent", receiver))
-                ) from None
+                place = place or self.place(context.get("current_clause"), context.get("parent", receiver))
+                raise self.explain(fault, place) from None
             messages += reversed(replies)
         if table.position >= 0:
             raise Error("this goal depends on its own solutions: a cycle through findall or its kin", span)
@@ -152,17 +158,17 @@ class TablingEngine(UnifyingEngine):
     def explain(self, fault: Exception, span: Span) -> Exception:
         raise NotImplementedError
 
-    def place(self, clause: int | None, parent: Any) -> Span:
+    def place(self, clause: int | None, parent: Call) -> Span:
         """The user's clause that is running, or that called the library which is."""
         record = self.stack[parent]
-        while clause not in self.spans and record and not isinstance(record, Table):
+        while clause not in self.spans and record and not isinstance(record, CallTable):
             record = self.stack[record.parent]
         return self.spans.get(clause) or (record or self._incomplete[-1]).span
 
     def eval_define(
-        self, node: Any, context: Any, parent: int, identifier: Any = None, transform: Any = None, **rest: Any
+        self, node: Call, context: Context, parent: int, identifier: Call = None, transform: Call = None, **rest: Call
     ) -> list[Message]:
-        caller = parent, identifier, transform
+        caller = Caller(parent, identifier, transform)
         name = self.variant(context)
         table = self.tables.setdefault(node.functor, {}).get(name)
         if table is not None:
@@ -173,20 +179,20 @@ class TablingEngine(UnifyingEngine):
         if not clauses:
             return [complete(parent, identifier)]
         self.spend_on(context)
-        table = Table(self, node.functor, caller, self.place(rest.get("current_clause"), parent))
+        table = CallTable(self, node.functor, caller, self.place(rest.get("current_clause"), parent))
         if (node.functor, node.arity) not in rest["database"].dont_cache:
             self.tables[node.functor][name] = table
         return self._open(table, sorted(clauses), context, rest["database"], None)
 
-    def eval_disj(self, node: Any, **call: Any) -> list[Message]:
-        return self._open_anonymous(Table, None, node.children, **call)[1]
+    def eval_disj(self, node: Call, **call: Call) -> list[Message]:
+        return self._open_anonymous(CallTable, None, node.children, **call)[1]
 
-    def eval_neg(self, node: Any, **call: Any) -> list[Message]:
-        table, messages = self._open_anonymous(Negation, NEGATION, [node.child], **call)
+    def eval_neg(self, node: Call, **call: Call) -> list[Message]:
+        table, messages = self._open_anonymous(NegationTable, NEGATION, [node.child], **call)
         table.context = call["context"]
         return messages
 
-    def eval_builtin(self, node: Any, **call: Any) -> list[Message]:
+    def eval_builtin(self, node: Call, **call: Call) -> list[Message]:
         """Number a builtin's solutions, for findall's order."""
         try:
             messages = super().eval_builtin(node=node, **call)
@@ -200,14 +206,15 @@ class TablingEngine(UnifyingEngine):
         return messages
 
     def _open_anonymous(
-        self, kind: Any, functor: str | None, nodes: Iterable[int], **call: Any
-    ) -> tuple[Any, list[Message]]:
+        self, kind: type[_Kind], functor: str | None, nodes: Iterable[int], **call: Call
+    ) -> tuple[_Kind, list[Message]]:
         clause, parent = call.get("current_clause"), call["parent"]
-        table = kind(self, functor, (parent, call.get("identifier"), call.get("transform")), self.place(clause, parent))
+        caller = Caller(parent, call.get("identifier"), call.get("transform"))
+        table = kind(self, functor, caller, self.place(clause, parent))
         return table, self._open(table, nodes, call["context"], call["database"], clause)
 
     def _open(
-        self, table: Table, nodes: Iterable[int], context: Any, database: Any, clause: int | None
+        self, table: CallTable, nodes: Iterable[int], context: Context, database: Database, clause: int | None
     ) -> list[Message]:
         """Try the nodes. Messages are handled depth first, so the last one arrives when all that they cause is done."""
         self.check_growth(len(self._incomplete), "nested calls")
@@ -218,16 +225,16 @@ class TablingEngine(UnifyingEngine):
         call = {"database": database, "target": self, "context": context, "parent": pointer, "current_clause": clause}
         return [*(("e", node, (), {**call, "identifier": node}) for node in nodes), complete(pointer, _EXHAUSTED)]
 
-    def exhausted(self, table: Table) -> list[Message]:
+    def exhausted(self, table: CallTable) -> list[Message]:
         if self._leaders[-1] is table:
             self._leaders.pop()
             members = self._incomplete[table.position :]
             del self._incomplete[table.position :]
             self._complete(members)
-        caller, table.caller = table.caller, None
+        caller, table.caller = table.caller, _NOBODY
         return table.report(caller)
 
-    def _complete(self, tables: list[Table]) -> None:
+    def _complete(self, tables: list[CallTable]) -> None:
         is_cyclic = len(tables) > 1 or bool(tables[0].consumers)
         for table in tables:
             table.position, table.consumers, table.is_cyclic = -1, [], is_cyclic
@@ -256,7 +263,7 @@ class TablingEngine(UnifyingEngine):
         return atom_of(answer), self.spans.get(answer.ranks[0], answer.table.span)
 
     @staticmethod
-    def variant(values: Any) -> tuple:
+    def variant(values: Context) -> tuple:
         """Equal for terms that differ only in variables' names. ProbLog compares numbers and variables as text."""
         if not all(isinstance(value, Term) and value.is_ground() for value in values):
             values = substitute_call_args(values, (), 0)[0]
@@ -267,7 +274,7 @@ class TablingEngine(UnifyingEngine):
             ]
         )
 
-    def spend_on(self, values: Any) -> None:
+    def spend_on(self, values: Context) -> None:
         """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
         for value in values:
             size, depth, new = measure(value)

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
 
 from problog.engine import UnknownClause, UnknownClauseInternal
 from problog.engine_stack import StackBasedEngine, Transformations
@@ -17,16 +17,19 @@ from problog.eval_nodes import complete
 from problog.logic import Term
 
 from plpcf.base.errors import Error
+from plpcf.grounding.problog.convert import Call, ProblogTerm
 
-Message = tuple[str, Any, tuple, dict]
+Arguments: TypeAlias = tuple[ProblogTerm, ...]
+Context: TypeAlias = list[ProblogTerm]
+Message: TypeAlias = tuple[str, Call, tuple, dict]  # ProbLog's action, its receiver, its values and its keywords.
 
 _new_variables = itertools.count(-1, -1)
 
 
-class Bindings(dict[Any, Any]):
+class Bindings(dict[int, ProblogTerm]):
     """What each variable is bound to."""
 
-    def unify(self, pairs: Iterable[tuple[Any, Any]]) -> bool:
+    def unify(self, pairs: Iterable[tuple[ProblogTerm, ProblogTerm]]) -> bool:
         pending = list(pairs)[::-1]
         while pending:
             left, right = pending.pop()
@@ -46,7 +49,7 @@ class Bindings(dict[Any, Any]):
                 return False
         return True
 
-    def _bind(self, variable: int, value: Any) -> None:
+    def _bind(self, variable: int, value: ProblogTerm) -> None:
         if type(value) is int and value == variable:
             return
         pending, seen = [value], set()
@@ -61,17 +64,17 @@ class Bindings(dict[Any, Any]):
                 pending += term.args
         self[variable] = value
 
-    def applied(self, terms: Iterable[Any]) -> list[Any]:
+    def applied(self, terms: Iterable[ProblogTerm]) -> list[ProblogTerm]:
         return _substituted(terms, _Values(self))
 
 
-class _Values(dict[Any, Any]):
+class _Values(dict[int, ProblogTerm]):
     """The final value of each variable. A clause's variable that is still unbound becomes a running one."""
 
     def __init__(self, bindings: Bindings) -> None:
         self._bindings = bindings
 
-    def __missing__(self, variable: int) -> Any:
+    def __missing__(self, variable: int) -> ProblogTerm:
         if variable in self._bindings:
             (self[variable],) = _substituted([self._bindings[variable]], self)
         else:
@@ -79,28 +82,30 @@ class _Values(dict[Any, Any]):
         return self[variable]
 
 
-class _Renaming(dict[Any, Any]):
-    def __missing__(self, variable: int | None) -> int:
+class Renaming(dict[object, int]):
+    """A new running variable for each old one."""
+
+    def __missing__(self, variable: object) -> int:
         new = next(_new_variables)
         return new if variable is None else self.setdefault(variable, new)
 
 
-def renamed(terms: Iterable[Any]) -> list[Any]:
+def renamed(terms: Iterable[ProblogTerm]) -> list[ProblogTerm]:
     """A copy with new variables."""
-    return _substituted(terms, _Renaming())
+    return _substituted(terms, Renaming())
 
 
-def unified(args: tuple, position: int, value: Any) -> list[tuple]:
+def unified(args: Arguments, position: int, value: ProblogTerm) -> list[Arguments]:
     """A builtin's solution, in which one argument is `value`, if it can be."""
     bindings = Bindings()
     return [tuple(bindings.applied(args))] if bindings.unify([(args[position], value)]) else []
 
 
-def _substituted(terms: Iterable[Any], values: Any) -> list[Any]:
+def _substituted(terms: Iterable[ProblogTerm], values: Context | _Values | Renaming) -> list[ProblogTerm]:
     return [term.apply(values) if isinstance(term, Term) else values[term] for term in terms]
 
 
-def _same_functor(left: Any, right: Any) -> bool:
+def _same_functor(left: ProblogTerm, right: ProblogTerm) -> bool:
     if type(left.functor) is str and type(right.functor) is str:
         return left.signature == right.signature  # It has no quotes, which libraries add at will.
     return type(left.functor) is type(right.functor) and left.functor == right.functor and left.arity == right.arity
@@ -109,15 +114,17 @@ def _same_functor(left: Any, right: Any) -> bool:
 class UnifyingEngine(StackBasedEngine):
     """A context holds the value of each variable of the running clause, or the arguments of the running call."""
 
-    def create_context(self, content: Iterable[Any], *_: Any, **__: Any) -> list[Any]:
+    def create_context(self, content: Iterable[ProblogTerm], *_: Call, **__: Call) -> Context:
         """ProbLog's carries a state, which no working builtin sets."""
         return list(content)
 
-    def eval_call(self, node_id: int | None, node: Any, context: Any, transform: Any = None, **call: Any) -> Any:
+    def eval_call(
+        self, node_id: int | None, node: Call, context: Context, transform: Call = None, **call: Call
+    ) -> list[Message]:
         args = _substituted(node.args, context)
         unbound = [position for position, value in enumerate(args) if type(value) is int or not value.is_ground()]
 
-        def returned(answer: Any) -> Any:
+        def returned(answer: Context) -> Context | None:
             if not unbound:
                 return context
             bindings, found = Bindings(), renamed([answer[position] for position in unbound])
@@ -130,7 +137,21 @@ class UnifyingEngine(StackBasedEngine):
         except UnknownClauseInternal:
             raise UnknownClause(origin[0], location=None) from None
 
-    def eval_clause(self, node_id: int, node: Any, context: Any, transform: Any = None, **call: Any) -> list[Message]:
+    def call_intern(self, query: ProblogTerm, parent_context: Context | None = None, **call: Call) -> list[Message]:
+        """What `call/N` runs. ProbLog's own takes a negation apart, and only gets one level of it right."""
+        if query.functor == "not" and query.arity == 1:
+            query = Term("\\+", *query.args)
+        node = call["database"].find(query)
+        node = call["database"].get_builtin(query.signature) if node is None else node
+        if node is None:
+            raise UnknownClause(query.signature, location=None)
+        goal = Term(query.functor, *range(query.arity))
+        goal.defnode = node
+        return self.eval_call(None, goal, context=list(query.args), **call)
+
+    def eval_clause(
+        self, node_id: int, node: Call, context: Context, transform: Call = None, **call: Call
+    ) -> list[Message]:
         bindings = Bindings()
         if not bindings.unify(zip(context, node.args, strict=True)):
             return [complete(call["parent"], call.get("identifier"))]
@@ -139,7 +160,7 @@ class UnifyingEngine(StackBasedEngine):
         return self.eval(node.child, context=values, transform=_after(head, transform), **call)
 
 
-def _after(first: Any, transform: Any) -> Any:
+def _after(first: Callable[[Context], Context | None], transform: Call) -> Call:
     transform = Transformations() if transform is None else transform
     transform.addFunction(first)
     return transform

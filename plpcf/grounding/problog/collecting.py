@@ -1,0 +1,106 @@
+"""The builtins that look at all the answers of a goal: `findall`, `all`, `once` and their kin."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from problog import logic
+from problog.engine_builtin import check_mode
+
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.grounding.problog.convert import Call, Database, ProblogTerm
+from plpcf.grounding.problog.proofs import Answer, Proof, Step, derivations
+from plpcf.grounding.problog.tabling import TablingEngine
+from plpcf.grounding.problog.unification import Arguments, renamed, unified
+from plpcf.syntax.terms import Signature
+
+SOLUTION = "$solution"  # '$solution'(Template, Goal) calls Goal.
+Solutions = list[tuple[Arguments, Proof]]
+
+_STEPS_PER_LIST = 5
+
+
+class Member(NamedTuple):
+    """A term, which is there whenever the gate is true."""
+
+    item: ProblogTerm
+    gate: Gate
+
+
+class Collectors:
+    def __init__(self, engine: TablingEngine) -> None:
+        self._engine = engine
+        self._circuit = engine.circuit
+
+    def builtins(self) -> dict[Signature, Callable[..., Solutions]]:
+        return {
+            ("findall", 3): self._findall,
+            ("all", 3): lambda *args, **call: self._all(args, 1, call),
+            ("all_or_none", 3): lambda *args, **call: self._all(args, 0, call),
+            ("once", 1): self._once,
+        }
+
+    def answers(
+        self, template: ProblogTerm, goal: ProblogTerm, database: Database, parent: int, current_clause: int, **_: Call
+    ) -> list[Answer]:
+        """Run a goal to completion. Each answer's values are an instance of the template and one of the goal."""
+        check_mode((goal,), ["c"], functor="call")
+        node = database.find(logic.Term(f"'{SOLUTION}'", None, None))
+        return self._engine.solve(node, [template, goal], database, self._engine.place(current_clause, parent))
+
+    def in_order(self, answers: list[Answer]) -> list[tuple[Answer, Gate]]:
+        """Each proof of the answers, in Prolog's order, with the gate that says when it holds."""
+        engine = self._engine
+        proofs = [(derivation, answer) for answer in answers for derivation in derivations(answer, engine.spend)]
+        proofs.sort(key=lambda proof: proof[0].order)
+        return [(answer, self._circuit.all(map(engine.cycles.settle, proof.gates))) for proof, answer in proofs]
+
+    def _once(self, goal: ProblogTerm, **call: Call) -> Solutions:
+        """An answer is the first when one of its proofs holds and no earlier proof does."""
+        answers = self.answers(goal, goal, **call)
+        is_single = len(answers) == 1  # Then its proofs, which may be very many, need not be listed.
+        proofs = [(answers[0], answers[0].gates[0])] if is_single else self.in_order(answers)
+        ways: dict[Answer, list[Gate]] = defaultdict(list)
+        none_so_far = ALWAYS
+        for answer, gate in proofs:
+            ways[answer].append(self._circuit.all([none_so_far, gate]))
+            none_so_far = self._circuit.all([none_so_far, -gate])
+        firsts = [Member(*renamed(answer.values[:1]), self._circuit.any(gates)) for answer, gates in ways.items()]
+        return self._solutions((goal,), [first for first in firsts if first.gate != NEVER], answers)
+
+    def _findall(self, template: ProblogTerm, goal: ProblogTerm, result: ProblogTerm, **call: Call) -> Solutions:
+        answers = self.answers(template, goal, **call)
+        members = [Member(answer.values[0], gate) for answer, gate in self.in_order(answers)]
+        return self._solutions((template, goal, result), self._lists(members), answers)
+
+    def _all(self, args: Arguments, shortest: int, call: Call) -> Solutions:
+        answers = self.answers(args[0], args[1], **call)
+        lists = self._lists([Member(answer.values[0], answer.gates[0]) for answer in answers])
+        return self._solutions(args, [found for found in lists if found.item.arity >= shortest], answers)
+
+    def _solutions(self, args: Arguments, results: list[Member], used: list[Answer]) -> Solutions:
+        """The call, with each result for its last argument."""
+        parts = tuple(used)
+        return [(found, Step((gate,), parts=parts)) for result, gate in results for found in unified(args, -1, result)]
+
+    def _lists(self, members: list[Member]) -> list[Member]:
+        """Each list that the members can make, with its gate. Built from the end, to share tails."""
+        to_come = Counter(abs(gate) for _, gate in members)
+        # Beside each list stand the gates that it has taken to be true and that some earlier item shares.
+        states: dict[tuple[ProblogTerm, frozenset[Gate]], Gate] = {(logic.Term("[]"), frozenset()): ALWAYS}
+        for item, gate in reversed(members):
+            (item,) = renamed([item])
+            to_come[abs(gate)] -= 1
+            grown = defaultdict(list)
+            for (tail, taken), condition in states.items():
+                for longer, holds in ((logic.Term(".", item, tail), gate), (tail, -gate)):
+                    if holds in taken:
+                        grown[longer, taken if to_come[abs(gate)] else taken - {holds}].append(condition)
+                    elif holds != NEVER and -holds not in taken:
+                        kept = taken | {holds} if to_come[abs(gate)] else taken
+                        grown[longer, kept].append(self._circuit.all([holds, condition]))
+            states = {state: self._circuit.any(conditions) for state, conditions in grown.items()}
+            self._engine.spend(_STEPS_PER_LIST * (len(states) - 1))
+        return [Member(found, gate) for (found, _), gate in states.items() if gate != NEVER]
