@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import decimal
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Mapping
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -13,16 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from plpcf.analyses import query
 from plpcf.analyses.results import Answers
-from plpcf.analyses.semantics import semantics_of
-from plpcf.base.errors import Error, LimitError, Source
+from plpcf.analyses.semantics import open_session
+from plpcf.base.errors import Source
 from plpcf.base.figures import Figure
-from plpcf.base.interpreter import deep_recursion, paused_collector
 from plpcf.base.options import Options
-from plpcf.base.progress import time_limit
 from plpcf.questions import arguments
 from plpcf.questions.arguments import Literals
-from plpcf.questions.pipeline import Session
-from plpcf.questions.reading import read_program
 from plpcf.questions.resolver import Setting
 from plpcf.syntax import files
 from plpcf.syntax.terms import Goal
@@ -31,11 +24,10 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from plpcf.analyses.batch import Reply
+    from plpcf.analyses.batch.questions import QuestionTable
     from plpcf.analyses.blame.result import Blame
     from plpcf.analyses.graph.result import Graph
     from plpcf.analyses.harm.result import Harm
-
-_ARITHMETIC = decimal.Context(prec=34, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 
 def load(path: str | PathLike[str], *more_paths: str | PathLike[str], **options: Any) -> Model:
@@ -59,20 +51,19 @@ class Model:
     def __init__(self, sources: list[Source], options: Options) -> None:
         self.sources = sources
         self.options = options.checked()
-        self._lock = threading.RLock()
-        with self._guarded():
-            self._session = Session(read_program(sources, options), options, semantics_of)
+        self._session = open_session(sources, options)
+        self._asker = query.Asker(self._session)
 
     def query(
         self, *goals: object, evidence: Literals = None, do: Literals = None, every_world: bool = False
     ) -> Answers:
         """Answer the goals, or else the file's queries. With `every_world`, an unprimed goal is answered in each."""
-        with self._working():
-            return query.answer(self._session, self._goals(goals), self._setting(evidence, do), every_world)
+        with self._session.working():
+            return self._asker.answers(goals, evidence, do, every_world)
 
     def quantity(self, expression: object, *, evidence: Literals = None, do: Literals = None) -> Figure:
         """The value of a declared quantity, or of an expression such as `prob(y') - prob(y'')`."""
-        with self._working():
+        with self._session.working():
             goal = self._goal(expression, "quantity")
             query.require_quantity(self._session, goal)
             (figure,) = query.answer(self._session, [goal], self._setting(evidence, do), False).values()
@@ -82,7 +73,7 @@ class Model:
         """The transformed program, as plain ProbLog."""
         from plpcf.analyses.listing import twin_text
 
-        with self._working():
+        with self._session.working():
             return twin_text(self._session, self._goals(goals), self._setting(evidence, do))
 
     def harm(
@@ -97,7 +88,7 @@ class Model:
         """Compare the model's options. `aversion` is lambda, the weight of harm in an option's value."""
         from plpcf.analyses.harm import harm
 
-        with self._working():
+        with self._session.working():
             weight = arguments.non_negative(aversion, "lambda")
             arguments.require_one_of(measure, "measure", ("expected", "summed"))
             baseline, pattern = (
@@ -117,7 +108,7 @@ class Model:
         """Rank the causes of an outcome. `variables` are patterns for the causal model's; `causes` selects rows."""
         from plpcf.analyses.blame import blame
 
-        with self._working():
+        with self._session.working():
             patterns, selected = self._goals(variables, "variable"), self._goals(causes, "cause")
             return blame(self._session, self._context(evidence), self._goal(outcome, "outcome"), patterns, selected)
 
@@ -131,24 +122,30 @@ class Model:
         """The twin network of a question, with a node for each ground atom or for each predicate."""
         from plpcf.analyses.graph import graph
 
-        with self._working():
+        with self._session.working():
             arguments.require_one_of(by, "by", ("auto", "atom", "predicate"))
             return graph(self._session, self._goals(goals), self._setting(evidence, do), by)
 
     def batch(
         self,
-        questions: str | PathLike[str] | Iterable[Mapping[str, Any]],
+        questions: str | PathLike[str] | Iterable[Mapping[str, Any]] | QuestionTable,
         *,
-        jobs: int = 1,
+        jobs: int | None = None,
         executor: Executor | None = None,
-    ) -> Iterator[Reply]:
+    ) -> Generator[Reply, None, None]:
         """A reply to each question, in order, as it comes. Questions are a CSV file, or mappings with its columns."""
         from plpcf.analyses.batch import batch
 
-        return batch(self, questions, jobs, executor)
+        return batch(self._session, questions, jobs, executor)
+
+    @property
+    def figure_type(self) -> type:
+        """`Interval` or `Estimate` if this model's answers may be such, and otherwise `float`."""
+        with self._session.working():
+            return self._session.semantics.figure_type
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.sources, self.options)
+        return Model, (self.sources, self.options._replace(executor=None))
 
     def _goal(self, given: object, role: str) -> Goal:
         return arguments.goal(given, role, self.options.max_depth)
@@ -164,30 +161,3 @@ class Model:
 
     def _context(self, evidence: Literals) -> Setting:
         return self._session.resolver.context(arguments.literals(evidence, "evidence", self.options.max_depth))
-
-    @contextmanager
-    def _working(self) -> Iterator[None]:
-        with self._guarded():
-            self._session.begin()
-            yield
-
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        """One call at a time, under the time limit. Every fault leaves as a located `Error`."""
-        start = self.sources[0].whole()
-        with (
-            self._lock,
-            time_limit(self.options.timeout),
-            decimal.localcontext(_ARITHMETIC),
-            deep_recursion(self.options.max_depth),
-            paused_collector(),
-        ):
-            try:
-                yield
-            except Error as error:
-                error.locate(start).__context__ = None  # A library's own exception may not survive pickling.
-                raise
-            except RecursionError:
-                raise LimitError.passed("a term is too deep for the recursion limit", "max_depth", start) from None
-            except MemoryError:
-                raise LimitError("the machine's memory ran out", start, "lower the limit with --max-memory") from None

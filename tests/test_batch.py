@@ -18,6 +18,7 @@ from fractions import Fraction
 import pytest
 
 import plpcf
+from plpcf.analyses.batch.parcel import Parcel
 from plpcf.analyses.batch.questions import split_literals
 
 SQUAD = r"""
@@ -278,8 +279,8 @@ def test_questions_are_taken_as_they_are_needed(jobs):
 
 
 def test_threads_build_the_model_once(monkeypatch):
-    model, built, build = plpcf.parse(SQUAD + "threaded."), [], plpcf.Model.__init__
-    monkeypatch.setattr(plpcf.Model, "__init__", lambda *given: built.append(build(*given)))
+    model, built, build = plpcf.parse(SQUAD + "threaded."), [], Parcel.opened
+    monkeypatch.setattr(Parcel, "opened", lambda parcel: built.append(parcel) or build(parcel))
     with ThreadPoolExecutor(3) as executor:
         assert values_of(model.batch(QUESTIONS, executor=executor)) == EXPECTED
     assert len(built) == 1
@@ -365,6 +366,20 @@ def test_dask_loses_a_worker_and_no_row(tmp_path):
     assert (process.returncode, complaint) == (0, "")
     assert [float(row["value"].split(";")[0]) for row in rows_in(output)] == EXPECTED
     assert noted(log)[-1] != victim
+
+
+@posix
+def test_losing_the_last_dask_worker_is_said(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    (tmp_path / "q.csv").write_text(f"query\nhang('{tmp_path / 'log'}')\n")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50, "local_directory": tmp_path}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        started(tmp_path, "tricky.pl", "q.csv", "--allow-python", "--scheduler", cluster.scheduler_address) as process,
+    ):
+        until(lambda: noted(tmp_path / "log"))
+        cluster.scale(0)
+        assert "lost its last worker" in process.stderr.readline()
 
 
 def test_a_wrong_scheduler_address(cli):

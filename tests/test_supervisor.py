@@ -83,7 +83,7 @@ def test_a_crash_is_reported(start, tmp_path):
 def test_progress_shows_only_on_a_terminal(start):
     screen, terminal = os.openpty()
     piped, watched, shown = start("stuck.pl", "-t", "2.5"), start("stuck.pl", stderr=terminal), b""
-    while b"read ... " not in shown:
+    while b"prepare ... " not in shown:
         assert select.select([screen], [], [], 60)[0]
         shown += os.read(screen, 1000)
     watched.terminate()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from plpcf.analyses.results import Answers
@@ -10,8 +10,9 @@ from plpcf.base.errors import Error, did_you_mean
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
-from plpcf.questions import quantities
+from plpcf.questions import arguments, quantities
 from plpcf.questions.alternatives import check_disjunctions
+from plpcf.questions.arguments import Literals
 from plpcf.questions.measure import Expectation, Measure
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
@@ -19,6 +20,7 @@ from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
 
+_REMEMBERED = 32
 _EVIDENCE = "the evidence"  # No row can have this name.
 
 
@@ -30,6 +32,28 @@ class Question(NamedTuple):
     quantities: dict[str, Goal]
     conditions: tuple[Term, ...] | None = None  # Those of a textbook formula.
     worlds: tuple[int, ...] = ()  # Where a goal with no prime is asked, besides the actual world.
+
+
+class Asker:
+    """Answers goals, evidence and interventions as callers give them, and remembers the latest answers."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._latest: dict[Hashable, Answers] = {}
+
+    def answers(self, goals: Iterable[object], evidence: Literals, do: Literals, in_every_world: bool) -> Answers:
+        session = self._session
+        depth = session.options.max_depth
+        asked = [arguments.goal(each, "query", depth) for each in arguments.several(goals)]
+        seen = arguments.literals(evidence, "evidence", depth)
+        supposed = arguments.literals(do, "do", depth)
+        # Equal terms may be spelt differently, as 1.0 and 1.00 are, and a goal's spelling labels its row.
+        name = in_every_world, *(tuple(key(goal.term) for goal in part) for part in (asked, seen, supposed))
+        if name not in self._latest:
+            self._latest[name] = answer(session, asked, session.resolver.setting(seen, supposed), in_every_world)
+            if len(self._latest) > _REMEMBERED:
+                del self._latest[next(iter(self._latest))]
+        return self._latest[name]
 
 
 def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_every_world: bool) -> list[Question]:

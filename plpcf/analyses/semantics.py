@@ -1,10 +1,24 @@
-"""Which measure answers a model's questions."""
+"""Opening a model, and choosing the measure that answers its questions."""
 
 from __future__ import annotations
 
+from plpcf.base.calls import guarded
+from plpcf.base.errors import Source
+from plpcf.base.memory import usable_megabytes
+from plpcf.base.options import Options
+from plpcf.base.progress import stage
 from plpcf.questions.exact import ExactSemantics
 from plpcf.questions.measure import Semantics
 from plpcf.questions.pipeline import Session
+from plpcf.questions.reading import read_program
+
+
+def open_session(sources: list[Source], options: Options) -> Session:
+    options = options._replace(max_memory=int(min(options.max_memory, usable_megabytes())))
+    with guarded(options, sources[0].whole()):
+        program = read_program(sources, options)
+        with stage("prepare"):
+            return Session(sources, program, options, semantics_of)
 
 
 def semantics_of(session: Session) -> Semantics:

@@ -84,14 +84,19 @@ class Interval(NamedTuple):
 class Estimate(NamedTuple):
     """A figure with an interval that covers the truth, by default 95 times in 100."""
 
-    estimate: float
-    lower: float
-    upper: float
+    estimate: float | Decimal  # All three are Decimals if they are too small for floats.
+    lower: float | Decimal
+    upper: float | Decimal
     kind: str = "sampled"  # Or "bootstrap": exact for the learnt model, whose data are a sample.
     level: float = 0.95
 
     def to_dict(self) -> dict[str, object]:
-        document = {"estimate": self.estimate, "lower": self.lower, "upper": self.upper, "kind": self.kind}
+        document: dict[str, object] = {
+            "estimate": self.estimate,
+            "lower": self.lower,
+            "upper": self.upper,
+            "kind": self.kind,
+        }
         return document if self.kind == "sampled" else document | {"level": self.level}
 
     def __float__(self) -> float:
@@ -99,14 +104,15 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         if self.kind != "sampled":
-            return f"{self.estimate:.8g} ({Confidence(self.level, self.lower, self.upper)})"
-        reach = max(self.upper - self.estimate, self.estimate - self.lower)
-        if not 0 < reach < math.inf:
-            return f"{self.estimate:.3g} ± {reach:g} (sampled)"
+            return f"{self.estimate:.8g} ({Confidence(self.level, *ends(self))})"
+        estimate, lower, upper = (Decimal(f"{number:.12g}") for number in (self.estimate, self.lower, self.upper))
+        reach = max(upper - estimate, estimate - lower)
+        if not (reach and reach.is_finite()):
+            return f"{self.estimate:.3g} ± {float(reach):g} (sampled)"
         # The last digit shown is the first of the interval's reach, or its second if the first is a 1 or a 2.
-        digit = Decimal(1).scaleb(math.floor(math.log10(reach / 3)))
-        shown = Decimal(self.estimate).quantize(digit) + 0
-        return f"{_digits(shown)} ± {_digits(Decimal(f'{reach:.6g}').quantize(digit, 'ROUND_UP'))} (sampled)"
+        digit = Decimal(1).scaleb((reach / 3).adjusted())
+        shown = estimate.quantize(digit) + 0
+        return f"{_digits(shown)} ± {_digits(reach.quantize(digit, 'ROUND_UP'))} (sampled)"
 
 
 def _digits(number: Decimal) -> str:
@@ -135,7 +141,7 @@ def plain(value: Number) -> Number:
 
 def ends(figure: Figure) -> tuple[float, float]:
     if isinstance(figure, Interval | Estimate):
-        return figure.lower, figure.upper
+        return float(figure.lower), float(figure.upper)
     return float(figure), float(figure)
 
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Mapping
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from plpcf.base.errors import Error, Source
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 ENGINES = ("auto", "bdd", "elimination", "sdd", "ddnnf", "problog", "sample")
 
@@ -23,7 +26,8 @@ class Options(NamedTuple):
     estimate: bool = False  # Sample, where an exact answer would take longer.
     precision: float = 0.005  # The half-width of an estimate's 95% interval, times the figure where that passes 1.
     seed: int = 0  # For estimates and bootstraps.
-    jobs: int = 1  # Processes that draw samples.
+    jobs: int = 1  # Processes that draw samples, or answer a batch.
+    executor: Executor | None = None  # Or any executor, such as a Dask cluster's.
     parameters: Mapping[str, object] | None = None  # Other values for the model's named parameters.
     tables: Mapping[str, object] | None = None  # Data frames or rows, in place of the files that the model names.
     shortcuts: bool = True  # False sends even ground clauses through ProbLog's search.

@@ -15,6 +15,8 @@ from plpcf.base.errors import OutOfTime
 class Listener(Protocol):
     def begin(self, stage: str) -> None: ...
 
+    def update(self, state: str) -> None: ...
+
     def end(self, stage: str, seconds: float, size: str) -> None: ...
 
 
@@ -34,6 +36,12 @@ def stage(name: str) -> Iterator[Callable[[str], None]]:
     finally:
         if audience:
             audience.end(name, time.perf_counter() - start, ", ".join(remarks))
+
+
+def update(state: str) -> None:
+    """Say how far the running stage has come, such as its estimate so far. A terminal shows the latest."""
+    if audience := listener.get():
+        audience.update(state)
 
 
 @contextmanager

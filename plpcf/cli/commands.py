@@ -7,10 +7,12 @@ import contextlib
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, Any
 
 from plpcf.base import progress
 from plpcf.base.errors import Error, Source
+from plpcf.base.options import Options
 from plpcf.files.outputs import whole_file
 
 if TYPE_CHECKING:
@@ -61,19 +63,22 @@ class Stages:
         self._running.append(stage)
         self._tell()
 
+    def update(self, state: str) -> None:
+        self._tell(f": {state}")
+
     def end(self, stage: str, seconds: float, size: str) -> None:
         self._running.pop()
         self._tell()
         if self._is_verbose:
-            print(
-                f"{seconds:8.3f} s  {'  ' * len(self._running)}{stage}{': ' * bool(size)}{size}",
-                file=sys.stderr,
-                flush=True,
-            )
+            indent = "  " * len(self._running)
+            remark = f": {size}" if size else ""
+            print(f"{seconds:8.3f} s  {indent}{stage}{remark}", file=sys.stderr, flush=True)
 
-    def _tell(self) -> None:
+    def _tell(self, remark: str = "") -> None:
         if self._writer is not None:
-            os.write(self._writer, f"{self._running[-1] if self._running else ''} \n".encode(errors="replace"))
+            line = self._running[-1] + remark if self._running else ""
+            shown = "".join(filter(str.isprintable, line[:200]))
+            os.write(self._writer, f"{shown} \n".encode(errors="replace"))
 
 
 def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
@@ -85,12 +90,25 @@ def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
         return 0
     from plpcf.model import load
 
-    if arguments.command == "batch":
-        from plpcf.cli.batch import run_batch
+    with options_in_force(arguments) as given:
+        if arguments.command == "batch":
+            from plpcf.cli.batch import run_batch
 
-        return run_batch(load(*arguments.files[:-1], **options), arguments, stdout)
-    show(ask(load(*arguments.files, **options), arguments), arguments, stdout)
+            return run_batch(load(*arguments.files[:-1], **given._asdict()), arguments, stdout)
+        show(ask(load(*arguments.files, **given._asdict()), arguments), arguments, stdout)
     return 0
+
+
+@contextlib.contextmanager
+def options_in_force(arguments: argparse.Namespace) -> Iterator[Options]:
+    """The model's options, with the executor of --scheduler."""
+    if not vars(arguments).get("scheduler"):
+        yield arguments.options
+        return
+    from plpcf.workers.cluster import connected
+
+    with connected(arguments.scheduler) as cluster:
+        yield arguments.options._replace(executor=cluster.executor, jobs=cluster.threads)
 
 
 def ask(model: Model, arguments: argparse.Namespace) -> Any:

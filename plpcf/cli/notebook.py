@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import contextvars
 import io
+import os
 import re
 import sys
 from pathlib import Path
@@ -36,15 +37,23 @@ def load_ipython_extension(shell: Any) -> None:
 
 def magic(line: str, cell: str | None = None) -> Any:
     """Run a command of plpcf on the cell's model, as in `%%plpcf harm --lambda 2`. `%plpcf --help` lists them."""
+    words = words_of(line)
     try:
-        arguments = _parse(words_of(line) + [_CELL] * (cell is not None))
+        arguments = _parse(words if cell is None else [*words, _CELL])
         return arguments and contextvars.copy_context().run(_run, arguments, cell)
     except Error as error:
         raise CellError(error.message, error.span, error.hint) from None
 
 
 def words_of(line: str) -> list[str]:
-    return ["".join(filter(None, word.groups())) if word.lastindex else word[0] for word in _WORD.finditer(line)]
+    def unquoted(word: re.Match[str]) -> str:
+        """As in a shell, a leading ~ is the home folder unless it is quoted."""
+        if word.lastindex:
+            return "".join(filter(None, word.groups()))
+        option, sign, value = word[0].partition("=") if word[0].startswith("--") else ("", "", word[0])
+        return option + sign + os.path.expanduser(value)
+
+    return [unquoted(word) for word in _WORD.finditer(line)]
 
 
 def _parse(words: list[str]) -> argparse.Namespace | None:
@@ -69,7 +78,8 @@ def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
     sources = [
         Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in arguments.files
     ]
-    result = commands.ask(Model(sources, options), arguments)
+    with commands.options_in_force(arguments) as given:
+        result = commands.ask(Model(sources, given), arguments)
     if arguments.json or arguments.output or isinstance(result, str):
         return commands.show(result, arguments, sys.stdout)
     return result

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
+from plpcf.base.calls import guarded
+from plpcf.base.errors import Source
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.grounding.reasoner import Reasoner
@@ -40,23 +44,30 @@ def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
 class Session:
     """All that is kept from one question about a model to the next."""
 
-    def __init__(self, program: Program, options: Options, semantics_of: Callable[[Session], Semantics]) -> None:
+    def __init__(
+        self, sources: list[Source], program: Program, options: Options, semantics_of: Callable[[Session], Semantics]
+    ) -> None:
+        self.sources = sources  # As they were given, without the files that they consult.
         self.program = program
         self.options = options
         self.reasoner = Reasoner(program, options)
         self.resolver = Resolver(self.reasoner)
         self._semantics_of = semantics_of
+        self._lock = threading.RLock()
 
     @cached_property
     def semantics(self) -> Semantics:
         """Made when first needed, since it may have to fit the model to its data."""
         return self._semantics_of(self)
 
-    def begin(self) -> None:
-        """Start a call."""
-        if "semantics" in vars(self):
-            self.semantics.begin()
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """One call at a time, under the time limit."""
+        with self._lock, guarded(self.options, self.sources[0].whole()):
+            if "semantics" in vars(self):
+                self.semantics.begin()
+            yield
 
     def with_program(self, program: Program) -> Session:
         """A session for a rewritten model, such as one with switches."""
-        return Session(program, self.options, self._semantics_of)
+        return Session(self.sources, program, self.options, self._semantics_of)

@@ -2,39 +2,48 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 from collections.abc import Generator, Iterable, Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from plpcf.analyses.batch.questions import Row, rows_of
-from plpcf.analyses.batch.replies import Reply as Reply
-from plpcf.analyses.batch.replies import outcome_of, prepare
-from plpcf.base.errors import Error, Source
+from plpcf.analyses.batch.answering import Answerer
+from plpcf.analyses.batch.questions import QuestionTable, rows_of
+from plpcf.analyses.batch.replies import Reply
+from plpcf.base.errors import Error
+from plpcf.questions.pipeline import Session
+from plpcf.workers.spread import spread
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from plpcf.model import Model
+__all__ = ["Reply", "batch"]
 
 
 def batch(
-    model: Model, questions: str | PathLike[str] | Iterable[Mapping[str, Any]], jobs: int, executor: Executor | None
+    session: Session,
+    questions: str | PathLike[str] | Iterable[Mapping[str, object]] | QuestionTable,
+    jobs: int | None,
+    executor: Executor | None,
 ) -> Generator[Reply, None, None]:
-    return replies(model, rows_of(questions, model.options), jobs, executor)
+    """A fault of the whole batch is raised at once. A fault of one question is in its reply."""
+    options = session.options
+    options = options._replace(
+        jobs=options.jobs if jobs is None else jobs, executor=executor or options.executor
+    ).checked()
+    rows, ahead = itertools.tee(questions if isinstance(questions, QuestionTable) else rows_of(questions, options))
+    # An error holds the text of its whole file, so it is not sent to a worker.
+    tasks = (None if isinstance(row.asked, Error) else row.asked for row in ahead)
+    outcomes = spread(Answerer(session), tasks, options.jobs, options.executor, options.timeout)
 
+    def replies() -> Generator[Reply, None, None]:
+        with contextlib.closing(outcomes):
+            for outcome, row in zip(outcomes, rows, strict=True):
+                found = row.asked if isinstance(row.asked, Error) else outcome
+                if isinstance(found, Error):
+                    yield Reply(row.cells, None, found.locate(session.sources[0].whole()))
+                else:
+                    yield Reply(row.cells, found, None)
 
-def replies(model: Model, rows: Iterable[Row], jobs: int, executor: Executor | None) -> Generator[Reply, None, None]:
-    """A fault of the whole batch is raised. A fault of one question is in its reply."""
-    if not isinstance(jobs, int) or jobs < 1:
-        raise Error("jobs must be a whole number above 0", Source("<options>", f"jobs={jobs!r}").whole())
-    prepare(model)
-    if executor is not None:
-        from plpcf.workers.spread import on_executor
-
-        return on_executor(model, rows, jobs, executor)
-    # A question that overruns inside native code can only be ended along with its process.
-    if jobs > 1 or model.options.timeout is not None:
-        from plpcf.workers.processes import in_processes
-
-        return in_processes(model, rows, jobs)
-    return (Reply.of(row, outcome_of(model, row.asked)) for row in rows)
+    return replies()

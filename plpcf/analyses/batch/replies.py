@@ -1,19 +1,12 @@
-"""Answering one question of a batch, and the reply that it gets."""
+"""The reply that a question of a batch gets."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from plpcf.analyses.batch.questions import Question, Row
 from plpcf.analyses.results import Answers, document_of
 from plpcf.base.errors import Error
-from plpcf.base.figures import Figure, Interval
-
-if TYPE_CHECKING:
-    from plpcf.model import Model
-
-Outcome: TypeAlias = Answers | Error
 
 _OWN_COLUMNS = ("answer", "value", "value_lower", "value_upper", "value_kind", "error")
 
@@ -24,10 +17,6 @@ class Reply(NamedTuple):
     question: dict[str, Any]
     answers: Answers | None
     error: Error | None
-
-    @classmethod
-    def of(cls, row: Row, outcome: Outcome) -> Reply:
-        return cls(row.cells, None, outcome) if isinstance(outcome, Error) else cls(row.cells, outcome, None)
 
     def to_dict(self) -> dict[str, Any]:
         """The line that `--json` prints."""
@@ -44,7 +33,8 @@ class Reply(NamedTuple):
         """The error on one line."""
         if (error := self.error) is None:
             return None
-        return f"{error.span}: {error.message}" + f" (hint: {error.hint})" * bool(error.hint)
+        located = f"{error.span}: {error.message}"
+        return f"{located} (hint: {error.hint})" if error.hint else located
 
 
 def carried(columns: Collection[str]) -> list[str]:
@@ -54,31 +44,3 @@ def carried(columns: Collection[str]) -> list[str]:
         return renamed(f"input_{name}") if name in columns else name
 
     return [renamed(name) if name in _OWN_COLUMNS else name for name in columns]
-
-
-def prepare(model: Model) -> bool:
-    """Fit the model's data, so that a fault there is raised once and not in every row. Whether it gives intervals."""
-    with model._working():
-        return model._session.semantics.figure_type is Interval
-
-
-def outcome_of(model: Model, asked: Question | Error) -> Outcome:
-    """The answers or the error, with nothing that ties it to this process or keeps the question's work alive."""
-    if isinstance(asked, Error):
-        return asked
-    try:
-        answers = model.query(*asked.goals, evidence=asked.evidence, do=asked.do, every_world=True)
-    except Error as error:
-        return type(error)(error.message, error.span, error.hint)
-    except Exception as fault:
-        hint = "this is a fault in plpcf; ask this question alone to see where"
-        return Error(f"internal error: {fault!r}", model.sources[0].whole(), hint)
-    return Answers(
-        {name: _bare(figure) for name, figure in answers.items()},
-        _bare(answers.evidence_probability),
-        answers.provenance,
-    )
-
-
-def _bare(figure: Figure) -> Figure:
-    return figure._replace(witnesses=None) if isinstance(figure, Interval) else figure
