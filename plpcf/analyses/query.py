@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error, did_you_mean
@@ -13,9 +13,10 @@ from plpcf.circuit.gates import NEVER, Gate
 from plpcf.questions import arguments, quantities
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.arguments import Literals
-from plpcf.questions.measure import Expectation, Measure
+from plpcf.questions.measure import Expectation, Measure, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
+from plpcf.syntax.arithmetic import FUNCTIONS
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
@@ -72,24 +73,38 @@ def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_ever
             first.quantities[key(term)] = Goal(term, span)
         else:
             first.goals.append(session.resolver.goal(term, span))
-    if (
-        asked
-        and worlds
-        and not in_every_world
-        and not first.quantities
-        and all(session.resolver.is_actual(goal.term) for goal in first.goals)
-    ):
-        term, span = first.goals[0]
-        primed = session.resolver.within(term, worlds[0])
-        hint = f"ask for {key(primed)}, with the actual world's beside it if you want both"
-        raise Error("there is an intervention, but no goal has a prime", span, hint)
+    _require_primed(session, first, is_asked=bool(asked))
     return found
+
+
+def _require_primed(session: Session, question: Question, is_asked: bool) -> None:
+    """Refuse a question that no intervention of its own can touch, since a prime was surely forgotten."""
+    resolver, (evidence, interventions) = session.resolver, question.setting
+    if not interventions or (question.goals and question.worlds) or not (question.goals or question.quantities):
+        return
+    statistics = quantities.resolved(question.quantities.values(), resolver)
+    goals = [*question.goals, *quantities.goals_of(statistics)]
+    if not goals or not all(resolver.is_actual(goal.term) for goal in (*goals, *evidence)):
+        return
+    if len(interventions) == len(resolver.interventions) and not question.goals:
+        # The file's own `do` may be there for its assumptions, or for the other quantities that it declares.
+        named = declared_quantities(session)
+        is_picked = is_asked and question.quantities.keys() <= named.keys()
+        if is_picked or any(is_primed(term) for term, _ in session.program.declarations["assume"]):
+            return
+    term, span = next((goal for goal in goals if goal.term != TRUE), goals[0])
+    primed = key(resolver.within(term, min(each.world for each in interventions)))
+    if question.goals and question.conditions is None:
+        hint = f"ask for {primed}, with the actual world's beside it if you want both"
+    else:
+        hint = f"{key(term)} is the actual one, which no intervention changes; write {primed}"
+    raise Error("there is an intervention, but no goal has a prime", span, hint)
 
 
 def twin_questions(session: Session, asked: Sequence[Goal], setting: Setting) -> list[Question]:
     """The questions that each have a twin to show. There is at least one."""
     first, *formulas = questions(session, asked, setting, in_every_world=True)
-    return [first] * bool(first.goals or first.quantities or not formulas) + formulas
+    return [first, *formulas] if first.goals or first.quantities or not formulas else formulas
 
 
 def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_world: bool) -> Answers:
@@ -101,17 +116,15 @@ def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_w
     evidence = rows.pop(_EVIDENCE)
     for formula in formulas:
         rows |= _rows(session, formula, with_evidence=False)
-    return Answers(rows, evidence, session.semantics.provenance())
+    return Answers(rows, evidence, session.provenance())
 
 
 def is_quantity(session: Session, term: Term) -> bool:
-    found = [each for each in quantities.probabilities_in(term) if type(each) is Struct]
-    is_goal = (
-        type(term) is Struct
-        and term.name.isalpha()
-        and term.name not in ("prob", "abs", "min", "max", "log", "exp", "sqrt")
-    )
-    return bool(found) and not is_goal and not any(each.signature in session.program.definitions for each in found)
+    found = quantities.statistics_in(term)
+    if not found or any(each.signature in session.program.definitions for each in found):
+        return False
+    assert type(term) is Struct
+    return term in found or not term.name.isalpha() or term.signature in FUNCTIONS
 
 
 def require_quantity(session: Session, goal: Goal) -> None:
@@ -142,18 +155,18 @@ def copies(session: Session, question: Question, goal: Goal) -> list[Goal]:
 
 def _rows(session: Session, question: Question, with_evidence: bool) -> dict[str, Figure]:
     groups = [copies(session, question, goal) for goal in question.goals]
-    probabilities = quantities.goals_in(question.quantities.values(), session.resolver)
-    goals = [goal for group in (*groups, *probabilities.values()) for goal in group]
+    statistics = quantities.resolved(question.quantities.values(), session.resolver)
+    goals = [goal for group in groups for goal in group] + quantities.goals_of(statistics)
     measure = pose(session, question.setting, goals)
     with stage("ground queries") as report:
-        gates = {_label(term, question): gate for group in groups for term, gate in _instances(session, measure, group)}
-        pairs = [(measure.worlds.gate(goal), measure.worlds.gate(given)) for goal, given in probabilities.values()]
-        report(f"{len(gates) + len(pairs)} queries, {len(measure.circuit.nodes) - 2} gates")
-    values = measure.expectations(
-        [*map(Expectation.probability, gates.values()), *(Expectation.probability(*pair) for pair in pairs)]
-    )
-    rows: dict[str, Any] = dict(zip(gates, values, strict=False))
-    known = dict(zip(probabilities, values[len(gates) :], strict=True))
+        instances = [each for group in groups for each in _instances(session, measure, group)]
+        gates = {_label(term, question): gate for term, gate in instances}
+        asked = [*map(Expectation.probability, gates.values())]
+        asked += [statistic.grounded(measure.worlds) for statistic in statistics.values()]
+        report(f"{len(asked)} queries, {len(measure.circuit.nodes) - 2} gates")
+    values = measure.expectations(asked)
+    rows: dict[str, Value] = dict(zip(gates, values, strict=False))
+    known = dict(zip(statistics, values[len(gates) :], strict=True))
     for name, (expression, span) in question.quantities.items():
         if name in rows:
             raise Error(f"{name} names both a quantity and a query", span)
@@ -192,11 +205,13 @@ def _formula(session: Session, formula: Struct, asked: Goal, setting: Setting) -
     interventions = [each for term in conditions if is_primed(term) for each in resolver.intervention(term, span=span)]
     check_disjunctions(session.reasoner, interventions)
     setting = Setting((*setting.evidence, *evidence), tuple(interventions))
-    return Question(setting, [resolver.goal(conjunction(goals), span)], {}, conditions)
+    question = Question(setting, [resolver.goal(conjunction(goals), span)], {}, conditions)
+    _require_primed(session, question, is_asked=True)
+    return question
 
 
 def _label(term: Term, question: Question) -> str:
     if question.conditions is None:
         return key(term)
-    parts = [links(AND, term), question.conditions][: 1 + bool(question.conditions)]
+    parts = [part for part in (links(AND, term), question.conditions) if part]
     return f"P({'|'.join(key(conjunction([*part, TRUE])).removesuffix(',true') for part in parts)})"

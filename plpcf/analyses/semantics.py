@@ -16,9 +16,9 @@ from plpcf.questions.reading import read_program
 def open_session(sources: list[Source], options: Options) -> Session:
     options = options._replace(max_memory=int(min(options.max_memory, usable_megabytes())))
     with guarded(options, sources[0].whole()):
-        program = read_program(sources, options)
+        reading = read_program(sources, options)
         with stage("prepare"):
-            return Session(sources, program, options, semantics_of)
+            return Session(sources, reading, options, semantics_of)
 
 
 def semantics_of(session: Session) -> Semantics:

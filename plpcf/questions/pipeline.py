@@ -6,13 +6,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import cast
 
 from plpcf.base.calls import guarded
 from plpcf.base.errors import Source
+from plpcf.base.figures import Provenance
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.measure import Evidence, Measure, Semantics
+from plpcf.questions.reading import Reading
 from plpcf.questions.resolver import Resolver, Setting
 from plpcf.syntax.terms import Goal
 from plpcf.transform import Program
@@ -45,12 +48,12 @@ class Session:
     """All that is kept from one question about a model to the next."""
 
     def __init__(
-        self, sources: list[Source], program: Program, options: Options, semantics_of: Callable[[Session], Semantics]
+        self, sources: list[Source], reading: Reading, options: Options, semantics_of: Callable[[Session], Semantics]
     ) -> None:
         self.sources = sources  # As they were given, without the files that they consult.
-        self.program = program
+        self.program, self._tables = reading
         self.options = options
-        self.reasoner = Reasoner(program, options)
+        self.reasoner = Reasoner(self.program, options)
         self.resolver = Resolver(self.reasoner)
         self._semantics_of = semantics_of
         self._lock = threading.RLock()
@@ -59,6 +62,13 @@ class Session:
     def semantics(self) -> Semantics:
         """Made when first needed, since it may have to fit the model to its data."""
         return self._semantics_of(self)
+
+    def provenance(self) -> Provenance:
+        """That of the semantics, with the tables of facts before those of data."""
+        document, notes = self.semantics.provenance()
+        data = cast("list[object]", document.get("tables", []))
+        tables = [*(report.to_dict() for report in self._tables), *data]
+        return Provenance({**document, "tables": tables} if tables else document, notes)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -70,4 +80,4 @@ class Session:
 
     def with_program(self, program: Program) -> Session:
         """A session for a rewritten model, such as one with switches."""
-        return Session(self.sources, program, self.options, self._semantics_of)
+        return Session(self.sources, Reading(program, self._tables), self.options, self._semantics_of)

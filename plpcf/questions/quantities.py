@@ -1,17 +1,83 @@
-"""Arithmetic over `prob(Goal)` and `prob(Goal | Given)`."""
+"""Arithmetic over `prob(Goal | Given)` and `expect(Expression | Given)`, which are called statistics here."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
-from plpcf.circuit import weights
+from plpcf.circuit.gates import NEVER
+from plpcf.grounding import totals
+from plpcf.grounding.reasoner import Worlds
+from plpcf.questions.measure import Expectation, Value
 from plpcf.questions.resolver import Resolver
-from plpcf.syntax.printer import show
-from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, links, matches
+from plpcf.syntax import arithmetic
+from plpcf.syntax.goals import TOTALS, free_variables, map_totals
+from plpcf.syntax.printer import key, show
+from plpcf.syntax.terms import (
+    AND,
+    NOT,
+    Goal,
+    Signature,
+    Struct,
+    Term,
+    conjunction,
+    links,
+    matches,
+    subterms,
+    variables,
+)
+
+# Applies a named function other than + - * and / to values that are no plain numbers. See `Measure.apply`.
+Apply = Callable[[Callable[..., Fraction], str, Sequence[Value]], Value]
+
+_OPERATIONS: dict[Signature, Callable[..., Value]] = {
+    ("+", 2): operator.add,
+    ("-", 2): operator.sub,
+    ("*", 2): operator.mul,
+    ("/", 2): operator.truediv,
+    ("-", 1): operator.neg,
+    ("+", 1): lambda value: value,
+}
+
+
+class Probability(NamedTuple):
+    goal: Goal
+    given: Goal
+
+    def goals(self) -> list[Goal]:
+        return [self.goal]
+
+    def grounded(self, worlds: Worlds) -> Expectation:
+        return Expectation.probability(worlds.gate(self.goal), worlds.gate(self.given))
+
+
+class Mean(NamedTuple):
+    """The expectation of arithmetic over counts and sums."""
+
+    expression: Goal
+    counted: dict[Struct, Goal]  # The goal of each `count` and `sum`.
+    given: Goal
+
+    def goals(self) -> list[Goal]:
+        return list(self.counted.values())
+
+    def grounded(self, worlds: Worlds) -> Expectation:
+        def measured(total: Struct) -> Term:
+            goal = self.counted[total]
+            amount = total.args[0] if total.name == "sum" else 1
+            template = Struct("item", (amount, Struct("instance", tuple(free_variables(goal.term)))))
+            answers = [(item, gate) for item, gate in worlds.solve(goal, template) if gate != NEVER]
+            return totals.measured(total.name, answers)
+
+        try:
+            amounts = totals.amounts_of(worlds.circuit, map_totals(self.expression.term, measured))
+        except Error as error:
+            raise error.locate(self.expression.span) from None
+        return Expectation(amounts, worlds.gate(self.given))
 
 
 def sides(formula: Struct) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -27,48 +93,101 @@ def sides(formula: Struct) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     return tuple(before), tuple(after)
 
 
-def probabilities_in(expression: Term) -> dict[Term, tuple[Term, Term]]:
-    """Each `prob` in an expression, with its goal and its condition."""
-    if type(expression) is not Struct:
-        return {}
-    if expression.name == "prob" and expression.args:
-        goal, given = sides(expression)
-        return {expression: (conjunction(goal), conjunction(given) if given else TRUE)}
-    return {term: parts for argument in expression.args for term, parts in probabilities_in(argument).items()}
+def statistics_in(expression: Term) -> list[Struct]:
+    """Each `prob` and `expect` of an expression."""
+    if type(expression) is not Struct or not expression.args:
+        return []
+    if expression.name in ("prob", "expect"):
+        return [expression]
+    return [statistic for argument in expression.args for statistic in statistics_in(argument)]
 
 
-def goals_in(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, tuple[Goal, Goal]]:
-    """The goal and the condition of each `prob` in the expressions, resolved."""
-    return {
-        term: (resolver.goal(goal, span), resolver.goal(given, span))
-        for expression, span in expressions
-        for term, (goal, given) in probabilities_in(expression).items()
-    }
+def resolved(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, Probability | Mean]:
+    """Each statistic of the expressions, with its goals resolved."""
+    found: dict[Term, Probability | Mean] = {}
+    for expression, span in expressions:
+        for statistic in statistics_in(expression):
+            if statistic.world:
+                hint = "put the prime on the goal inside it, as in prob(dead') or expect(count(ill'(_)))"
+                raise Error(f"{statistic.name} cannot have a prime", span.at(statistic.name), hint)
+            subject, conditions = map(conjunction, sides(statistic))
+            given = resolver.goal(conditions, span)
+            if statistic.name == "prob":
+                found[statistic] = Probability(resolver.goal(subject, span), given)
+            else:
+                found[statistic] = _mean(Goal(subject, span), given, resolver)
+    return found
+
+
+def goals_of(statistics: Mapping[Term, Probability | Mean]) -> list[Goal]:
+    return [goal for each in statistics.values() for goal in (*each.goals(), each.given)]
+
+
+def _mean(expression: Goal, given: Goal, resolver: Resolver) -> Mean:
+    span = expression.span
+    counted: dict[Struct, Goal] = {}
+
+    def noted(total: Struct) -> Term:
+        goal = Struct("call", total.args[-1:], total.world) if total.world else total.args[-1]
+        counted[total] = resolver.goal(goal, span)
+        if matches(counted[total].term, NOT, 1) and variables(goal):
+            hint = "list the instances first, as in count((person(X), \\+ill(X)))"
+            raise Error(f"it is not clear which instances of {key(goal)} count", span, hint)
+        return 0
+
+    for part in subterms(map_totals(expression.term, noted)):
+        if type(part) is Struct and part.signature not in arithmetic.FUNCTIONS and part.name[:1] != "$":
+            hint = "write expect(count(Goal)) or expect(sum(X, Goal)); for the chance of a goal, write prob(Goal)"
+            raise Error(f"expect takes arithmetic over count and sum, and {key(part)} is none", span, hint)
+    return Mean(expression, counted, given)
 
 
 def evaluate(
-    expression: Term, known: Mapping[Term, Any], number: Callable[[Fraction], Any], span: Span, apply: Any = None
-) -> Any:
-    """The value of an expression, given that of each `prob` in it. `number` converts constants."""
-    if expression in known:
-        if known[expression] is None:
-            raise Error(f"the condition of {show(expression)} is impossible", span)
-        return known[expression]
-    try:
-        if not probabilities_in(expression):
-            return number(weights.evaluate(expression))
-        assert type(expression) is Struct
-        values = [evaluate(argument, known, number, span, apply) for argument in expression.args]
+    expression: Term,
+    known: Mapping[Term, Value],
+    number: Callable[[Fraction], Value],
+    span: Span,
+    apply: Apply | None = None,
+) -> Value:
+    """The value of an expression, given that of each statistic in it. `number` converts constants."""
+
+    def value_of(term: Term) -> Value:
+        if term in known:
+            if known[term] is None:
+                raise Error(f"the condition of {show(term)} is impossible")
+            return known[term]
+        if type(term) is Struct and term.signature in TOTALS:
+            raise Error(f"{show(term)} depends on chance", None, f"write expect({show(term)})")
+        if type(term) is not Struct or not term.args or term.name[:1] == "$":
+            return number(arithmetic.rational(term))
+        if not any(type(part) is Struct and (part in known or part.signature in TOTALS) for part in subterms(term)):
+            return number(arithmetic.rational(term))
+        return applied(term, [value_of(argument) for argument in term.args])
+
+    def applied(term: Struct, values: list[Value]) -> Value:
+        def function(*numbers: Fraction) -> Fraction:
+            return arithmetic.finite(arithmetic.apply(term, numbers), term)
+
         if all(isinstance(value, Decimal | Fraction) for value in values):
-            return number(weights.apply(expression, [Fraction(value) for value in values]))
-        if expression.signature not in weights.OPERATIONS and apply:
-            return apply(lambda *numbers: weights.apply(expression, list(numbers)), expression.name, values)
-        if expression.signature not in weights.OPERATIONS:
-            raise Error(
-                f"{expression.name} has no bounds here: on a partly known model, a quantity may use + - * and /"
-            )
-        return weights.OPERATIONS[expression.signature](*values)
+            return number(function(*map(Fraction, values)))
+        if term.signature in _OPERATIONS:
+            return _OPERATIONS[term.signature](*values)
+        if apply is None:
+            raise Error(f"{term.name} cannot be used here: only + - * and / can")
+        return apply(function, term.name, values)
+
+    try:
+        return value_of(expression)
     except ZeroDivisionError:
         raise Error(f"cannot compute {show(expression)}: division by zero", span) from None
     except Error as error:
         raise error.locate(span) from None
+
+
+def probabilities_in(expression: Term) -> list[Struct]:
+    return statistics_in(expression)
+
+
+def goals_in(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, tuple[Goal, Goal]]:
+    found = resolved(expressions, resolver).items()
+    return {term: (each.goal, each.given) for term, each in found if isinstance(each, Probability)}

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from plpcf.base.errors import Source
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
+from plpcf.files.facts import with_facts
+from plpcf.files.reports import TableReport
 from plpcf.syntax import files
 from plpcf.transform import Program, desugar
 
 
-def read_program(sources: list[Source], options: Options) -> Program:
+class Reading(NamedTuple):
+    program: Program
+    tables: list[TableReport]  # How its tables of facts were read.
+
+
+def read_program(sources: list[Source], options: Options) -> Reading:
     with stage("read") as report:
-        clauses = files.gather(sources, options)
+        clauses, tables = with_facts(files.gather(sources, options), options)
         report(f"{len(clauses)} clauses")
         program = desugar(clauses, sources)
-    return program
+    return Reading(program, tables)

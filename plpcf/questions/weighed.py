@@ -25,7 +25,7 @@ class WeighedMeasure(Weigher):
         return self.ratio(part, whole, Limits(lowest, highest))
 
     def expectations(self, asked: Sequence[Expectation]) -> list[Value | None]:
-        joints = [[self.circuit.all([gate, given]) for gate in amounts] for amounts, given in asked]
+        joints = [[self.circuit.both(gate, given) for gate in amounts] for amounts, given in asked]
         needed = dict.fromkeys(gate for gates in joints for gate in gates)
         needed.update(dict.fromkeys(each.given for each in asked if each.given != ALWAYS))
         total, *found = self.weigh(self.evidence, list(needed))

@@ -75,7 +75,7 @@ def blame(
     }
     names = [variable.name for variable in variables]
     has_unused_do = bool(session.program.questions["do"])
-    return Blame(key(outcome.term), causes, names, left_out, shown, has_unused_do, session.semantics.provenance())
+    return Blame(key(outcome.term), causes, names, left_out, shown, has_unused_do, session.provenance())
 
 
 def _selected_rows(session: Session, variables: list[Variable], selected: Sequence[Goal]) -> list[Row]:

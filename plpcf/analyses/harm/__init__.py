@@ -86,7 +86,7 @@ def harm(
         aversion=aversion if session.options.fractions else float(aversion),
         outcome=key(outcome.term) if outcome else None,
         has_unused_do=bool(session.program.questions["do"]),
-        provenance=session.semantics.provenance(),
+        provenance=session.provenance(),
     )
 
 
