@@ -130,7 +130,7 @@ def test_a_quantity_is_asked_by_name_or_written_out():
     effect = "prob(dead') - prob(dead'')"
     model = plpcf.parse(SQUAD + rf"do(order'). do(\+order''). :- quantity(effect, {effect}).", fractions=True)
     assert model.quantity("effect") == model.quantity(effect) == Fraction(49, 50)
-    assert model.quantity("prob(order)", evidence="s(1)") == Fraction(11, 12)
+    assert plpcf.parse(SQUAD, fractions=True).quantity("prob(order)", evidence="s(1)") == Fraction(11, 12)
     with pytest.raises(plpcf.Error, match="did you mean effect"):
         model.quantity("efect")
 
