@@ -4,18 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from plpcf.base.errors import LimitError
+from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.progress import check_time
 from plpcf.circuit.breaking import break_cycle
 from plpcf.circuit.gates import ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.thresholds import Unfolding
 
+# What breaking a cycle may cost, for each of its nodes, and still count as cheap.
+_GATES_PER_NODE = 20
+_QUICK_GATES, _GATES_PER_SPARSE_NODE = 100_000, 3
+
 
 def lower(problem: Problem, max_gates: int) -> Problem:
     """An equivalent problem in the same circuit, over the same choices, with only plain gates under it."""
     circuit, evidence, queries = problem
     gates = lower_gates(circuit, [*evidence, *queries], max_gates)
+    return Problem(circuit, gates[: len(evidence)], gates[len(evidence) :])
+
+
+def with_sparse_cycles_broken(problem: Problem) -> Problem:
+    """The problem with no cycles, if that is cheap, since every engine then does better. Otherwise it is unchanged."""
+    circuit, evidence, queries = problem
+    if not circuit.cycles:
+        return problem
+    size = sum(node in circuit.cycles for node in circuit.cone([*evidence, *queries]))
+    budget = min(_GATES_PER_NODE * size, _QUICK_GATES + _GATES_PER_SPARSE_NODE * size)
+    try:
+        gates = lower_gates(circuit, [*evidence, *queries], budget, keep_counts=True)
+    except OutOfTime:
+        raise
+    except LimitError:
+        return problem
     return Problem(circuit, gates[: len(evidence)], gates[len(evidence) :])
 
 

@@ -43,15 +43,39 @@ def solve(circuit: Circuit, answers: Sequence[Solution], task: Term, result: Ter
     if task == GROUPS:
         found = _groups(circuit, answers)
     elif task in (BAG, GROUND):
-        if task == GROUND and not all(is_ground(_parts(item)[1]) for item, _ in answers):
-            hint = "bind each variable of the counted goal, as in count((person(X), ill(X)))"
-            raise Error("an instance that is counted has an unbound variable", None, hint)
+        if task == GROUND:
+            _require_ground(answers)
         found = [(_bag(answers), ALWAYS)]
     elif task.name == "is":
         found = _evaluated(circuit, task.args[0], result)
     else:
         found = [(TRUE, _compared(circuit, task))]
     return [(term, gate) for term, gate in found if gate != NEVER]
+
+
+def measured(kind: str, answers: Sequence[Solution]) -> Term:
+    """What stands for a `count` or a `sum` in `amounts_of`. Each answer is `item(Amount, Instance)`."""
+    _require_ground(answers)
+    return Struct(MEASURE, (Struct(kind), _bag(answers)))
+
+
+def amounts_of(circuit: Circuit, expression: Term) -> dict[Gate, Amount]:
+    """An expression as the sum of the amounts of the gates that hold, whose expectation needs only marginals."""
+    if (total := _linear(expression)) is not None:
+        terms = [(ALWAYS, total.constant), *total.terms]
+    else:
+        cases = _cases(circuit, [expression])
+        terms = [(gate, finite(value, Struct("expect"))) for (value,), gate in cases]
+    amounts: dict[Gate, Amount] = defaultdict(int)
+    for gate, amount in terms:
+        amounts[gate] += amount
+    return {gate: amount for gate, amount in amounts.items() if amount}
+
+
+def _require_ground(answers: Sequence[Solution]) -> None:
+    if not all(is_ground(_parts(item)[1]) for item, _ in answers):
+        hint = "bind each variable of the counted goal, as in count((person(X), ill(X)))"
+        raise Error("an instance that is counted has an unbound variable", None, hint)
 
 
 def _parts(term: Term) -> tuple[Term, ...]:

@@ -1,0 +1,110 @@
+"""A problem's weights, from the histogram of its large counts.
+
+Each counted gate gets a marker: a choice that the evidence ties to the gate, and whose weight adds the gate's amounts
+to the totals. This is the method of generating functions, so it holds however the gates depend on one another.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate, Kind
+from plpcf.circuit.nodes import neutral
+from plpcf.circuit.simplify import Problem
+from plpcf.circuit.weights import Marker, Weight
+from plpcf.engines import Ring, decimals
+from plpcf.engines.counting import Count
+from plpcf.engines.counting.histograms import FLOOR, Histogram, Scalar, spread
+
+Mask: TypeAlias = NDArray[np.bool_]
+# What a gate comes to once the totals are known: each gate that may remain, with the totals for which it does.
+Cases: TypeAlias = dict[Gate, Mask]
+Engine: TypeAlias = Callable[[Problem, Ring], Sequence[Histogram | Scalar]]
+
+_TRUSTED = FLOOR * 1e30  # What was raised to the floor, in all cells and steps, is lost in the rounding of this.
+
+
+def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> list[Scalar]:
+    """As `engines.weigh`, in Decimals or Fractions. The markers are added to the problem's circuit."""
+    circuit = problem.circuit
+    ceilings = tuple(count.ceiling for count in counts)
+    cases = _Splitter(circuit, counts, [*problem.evidence, *problem.queries])
+    observed = cases.combine(ALL, [cases.of(gate) for gate in problem.evidence if cases.is_split(gate)])
+    wanted = [cases.combine(ALL, [observed, cases.of(gate)]) for gate in (ALWAYS, *problem.queries)]
+    remains = list(dict.fromkeys(gate for each in wanted for gate in each if gate != NEVER))
+    totals, markers = _markers(circuit, counts)
+    marked = Problem(circuit, [*(gate for gate in problem.evidence if not cases.is_split(gate)), *markers], remains)
+
+    def attempt(dtype: type) -> list[Scalar] | None:
+        def with_markers(weights: tuple[Weight, ...]) -> list[Histogram | Scalar]:
+            steps = [Histogram.at(totals[each.amount], ceilings, dtype) for each in weights if type(each) is Marker]
+            return [*steps] or ring(weights)
+
+        origin = Histogram.at((0,) * len(counts), ceilings, dtype)
+        sums: list[Scalar] = [0] * len(wanted)
+        for gate, weight in zip(remains, engine(marked, with_markers)[1:], strict=True):
+            if isinstance(histogram := origin * weight, Histogram):
+                cells = spread(histogram.block(), ceilings)
+                for at, each in enumerate(wanted):
+                    share = cells[np.broadcast_to(each[gate], cells.shape)].sum() if gate in each else 0
+                    if dtype is float and 0 < share < _TRUSTED:
+                        return None
+                    sums[at] += histogram.mass * (Decimal(share) if dtype is float else share)  # type: ignore[operator]
+        return sums
+
+    return (ring is decimals and attempt(float)) or attempt(object) or []
+
+
+def _markers(circuit: Circuit, counts: list[Count]) -> tuple[list[tuple[int, ...]], list[Gate]]:
+    """What each marker's value adds to the totals, and the gates that tie the markers to the counted nodes."""
+    totals, ties = list[tuple[int, ...]](), []
+    for node in sorted({abs(gate) for count in counts for gate in count.amounts}):
+        choice = circuit.choice((Marker(len(totals)), Marker(len(totals) + 1)))
+        totals += [tuple(count.amounts.get(gate, 0) for count in counts) for gate in (node, -node)]
+        ties.append(circuit.equal(node, circuit.leaf(choice, 0)))
+    return totals, ties
+
+
+class _Splitter:
+    """Splits the gates above the counts into cases."""
+
+    def __init__(self, circuit: Circuit, counts: list[Count], roots: list[Gate]) -> None:
+        self._circuit = circuit
+        self._everywhere = np.ones([1] * len(counts), bool)
+        self._cases: dict[int, Cases] = {}
+        axes = np.ix_(*(range(count.ceiling + 1) for count in counts))
+        for count, totals in zip(counts, axes, strict=True):
+            for gate, bound in count.bounds.items():
+                reached = ALWAYS if gate > 0 else NEVER
+                self._cases[abs(gate)] = {reached: totals >= bound, -reached: totals < bound}
+        for node in circuit.cone(roots):
+            kind, inputs = circuit.nodes[node]
+            if kind != LEAF and node not in self._cases and any(map(self.is_split, inputs)):
+                whole = circuit.combine(kind, [gate for gate in inputs if not self.is_split(gate)])
+                self._cases[node] = self.combine(kind, [*map(self.of, [whole, *filter(self.is_split, inputs)])])
+
+    def is_split(self, gate: Gate) -> bool:
+        return abs(gate) in self._cases
+
+    def of(self, gate: Gate) -> Cases:
+        if not self.is_split(gate):
+            return {gate: self._everywhere}
+        return self._cases[gate] if gate > 0 else {-rest: mask for rest, mask in self._cases[-gate].items()}
+
+    def combine(self, kind: Kind, parts: list[Cases]) -> Cases:
+        whole = self.of(neutral(kind))
+        for part in parts:
+            joined: Cases = defaultdict(lambda: ~self._everywhere)
+            for left, left_mask in whole.items():
+                for right, right_mask in part.items():
+                    if (mask := left_mask & right_mask).any():
+                        gate = self._circuit.combine(kind, (left, right))
+                        joined[gate] = joined[gate] | mask
+            whole = dict(joined)
+        return whole
