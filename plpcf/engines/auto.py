@@ -1,120 +1,201 @@
-"""The choice of engine. Each is tried under a budget, from the cheapest attempt up."""
+"""The choice of engine. Each is tried under a budget, from the cheapest attempt up.
+
+Budgets are counted in the nodes of a diagram, of which about three million are made in a second. So whether a model is
+answered does not depend on the machine, or on what else it is doing.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterator, Mapping
+from typing import Generic, NamedTuple, TypeVar
 
 from plpcf.base.errors import LimitError
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, NEVER, Circuit, Gate
-from plpcf.circuit.simplify import Problem, simplify
-from plpcf.engines import Report, Ring, TooLarge
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.lowering import lower
+from plpcf.circuit.simplify import Problem, Reduction, reduction
+from plpcf.engines.apart import Apart
+from plpcf.engines.branching import ONE, ZERO, Branching
+from plpcf.engines.compiled import Compiled, weights_of
+from plpcf.engines.forms import Form, Report, TooLarge
+from plpcf.engines.retries import Attempt, both_orders
+from plpcf.engines.rings import Element, Ring, numbers
+from plpcf.engines.rooted import Rooted
+from plpcf.engines.shapes import has_wide_gate
 
-Attempt = tuple[str, Callable[[Report], list[Any]]]
+Result = TypeVar("Result")
 
-# Budgets are counted in the nodes of a diagram, of which about three million are made in a second.
 _SMALL_CIRCUIT, _QUICK_NODES = 1_500, 50_000  # This many take less time than NumPy takes to load.
 _NODES_PER_GATE, _FIRST_NODES, _MODEST_NODES = 600, 6_000_000, 1_000_000
 _ENTRIES_PER_NODE = 50
-_WIDE = 6
+_SETUP_PER_GATE = 40  # What it costs to order a diagram's choices, or to plan an elimination.
+# ProbLog's compiler has no budget, so it gets only problems that cannot grow: no diagram over n coins has more than
+# about 2**n / n nodes.
+_FEW_COINS, _FEW_GATES = 14, 150
 
 
-def run(problem: Problem, options: Options, ring: Ring) -> list[Any]:
-    with stage("simplify") as report:
-        simple = simplify(problem)
-        report(f"{len(simple.circuit.nodes) - 2} gates, {len(simple.circuit.choices)} choices")
-    if NEVER in simple.evidence or not simple.circuit.choices:
-        return [int(NEVER not in (*simple.evidence, query)) for query in (ALWAYS, *simple.queries)]
-    reasons = {}
-    for name, attempt in _Portfolio(problem, simple, options, ring).attempts():
-        with stage(f"engine {name}") as report:
-            try:
-                return attempt(report)
-            except TooLarge as reason:
-                reasons[name] = str(reason)
-                report(f"gave up: {reason}")
-    message = f"the model is too hard for the memory limit of {options.max_memory} MB: {'; '.join(reasons.values())}"
-    raise LimitError.passed(message, "max_memory")
+def weigh(
+    problem: Problem, options: Options, ring: Ring | None = None, effort: float = math.inf, often: bool = False
+) -> list[Element]:
+    """The weight of the evidence, then that of each query together with the evidence.
+
+    Past a finite `effort` this raises `TooLarge`. `often` says that many such problems are coming, so that ProbLog's
+    compiler would take longer to set up than ours take to answer.
+    """
+    return _Weighing(options, ring or numbers(options), often).solve(problem, effort)
+
+
+def compile(problem: Problem, options: Options, free: Container[int] = (), effort: float = math.inf) -> Compiled:
+    """`free` are the choices whose weights of 0 may be changed later. Past a finite `effort` this raises `TooLarge`."""
+    return Compiled(problem, _Compiling(options, free).solve(problem, effort), options)
+
+
+class _Job(ABC, Generic[Result]):
+    """What is wanted of a problem."""
+
+    def __init__(self, options: Options, free: Container[int] = (), is_single: bool = False) -> None:
+        self.options, self.free, self.is_single = options, free, is_single
+
+    @abstractmethod
+    def finish(self, form: Form) -> Result: ...
+
+    @abstractmethod
+    def join(self, parts: Mapping[Gate, Result], queries: list[Gate]) -> Result:
+        """The result for all the queries, from that for each."""
+
+    def solve(self, problem: Problem, effort: float) -> Result:
+        with stage("simplify") as report:
+            simple = reduction(problem, free=self.free)
+            circuit, evidence, queries = simple.problem
+            report(f"{len(circuit.nodes) - 2} gates, {len(circuit.choices)} choices")
+        if NEVER in evidence or not circuit.choices:
+            roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
+            return self.finish(Rooted(problem.circuit, Branching(), roots))
+        reasons = {}
+        for name, attempt in _Portfolio(self, problem, simple, effort).trials():
+            with stage(f"engine {name}") as report:
+                try:
+                    return attempt(report)
+                except TooLarge as reason:
+                    reasons[name] = str(reason)
+                    report(f"gave up: {reason}")
+        why = "; ".join(reasons.values())
+        if effort < math.inf:
+            raise TooLarge(why)
+        message = f"the model is too hard for an exact answer within {self.options.max_memory} MB: {why}"
+        raise LimitError.passed(message, "max_memory", cause=_ADVICE)
+
+
+_ADVICE = "sample the answer with --estimate (estimate=True in Python), or"
+
+
+class _Weighing(_Job[list[Element]]):
+    def __init__(self, options: Options, ring: Ring, often: bool) -> None:
+        super().__init__(options, is_single=not often and ring is numbers(options))
+        self._ring = ring
+
+    def finish(self, form: Form) -> list[Element]:
+        return weights_of(form, self.options, self._ring)
+
+    def join(self, parts: Mapping[Gate, list[Element]], queries: list[Gate]) -> list[Element]:
+        return [parts[queries[0]][0], *(parts[query][1] for query in queries)]
+
+
+class _Compiling(_Job[Form]):
+    def finish(self, form: Form) -> Form:
+        return form
+
+    def join(self, parts: Mapping[Gate, Form], queries: list[Gate]) -> Form:
+        return Apart(parts, queries)
+
+
+class _Trial(NamedTuple):
+    engine: str
+    run: Callable[[Report], Element]
 
 
 class _Portfolio:
-    def __init__(self, whole: Problem, simple: Problem, options: Options, ring: Ring) -> None:
-        self._whole, self._simple, self._options, self._ring = whole, simple, options, ring
+    def __init__(self, job: _Job, whole: Problem, simple: Reduction, effort: float) -> None:
+        self._job, self._options = job, job.options
+        self._whole, self._simple = whole, simple
+        self._size = len(simple.problem.circuit.nodes)
+        self._effort = effort  # What is left of it.
         self._tried = {True: 0, False: 0}  # The largest budget so far, for the eager order and for the other.
 
-    def attempts(self) -> Iterator[Attempt]:
-        engine, size = self._options.engine, len(self._simple.circuit.nodes)
+    def trials(self) -> Iterator[_Trial]:
+        """What to try next, given that everything before has failed."""
+        engine, circuit = self._options.engine, self._simple.problem.circuit
         if engine in ("sdd", "ddnnf"):
-            from plpcf.engines import stock
-
-            yield engine, functools.partial(stock.weigh, self._simple, self._ring, engine)
+            yield self._stock(engine)
             return
-        if engine != "elimination" and _has_wide_gate(self._simple.circuit):
-            yield from self._diagrams(min(max(_QUICK_NODES, _NODES_PER_GATE * size), _FIRST_NODES), True)
-        elif engine != "elimination" and size < _SMALL_CIRCUIT:
-            yield from self._diagrams(_QUICK_NODES, True)
+        if engine == "auto" and self._job.is_single and self._is_small():
+            yield self._stock("sdd")
+        if circuit.cycles or circuit.thresholds or has_wide_gate(circuit):
+            yield from self._diagram(Attempt(min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _FIRST_NODES), True))
+        elif self._size < _SMALL_CIRCUIT:
+            yield from self._diagram(Attempt(_QUICK_NODES, is_eager=True))
         if engine != "bdd":
             yield from self._elimination()
-        if engine != "elimination":
-            yield from self._diagrams(_MODEST_NODES, True, False)
-        if len(set(self._simple.queries)) > 1:
-            yield "one query at a time", self._apart
-        elif engine != "elimination":
-            yield from self._diagrams(_FIRST_NODES, True, False)
-            yield from self._diagrams(math.inf, True, False)
+        yield from self._diagram(*both_orders(_MODEST_NODES))
+        if len(set(self._simple.problem.queries)) > 1:
+            yield _Trial("one query at a time", self._apart)
+        else:
+            yield from self._diagram(*both_orders(_FIRST_NODES), *both_orders(2**31))
 
-    def _diagrams(self, nodes: float, *orders: bool) -> Iterator[Attempt]:
-        from plpcf.engines import bdd, diagram
+    def _is_small(self) -> bool:
+        circuit = self._simple.problem.circuit
+        if self._size > _FEW_GATES or circuit.cycles or circuit.thresholds:
+            return False
+        return sum(len(weights) - 1 for weights in circuit.choices) <= _FEW_COINS
 
-        budget = int(min(nodes, diagram.capacity(self._options)))
-        for is_eager in orders:
+    def _trial(self, engine: str, make: Callable[[Report], Form]) -> _Trial:
+        return _Trial(engine, lambda report: self._job.finish(make(report)))
+
+    def _plain(self, propagate: bool) -> Reduction:
+        """The problem with no cycles and no counts."""
+        return reduction(lower(self._whole, self._options.max_ground), propagate, self._job.free)
+
+    def _stock(self, name: str) -> _Trial:
+        from plpcf.engines.stock import Stock
+
+        return self._trial(name, lambda report: Stock(self._plain(propagate=True).problem, name, report))
+
+    def _diagram(self, *attempts: Attempt) -> Iterator[_Trial]:
+        if self._options.engine == "elimination":
+            return
+        from plpcf.engines.bdd import compile_diagram
+        from plpcf.engines.diagram import capacity
+
+        for wanted, is_eager in attempts:
+            budget = int(min(wanted, capacity(self._options), self._effort))
             if budget > self._tried[is_eager]:
                 self._tried[is_eager] = budget
-                yield "bdd", functools.partial(bdd.weigh, self._simple, self._ring, budget, is_eager)
+                self._effort -= budget + _SETUP_PER_GATE * self._size
+                attempt = Attempt(budget, is_eager)
+                yield self._trial("bdd", functools.partial(compile_diagram, self._whole.circuit, self._simple, attempt))
 
-    def _elimination(self) -> Iterator[Attempt]:
-        from plpcf.engines.plan import Plan
+    def _elimination(self) -> Iterator[_Trial]:
+        from plpcf.engines.elimination.plan import Plan
 
+        self._effort -= _SETUP_PER_GATE * self._size
+        if self._effort < 0:
+            return
         with stage("plan") as report:
             # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
-            plan = Plan(simplify(self._whole, propagate=False), self._ring, self._options, report)
+            plan = Plan(self._whole.circuit, self._plain(propagate=False), self._options.max_memory * 10**6, report)
         nodes = plan.entries / _ENTRIES_PER_NODE
-        if self._options.engine == "auto" and _MODEST_NODES < nodes < math.inf:
-            yield from self._diagrams(nodes / 2, True, False)
-        yield "elimination", plan.weigh
+        if _MODEST_NODES < nodes < self._effort:
+            yield from self._diagram(*both_orders(int(nodes / 2)))
+        yield self._trial("elimination", functools.partial(plan.form, self._effort * _ENTRIES_PER_NODE))
 
-    def _apart(self, report: Report) -> list[Any]:
+    def _apart(self, report: Report) -> Element:
         """Each query alone needs only its own ancestors."""
         circuit, evidence, queries = self._whole
-        found = {query: run(Problem(circuit, evidence, [query]), self._options, self._ring) for query in set(queries)}
-        return [found[queries[0]][0], *(found[query][1] for query in queries)]
-
-
-def _has_wide_gate(circuit: Circuit) -> bool:
-    """Whether some disjunction has many unrelated inputs, as in reachability. A table's rows read just a few."""
-    nodes = circuit.nodes
-
-    def parts(gate: Gate) -> tuple[Gate, ...]:
-        return nodes[gate][1] if gate > 0 and nodes[gate][0] == ALL else (gate,)
-
-    @functools.cache
-    def noise(node: int) -> set[int]:
-        """The latest choice of each of a gate's terms. The values of one variable share some."""
-        terms = [(node,)] if nodes[node][0] == LEAF else map(parts, nodes[node][1] if nodes[node][0] == ANY else [node])
-        leaves = ([nodes[abs(part)][1][0] for part in term if nodes[abs(part)][0] == LEAF] for term in terms)
-        return {max(choices) for choices in leaves if choices}
-
-    for kind, inputs in nodes:
-        if kind == ANY and len(inputs) > _WIDE:
-            terms = [[abs(part) for part in parts(gate) if nodes[abs(part)][0] != LEAF] for gate in inputs]
-            variables, seen = 0, set[int]()
-            for node in {node for term in terms for node in term}:
-                variables += seen.isdisjoint(noise(node))
-                seen |= noise(node)
-            if variables > max(_WIDE, 2 * max(map(len, terms))):
-                return True
-    return False
+        distinct = dict.fromkeys(queries)
+        share = self._effort / len(distinct)
+        parts = {query: self._job.solve(Problem(circuit, evidence, [query]), share) for query in distinct}
+        return self._job.join(parts, queries)

@@ -1,22 +1,25 @@
-"""Ordered binary decision diagrams. They win where the logic leaves few states to tell apart."""
+"""Ordered binary decision diagrams (Bryant 1986). They win where the logic leaves few states to tell apart."""
 
 from __future__ import annotations
 
-from typing import Any
+from plpcf.circuit.gates import Circuit
+from plpcf.circuit.simplify import Reduction
+from plpcf.engines import layers
+from plpcf.engines.diagram import Diagram
+from plpcf.engines.forms import Form, Report
+from plpcf.engines.retries import Attempt
+from plpcf.engines.rooted import Rooted
 
-from plpcf.circuit.simplify import Problem
-from plpcf.engines import Report, Ring
-from plpcf.engines.diagram import Diagram, capacity  # noqa: F401
-from plpcf.engines.layers import weigh_functions
 
+def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, report: Report) -> Form:
+    circuit, evidence, queries = simple.problem
 
-def weigh(problem: Problem, ring: Ring, max_nodes: int, is_eager: bool, report: Report) -> list[Any]:
-    def job(diagram: Diagram) -> list[Any]:
-        evidence = diagram.all(diagram.functions(problem.evidence))
-        diagram.assume(evidence, problem.queries)
-        roots = [evidence, *(diagram.all([evidence, query]) for query in diagram.functions(problem.queries))]
-        weights = weigh_functions(diagram, roots, lambda choice: ring(problem.circuit.choices[choice]))
+    def job(diagram: Diagram) -> Form:
+        observed = diagram.all(diagram.functions(evidence))
+        diagram.assume(observed, queries)
+        joints = [diagram.all([observed, query]) for query in diagram.functions(queries)]
+        program, roots = layers.read(diagram, [observed, *joints], simple.sources)
         report(f"{diagram.manager.num_inner_nodes()} nodes")
-        return weights
+        return Rooted(original, program, roots)
 
-    return Diagram(problem.circuit, [*problem.queries, *problem.evidence], max_nodes, is_eager).run(job)
+    return Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager).run(job)

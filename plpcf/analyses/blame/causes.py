@@ -8,27 +8,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from plpcf.analyses.blame.switches import Experiment
 from plpcf.circuit.gates import Gate
-from plpcf.engines import TooLarge
+from plpcf.engines import Element, TooLarge, layers
 from plpcf.engines.diagram import Diagram, Function, for_some
-from plpcf.engines.layers import weigh_functions
+from plpcf.engines.retries import growing
+from plpcf.engines.rooted import Rooted
 from plpcf.syntax.terms import Term
 
 Outcome = TypeVar("Outcome")
 
-_GROWTH, _SIZES = 6, 3
-
 
 class Search:
-    """Makes the diagrams. Neither order suits every model, so both are tried, under growing budgets."""
+    """Makes the diagrams of many experiments. An attempt that failed for one is not made for the next."""
 
     def __init__(self, max_nodes: int, max_nodes_in_all: int) -> None:
-        self._attempts = [
-            (max_nodes // _GROWTH**step, order) for step in reversed(range(_SIZES)) for order in (True, False)
-        ]
+        self._attempts = growing(max_nodes)
         self._max_nodes_in_all, self._nodes = max_nodes_in_all, 0
 
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
@@ -69,14 +66,14 @@ class Causes:
     def of(self, gate: Gate) -> Function:
         return self.diagram.functions([gate])[0]
 
-    def weigh(self, *functions: Function) -> list[Any]:
-        (zero,), choices = self.ring((Fraction(0),)), self.diagram.circuit.choices
-        return [
-            zero + weight
-            for weight in weigh_functions(self.diagram, functions, lambda choice: self.ring(choices[choice]))
-        ]
+    def weigh(self, *functions: Function) -> list[Element]:
+        (zero,) = self.ring((Fraction(0),))
+        return [zero + weight for weight in self.form(*functions).weigh(self.ring)]
 
-    def shares(self, number: int, value: Term) -> tuple[Any, Any]:
+    def form(self, *functions: Function) -> Rooted:
+        return Rooted(self.diagram.circuit, *layers.read(self.diagram, functions))
+
+    def shares(self, number: int, value: Term) -> tuple[Element, Element]:
         """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""
         variable, values, flip, _, _ = self.controls[number]
         causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(value)])

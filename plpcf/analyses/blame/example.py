@@ -11,8 +11,8 @@ from plpcf.analyses.blame.causes import Causes
 from plpcf.analyses.blame.result import Example
 from plpcf.base.figures import plain
 from plpcf.circuit.gates import Gate
+from plpcf.engines import layers
 from plpcf.engines.diagram import Function
-from plpcf.engines.layers import weigh_functions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 
@@ -65,7 +65,8 @@ def _likeliest(causes: Causes) -> tuple[Function, Any]:
         weights = causes.ring(choices[choice])
         return [_Likeliest(weight / max(weights), ((choice, value), None)) for value, weight in enumerate(weights)]
 
-    (best,) = weigh_functions(diagram, [causes.given], ring)
+    program, (root,) = layers.read(diagram, [causes.given])
+    best = program.weigh(ring)[root]
     switches = {causes.choice_of(gate) for each in causes.controls for gate in (each.flip, each.hold, *each.targets)}
     weights = {choice: causes.ring(choices[choice]) for choice in diagram.bits if choice not in switches}
     values = {choice: own.index(max(own)) for choice, own in weights.items()}

@@ -28,12 +28,7 @@ class Family(NamedTuple):
     inputs: dict[int, list[int]]  # For each parent family, the gates that it reads.
 
 
-class Network(NamedTuple):
-    problem: Problem
-    families: list[Family]  # Parents first.
-
-
-def groupings(problem: Problem) -> Iterator[Network]:
+def groupings(problem: Problem) -> Iterator[list[Family]]:
     """The ways to group the gates that are worth trying, the most promising first."""
     circuit, roots = problem.circuit, [*problem.evidence, *problem.queries]
     terms = _terms(circuit, roots)
@@ -44,7 +39,7 @@ def groupings(problem: Problem) -> Iterator[Network]:
         if groups.tidy() and groups.on_cycles():
             groups = _Groups(circuit, terms, choice_of, set(choice_of.values()))
             groups.join_siblings()
-        yield Network(problem, groups.families())
+        yield groups.families()
     public = _public_choices(terms, roots, choice_of)
     groups = _Groups(circuit, terms, choice_of, public)
     if _split_wide_gates(terms, groups, len(circuit.nodes)):
@@ -56,7 +51,7 @@ def groupings(problem: Problem) -> Iterator[Network]:
         groups = _Groups(circuit, terms, choice_of, public)
     if groups.tidy() and groups.on_cycles():
         groups = _Groups(circuit, terms, choice_of, public)
-    yield Network(problem, groups.families())
+    yield groups.families()
 
 
 def _is_noise_named(terms: dict[int, Terms], choice_of: dict[int, int]) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from plpcf.base.progress import check_time
-from plpcf.engines import TooLarge
+from plpcf.engines.forms import TooLarge
 
 Graph = dict[int, set[int]]
 Score = Callable[[int, Graph, Sequence[int]], float]

@@ -1,0 +1,81 @@
+"""A problem that has been compiled once, and can be asked many things."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from plpcf.base.errors import LimitError
+from plpcf.base.options import Options
+from plpcf.circuit.gates import LEAF
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.forms import Form, TooLarge
+from plpcf.engines.rings import Element, Ring, numbers
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from plpcf.engines.arrays.evaluation import Evaluation, Evaluator
+
+
+class Compiled:
+    """Choices and values have the numbers that they have in the problem's circuit, whatever was simplified away."""
+
+    def __init__(self, problem: Problem, form: Form, options: Options) -> None:
+        self.problem = problem
+        self._form, self._options = form, options
+
+    @cached_property
+    def choices(self) -> list[int]:
+        """Those under the evidence and the queries. Any other is independent of them."""
+        circuit, evidence, queries = self.problem
+        nodes = map(circuit.nodes.__getitem__, circuit.cone([*evidence, *queries]))
+        return sorted({inputs[0] for kind, inputs in nodes if kind == LEAF})
+
+    def weigh(self, ring: Ring | None = None) -> list[Element]:
+        """The weight of the evidence, then that of each query together with the evidence."""
+        try:
+            return weights_of(self._form, self._options, ring)
+        except TooLarge as reason:
+            raise LimitError.passed(str(reason), "max_memory") from None
+
+    def evaluate(self, weights: Mapping[int, ArrayLike] | None = None) -> Evaluation:
+        """The results for a batch of other weights, with the shape (values, batch) or (values, 1) for each choice.
+
+        A choice's weights need not sum to 1, but must not all be 0. A choice that is left out keeps its own.
+        """
+        import numpy as np
+
+        from plpcf.engines.arrays.evaluation import Evaluation
+
+        sizes = self.problem.circuit.choices
+        given = {choice: np.asarray(own, float).reshape(len(sizes[choice]), -1) for choice, own in (weights or {}).items()}
+        return Evaluation(self._evaluator, given)
+
+    def sample(self, count: int, rng: np.random.Generator) -> dict[int, np.ndarray]:
+        """The value of each choice in `count` independent draws given the evidence, which must be possible."""
+        from plpcf.engines.arrays.numeric import Chooser
+
+        return self._evaluator.contexts(Chooser(rng), count)
+
+    def likeliest(self) -> dict[int, int]:
+        """The value of each choice in a likeliest context in which the evidence holds, which must be possible."""
+        from plpcf.engines.arrays.numeric import Chooser
+
+        return {choice: int(values[0]) for choice, values in self._evaluator.contexts(Chooser(None), 1).items()}
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        from plpcf.engines.arrays.evaluation import Evaluator
+
+        priors = self.problem.circuit.choices
+        return Evaluator(self._form.on_arrays(), {choice: priors[choice] for choice in self.choices})
+
+
+def weights_of(form: Form, options: Options, ring: Ring | None) -> list[Element]:
+    """A form gives a plain 0 or 1 where no choice matters. Here that becomes the kind of number that is in use."""
+    (zero,) = numbers(options)((Fraction(0),))
+    return [zero + weight for weight in form.weigh(ring or numbers(options))]

@@ -1,0 +1,48 @@
+"""Everything that variable elimination does before it needs NumPy, after which its cost is known."""
+
+from __future__ import annotations
+
+import math
+
+from plpcf.circuit.gates import ALWAYS, Circuit
+from plpcf.circuit.simplify import Reduction
+from plpcf.engines.branching import ZERO, Branching
+from plpcf.engines.elimination.families import groupings
+from plpcf.engines.elimination.schedule import schedule
+from plpcf.engines.elimination.tables import Tables
+from plpcf.engines.forms import Form, Report, TooLarge
+from plpcf.engines.rooted import Rooted
+
+_BYTES_PER_ROW = 3000
+_CHEAP = 10**8  # So many entries take about as long as planning again.
+
+
+class Plan:
+    def __init__(self, original: Circuit, simple: Reduction, memory: int, report: Report) -> None:
+        self._original, self._queries, self._memory = original, simple.problem.queries, memory
+        self._obstacle = ""
+        self.entries = math.inf  # In all the tables that elimination makes.
+        for families in groupings(simple.problem):
+            try:
+                tables = Tables(simple, families, memory // _BYTES_PER_ROW)
+                order = schedule((table.scope for table in tables.tables), tables.sizes)
+            except TooLarge as obstacle:
+                self._obstacle = str(obstacle)
+                continue
+            report(f"{len(tables.tables)} tables, {order.entries:.3g} entries in all")
+            if order.entries < self.entries:
+                self._tables, self._schedule, self.entries = tables, order, order.entries
+            if self.entries < _CHEAP:
+                break
+
+    def form(self, max_entries: float, report: Report) -> Form:
+        if math.isinf(self.entries):
+            raise TooLarge(self._obstacle)
+        if 0 in self._tables.sizes:  # The evidence rules out every state of some variable.
+            return Rooted(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
+        if self.entries > max_entries:
+            raise TooLarge(f"variable elimination needs tables of {self.entries:.1e} entries")
+        from plpcf.engines.elimination.form import Elimination
+
+        report(f"largest table {self._schedule.largest:.0f}")
+        return Elimination(self._original, self._tables, self._schedule, self._queries, self._memory)
