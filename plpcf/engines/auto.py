@@ -7,23 +7,26 @@ answered does not depend on the machine, or on what else it is doing.
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
-from plpcf.base.errors import LimitError
+from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.circuit.lowering import lower
-from plpcf.circuit.simplify import Problem, Reduction, reduction
+from plpcf.circuit.lowering import lower, with_sparse_cycles_broken
+from plpcf.circuit.simplify import Problem, Reduction, reduction, simplify
+from plpcf.engines import counting
 from plpcf.engines.apart import Apart
 from plpcf.engines.branching import ONE, ZERO, Branching
 from plpcf.engines.compiled import Compiled, weights_of
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, both_orders
-from plpcf.engines.rings import Element, Ring, numbers
+from plpcf.engines.retries import Attempt, both_orders, growing
+from plpcf.engines.rings import Element, Ring, decimals, fractions, numbers
 from plpcf.engines.rooted import Rooted
 from plpcf.engines.shapes import has_wide_gate
 
@@ -36,6 +39,9 @@ _SETUP_PER_GATE = 40  # What it costs to order a diagram's choices, or to plan a
 # ProbLog's compiler has no budget, so it gets only problems that cannot grow: no diagram over n coins has more than
 # about 2**n / n nodes.
 _FEW_COINS, _FEW_GATES = 14, 150
+_NODES_PER_LOWERED_GATE = 10
+_NAMED = ("bdd", "elimination", "sdd", "ddnnf")  # Any other setting leaves the choice to us.
+_ADVICE = "sample the answer with --estimate (estimate=True in Python), or"
 
 
 def weigh(
@@ -46,12 +52,13 @@ def weigh(
     Past a finite `effort` this raises `TooLarge`. `often` says that many such problems are coming, so that ProbLog's
     compiler would take longer to set up than ours take to answer.
     """
-    return _Weighing(options, ring or numbers(options), often).solve(problem, effort)
+    return _Weighing(options, ring or numbers(options), often).solve(with_sparse_cycles_broken(problem), effort)
 
 
 def compile(problem: Problem, options: Options, free: Container[int] = (), effort: float = math.inf) -> Compiled:
     """`free` are the choices whose weights of 0 may be changed later. Past a finite `effort` this raises `TooLarge`."""
-    return Compiled(problem, _Compiling(options, free).solve(problem, effort), options)
+    form = _Compiling(options, free).solve(with_sparse_cycles_broken(problem), effort)
+    return Compiled(problem, form, options)
 
 
 class _Job(ABC, Generic[Result]):
@@ -67,6 +74,10 @@ class _Job(ABC, Generic[Result]):
     def join(self, parts: Mapping[Gate, Result], queries: list[Gate]) -> Result:
         """The result for all the queries, from that for each."""
 
+    def shortcuts(self, simple: Problem, effort: float) -> Iterator[_Trial]:
+        """Ways to the result that pass through no form of the whole problem."""
+        return iter(())
+
     def solve(self, problem: Problem, effort: float) -> Result:
         with stage("simplify") as report:
             simple = reduction(problem, free=self.free)
@@ -76,7 +87,8 @@ class _Job(ABC, Generic[Result]):
             roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
             return self.finish(Rooted(problem.circuit, Branching(), roots))
         reasons = {}
-        for name, attempt in _Portfolio(self, problem, simple, effort).trials():
+        portfolio = _Portfolio(self, problem, simple, effort)
+        for name, attempt in itertools.chain(self.shortcuts(simple.problem, effort), portfolio.trials()):
             with stage(f"engine {name}") as report:
                 try:
                     return attempt(report)
@@ -90,7 +102,15 @@ class _Job(ABC, Generic[Result]):
         raise LimitError.passed(message, "max_memory", cause=_ADVICE)
 
 
-_ADVICE = "sample the answer with --estimate (estimate=True in Python), or"
+@contextmanager
+def _as_too_large() -> Iterator[None]:
+    """A limit that one way to the answer passes does not rule out the others."""
+    try:
+        yield
+    except OutOfTime:
+        raise
+    except LimitError as error:
+        raise TooLarge(error.message) from None
 
 
 class _Weighing(_Job[list[Element]]):
@@ -103,6 +123,22 @@ class _Weighing(_Job[list[Element]]):
 
     def join(self, parts: Mapping[Gate, list[Element]], queries: list[Gate]) -> list[Element]:
         return [parts[queries[0]][0], *(parts[query][1] for query in queries)]
+
+    def shortcuts(self, simple: Problem, effort: float) -> Iterator[_Trial]:
+        if self.options.engine in _NAMED or self._ring not in (decimals, fractions):
+            return
+        if counting.large_counts(simple):
+            from plpcf.engines.counting import weighing
+
+            def weigh_part(part: Problem, ring: Ring) -> list[Element]:
+                return weigh(part, self.options, ring, effort, often=True)
+
+            def by_counting(report: Report) -> list[Element]:
+                own = simplify(simple)  # A copy, since it gets more choices.
+                with _as_too_large():
+                    return weighing.weigh(own, counting.large_counts(own), self._ring, weigh_part)
+
+            yield _Trial("counting", by_counting)
 
 
 class _Compiling(_Job[Form]):
@@ -134,7 +170,9 @@ class _Portfolio:
             return
         if engine == "auto" and self._job.is_single and self._is_small():
             yield self._stock("sdd")
-        if circuit.cycles or circuit.thresholds or has_wide_gate(circuit):
+        if circuit.cycles or circuit.thresholds:
+            yield from self._diagram(*growing(_FIRST_NODES))
+        elif has_wide_gate(circuit):
             yield from self._diagram(Attempt(min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _FIRST_NODES), True))
         elif self._size < _SMALL_CIRCUIT:
             yield from self._diagram(Attempt(_QUICK_NODES, is_eager=True))
@@ -157,7 +195,9 @@ class _Portfolio:
 
     def _plain(self, propagate: bool) -> Reduction:
         """The problem with no cycles and no counts."""
-        return reduction(lower(self._whole, self._options.max_ground), propagate, self._job.free)
+        max_gates = int(min(self._options.max_ground, self._effort / _NODES_PER_LOWERED_GATE))
+        with _as_too_large():
+            return reduction(lower(self._whole, max_gates), propagate, self._job.free)
 
     def _stock(self, name: str) -> _Trial:
         from plpcf.engines.stock import Stock
@@ -186,7 +226,8 @@ class _Portfolio:
             return
         with stage("plan") as report:
             # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
-            plan = Plan(self._whole.circuit, self._plain(propagate=False), self._options.max_memory * 10**6, report)
+            plain = functools.partial(self._plain, propagate=False)
+            plan = Plan(self._whole.circuit, plain, self._options.max_memory * 10**6, report)
         nodes = plan.entries / _ENTRIES_PER_NODE
         if _MODEST_NODES < nodes < self._effort:
             yield from self._diagram(*both_orders(int(nodes / 2)))

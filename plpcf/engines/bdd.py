@@ -5,7 +5,7 @@ from __future__ import annotations
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines import layers
-from plpcf.engines.diagram import Diagram
+from plpcf.engines.diagram import Diagram, capacity  # noqa: F401
 from plpcf.engines.forms import Form, Report
 from plpcf.engines.retries import Attempt
 from plpcf.engines.rooted import Rooted

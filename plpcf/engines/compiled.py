@@ -52,7 +52,9 @@ class Compiled:
         from plpcf.engines.arrays.evaluation import Evaluation
 
         sizes = self.problem.circuit.choices
-        given = {choice: np.asarray(own, float).reshape(len(sizes[choice]), -1) for choice, own in (weights or {}).items()}
+        given = {
+            choice: np.asarray(own, float).reshape(len(sizes[choice]), -1) for choice, own in (weights or {}).items()
+        }
         return Evaluation(self._evaluator, given)
 
     def sample(self, count: int, rng: np.random.Generator) -> dict[int, np.ndarray]:

@@ -13,7 +13,7 @@ from plpcf.base.graphs import components
 from plpcf.base.progress import stage
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.pipeline import Session
-from plpcf.questions.quantities import goals_in
+from plpcf.questions.quantities import goals_of, resolved
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Goal, Signature, conjunction, is_ground
@@ -26,7 +26,7 @@ _READABLE_STEPS = 200_000  # A search that takes more of these finds far too man
 def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) -> Graph:
     question, caption = _first_question(session, asked, setting)
     queries = [copy for goal in question.goals for copy in copies(session, question, goal)]
-    queries += [goal for pair in goals_in(question.quantities.values(), session.resolver).values() for goal in pair]
+    queries += goals_of(resolved(question.quantities.values(), session.resolver))
     shown = queries or [copy for goal in _everything(session.program) for copy in copies(session, question, goal)]
     evidence, interventions = question.setting
     targets = [Goal(each.target.within(each.world), each.span) for each in interventions if is_ground(each.target)]

@@ -196,7 +196,7 @@ class _Slice:
         found = self._pass.backward(gathered(by_outputs, self._pass.outputs.shape[1]))
 
         # The form skips a choice in some contexts, where each of its values has the same derivative. Scaling a choice's
-        # weights scales the evidence and leaves the probabilities, and by Euler's theorem that tells us what is missing.
+        # weights scales the evidence and leaves the probabilities, so Euler's theorem gives what is missing.
         expected = {1: gathered(of_log, 1), self._width: of_log}
         noise = {width: abs(narrowed(each)) * _ROUNDING for width, each in expected.items()}
         slopes = {}

@@ -14,7 +14,7 @@ _GONE = np.empty(0)
 
 
 class Factors:
-    """The tables, and the results of the steps so far. Floats are rescaled by powers of 2, so that they stay in range."""
+    """The tables, and the results of the steps so far. Floats are rescaled by powers of 2 to stay in range."""
 
     def __init__(self, plan: Steps, tables: Sequence[Array]) -> None:
         self._plan = plan
@@ -45,7 +45,7 @@ class Factors:
         return sum((shift for factor, shift in self._shifts.items() if factor <= total), np.zeros(1, np.int64))
 
     def backward(self, by_outputs: Mapping[int, Array], wanted: Sequence[bool]) -> dict[int, Array]:
-        """The derivatives by the `wanted` tables, from those by some factors. `wanted` also marks all made from them."""
+        """The derivatives by the `wanted` tables, from those by some factors. It also marks their products."""
         arrays, plan = self.arrays, self._plan
         found = dict(by_outputs)
         for result in reversed(range(plan.first, len(arrays))):

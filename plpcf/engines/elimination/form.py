@@ -170,7 +170,9 @@ class _OnArrays(ArrayForm):
         form = self._form
         parts = self._parts(frozenset(table for choice, table in form.readers.items() if weights[choice].shape[1] > 1))
         numbers = [part.sums.forward(weights, precision) for part in parts]
-        tables = {table: own[rows] for part, own in zip(parts, numbers, strict=True) for table, rows in part.rows.items()}
+        tables = {
+            table: own[rows] for part, own in zip(parts, numbers, strict=True) for table, rows in part.rows.items()
+        }
         factors = Factors(form.steps, [tables[table] for table in range(len(tables))])
         factors.run(len(form.steps.scopes))
         outputs = [form.total, *form.joints, *form.wholes]

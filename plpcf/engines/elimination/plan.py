@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from plpcf.circuit.gates import ALWAYS, Circuit
 from plpcf.circuit.simplify import Reduction
@@ -18,10 +19,17 @@ _CHEAP = 10**8  # So many entries take about as long as planning again.
 
 
 class Plan:
-    def __init__(self, original: Circuit, simple: Reduction, memory: int, report: Report) -> None:
-        self._original, self._queries, self._memory = original, simple.problem.queries, memory
+    def __init__(self, original: Circuit, reduce: Callable[[], Reduction], memory: int, report: Report) -> None:
+        """`reduce` gives the problem in plain gates. Whatever is too large is only told when the form is asked for."""
+        self._original, self._memory = original, memory
         self._obstacle = ""
         self.entries = math.inf  # In all the tables that elimination makes.
+        try:
+            simple = reduce()
+        except TooLarge as obstacle:
+            self._obstacle = str(obstacle)
+            return
+        self._queries = simple.problem.queries
         for families in groupings(simple.problem):
             try:
                 tables = Tables(simple, families, memory // _BYTES_PER_ROW)
