@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.circuit.gates import ALWAYS, Gate
+from plpcf.questions.contexts import Contexts, few_choices
 from plpcf.questions.measure import Column, Joint, Limits, Statistic, Value, Weigher
 from plpcf.questions.tally import grouped, numbers, tally
 
@@ -16,9 +17,10 @@ _LARGEST_NATIVE = 2**62
 
 
 class WeighedJoint(Joint):
-    def __init__(self, measure: Weigher, sums: Sequence[Mapping[Gate, int]]) -> None:
+    def __init__(self, measure: Weigher, sums: list[Column], weights: Column) -> None:
         self._measure = measure
-        self._sums, self._weights = _outcomes(measure, sums)
+        self._sums = sums
+        self._weights = weights
 
     def mean(self, statistic: Statistic) -> Value:
         terms, limits = self._weighted(statistic)
@@ -51,7 +53,25 @@ class WeighedJoint(Joint):
         return self._weights * column.astype(self._weights.dtype), limits
 
 
-def _outcomes(measure: Weigher, sums: Sequence[Mapping[Gate, int]]) -> tuple[list[Column], Column]:
+class Joints:
+    """Makes the joint distributions of one measure, which may share their contexts."""
+
+    def __init__(self, measure: Weigher) -> None:
+        self._measure = measure
+        self._contexts: dict[tuple[int, ...], Contexts] = {}
+
+    def of(self, sums: Sequence[Mapping[Gate, int]]) -> Joint:
+        measure = self._measure
+        choices = few_choices(measure.circuit, list(set().union(*sums)))
+        if choices is None:
+            return WeighedJoint(measure, *_tallied(measure, sums))
+        if choices not in self._contexts:
+            self._contexts[choices] = Contexts(measure, choices)
+        contexts = self._contexts[choices]
+        return WeighedJoint(measure, [contexts.sums(amounts) for amounts in sums], contexts.weights)
+
+
+def _tallied(measure: Weigher, sums: Sequence[Mapping[Gate, int]]) -> tuple[list[Column], Column]:
     """The sums are the digits of one total, so that one tally gives their joint distribution."""
     lowest = [sum(min(amount, 0) for amount in amounts.values()) for amounts in sums]
     bases = [1 + sum(map(abs, amounts.values())) for amounts in sums]

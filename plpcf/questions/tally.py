@@ -10,6 +10,7 @@ import functools
 import operator
 from collections.abc import Mapping
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
         def ring(weights: tuple[Weight, ...]) -> list[Any]:
             return [power(weights[0].amount), 1] if type(weights[0]) is Marker else measure.ring(weights)
 
-        result = power(0) * measure.weigh([*measure.evidence, *markers], [], ring)[0]
+        result = power(0) * measure.number(Fraction(1)) * measure.weigh([*measure.evidence, *markers], [], ring)[0]
         return result.totals, result.weights
 
     if measure.ring is decimals and len(markers) > _FEW_GATES:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import functools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.questions.measure import Expectation, Joint, Limits, Value, Weigher
 from plpcf.syntax.printer import key
+
+if TYPE_CHECKING:
+    from plpcf.questions.joint import Joints
 
 _MAX_CLASH_TESTS = 60
 _MAX_NAMED = 12
@@ -49,9 +53,13 @@ class WeighedMeasure(Weigher):
         return [expectation(each, gates) if is_possible(each.given) else None for each, gates in pairs]
 
     def joint(self, sums: Sequence[Mapping[Gate, int]]) -> Joint:
-        from plpcf.questions.joint import WeighedJoint
+        return self._joints.of(sums)
 
-        return WeighedJoint(self, sums)
+    @functools.cached_property
+    def _joints(self) -> Joints:
+        from plpcf.questions.joint import Joints
+
+        return Joints(self)
 
     def evidence_probability(self) -> Value:
         if self._total is None:

@@ -60,3 +60,14 @@ def test_the_plot_has_a_line_for_each_option_and_names_stay_text(tmp_path):
 def test_a_utility_over_every_term_is_refused():
     with pytest.raises(plpcf.Error, match="holds for anything"):
         plpcf.parse("0.5::x(1). 0.5::x(2). utility(x(_), 1). option(a, x(_)). option(b, \\+x(_)).").harm()
+
+
+def test_many_utilities_on_few_choices():
+    """Two dice of ten faces give 100 prizes in each world, and the evidence rules some out."""
+    faces = range(10)
+    dice = [" ; ".join(f"1/10::{name}({face})" for face in faces) + "." for name in ("a", "b")]
+    rules = """dose(0). prize(Y) :- dose(K), a(A), b(B), Y is 10 * A + B + K * (B - 4) / 7.
+        utility(prize(Y), Y). option(K, dose = K) :- between(0, 1, K). default_option(0). evidence(\\+b(0))."""
+    treated = plpcf.parse(" ".join([*dice, rules]), fractions=True).harm().options["1"]
+    assert treated.expected_utility == 50 + Fraction(1, 7)
+    assert treated.harm == sum(Fraction(4 - face, 7) for face in (1, 2, 3)) / 9
