@@ -12,6 +12,7 @@ from .process import Limits, Run, run
 from .question import split
 
 TWIN_SECONDS = 300  # Making the twin is not timed, so the time limit does not bind it.
+PROBLOG_ENGINES = ("sdd", "ddnnf", "fsdd")
 ROW = re.compile(r"(?m)^(?:\[RESULT\] WhatIf:)?\s*(\S+):\s+([\d.]+(?:e[-+]?\d+)?)\s*$")
 
 
@@ -32,7 +33,7 @@ class Tools:
     def problogs(self) -> dict[str, list[str]]:
         # ProbLog's own recursion limit would end its runs on long chains.
         options = ["--recursion-limit", "1000000", "-k"]
-        return {f"ProbLog {k}": [*self.problog, *options, k] for k in ("sdd", "ddnnf")} if self.problog else {}
+        return {f"ProbLog {k}": [*self.problog, *options, k] for k in PROBLOG_ENGINES} if self.problog else {}
 
     @property
     def whatifs(self) -> dict[str, list[str]]:

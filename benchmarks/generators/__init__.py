@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from random import Random
 
 from ..case import Answers
-from . import chain, firing_squad, grid, network, smokers, squad, walk
+from . import chain, closure, firing_squad, grid, network, smokers, squad, walk
 
 FAMILIES = {
     "squad": squad.generate,
@@ -16,6 +16,7 @@ FAMILIES = {
     "walk": walk.generate,
     "grid": grid.generate,
     "smokers": smokers.generate,
+    "closure": closure.generate,
     "network": network.generate,
 }
 
@@ -56,6 +57,8 @@ SUITE = [
     Recipe("grid", 8),
     Recipe("grid", 10, first_order=True),
     Recipe("smokers", 12, first_order=True),
+    Recipe("closure", 6),
+    Recipe("closure", 16, first_order=True),
     Recipe("network", 20, first_order=True),
     Recipe("network", 40),
 ]

@@ -14,7 +14,7 @@ from plpcf.base.options import Options
 from plpcf.circuit.equations import Equation, derivable
 from plpcf.circuit.gates import ALL, ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.thresholds import Unfolding
-from plpcf.engines import TooLarge
+from plpcf.engines.forms import TooLarge
 from plpcf.engines.native import Runner
 from plpcf.engines.order import choice_order
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from plpcf.base.progress import check_time
-from plpcf.engines import TooLarge
+from plpcf.engines.forms import TooLarge
 
 Result = TypeVar("Result")
 

@@ -18,9 +18,9 @@ from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.nodes import neutral
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Marker, Weight
-from plpcf.engines import Ring, decimals
 from plpcf.engines.counting import Count
 from plpcf.engines.counting.histograms import FLOOR, Histogram, Scalar, spread
+from plpcf.engines.rings import Ring, decimals
 
 Mask: TypeAlias = NDArray[np.bool_]
 # What a gate comes to once the totals are known: each gate that may remain, with the totals for which it does.
