@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections import deque
 from typing import NamedTuple
 
-from plpcf.base.errors import Error, LimitError, Span
+from plpcf.base.errors import Error, Span
 from plpcf.base.graphs import components
-from plpcf.base.progress import check_time
-from plpcf.circuit.breaking import break_cycle
 from plpcf.circuit.equations import Equation
 from plpcf.circuit.gates import ALL, ANY, PENDING, Circuit, Gate, Node
 from plpcf.syntax.printer import key
@@ -28,7 +26,6 @@ class Cycles:
 
     def __init__(self, circuit: Circuit, max_nodes: int = 0) -> None:
         self._circuit = circuit
-        self._max_nodes = max_nodes
         self._settled: dict[int, Gate] = {}
         self._atoms: dict[int, tuple[Struct, Span]] = {}
 
@@ -55,19 +52,8 @@ class Cycles:
                 else:
                     unknowns = set(component)
                     equations = {node: self._equation(node, unknowns) for node in sorted(component)}
-                    self._settled.update(self._solve(equations))
+                    self._settled.update(self._circuit.fixed_point(equations))
         return self._value(gate)
-
-    def _solve(self, equations: dict[int, Equation]) -> dict[int, Gate]:
-        ceiling = len(self._circuit.nodes) + self._max_nodes
-
-        def spend(gates: int) -> None:
-            check_time()
-            if len(self._circuit.nodes) + gates > ceiling:
-                message = f"breaking the cycles takes more gates than the limit of {self._max_nodes}"
-                raise LimitError.passed(message, "max_ground")
-
-        return break_cycle(self._circuit, equations, spend)
 
     def _is_open(self, node: int) -> bool:
         return node in self._circuit.unsettled and node not in self._settled
