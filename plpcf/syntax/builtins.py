@@ -55,9 +55,7 @@ def _refuse(message: String, hint: String) -> bool:
 
 def _misuse(builtin: str, needed: str, found: Term) -> Error:
     if type(found) is Var:
-        return Error(
-            f"{builtin} needs {needed}, but has an unbound variable", None, "bind it earlier in the body"
-        )
+        return Error(f"{builtin} needs {needed}, but has an unbound variable", None, "bind it earlier in the body")
     return Error(f"{builtin} needs {needed}, not {key(found)[:80]}")
 
 

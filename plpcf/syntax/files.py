@@ -8,6 +8,7 @@ from pathlib import Path
 
 from plpcf.base.errors import Error, LimitError, Source, Span
 from plpcf.base.options import Options
+from plpcf.syntax import dialect
 from plpcf.syntax.modules import Module, link, module_of
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.terms import LIST, Clause, String, Struct, Term, list_items, matches
@@ -41,10 +42,13 @@ def gather(sources: list[Source], options: Options) -> list[Clause]:
     main = Module(None, [], [])
     modules: dict[str, Module] = {}
 
-    def add(source: Source, importer: Module) -> Module:
+    def add(source: Source, importer: Module, for_cplint: bool = False) -> Module:
         clauses = parse_clauses(source, options.max_depth)
+        for_cplint = for_cplint or dialect.is_cplint(clauses)
+        if for_cplint:
+            clauses = dialect.with_prolog_arithmetic(clauses)
         module = modules[_identity(source.name)] = module_of(clauses) or importer
-        for clause in clauses[module is not importer :]:
+        for clause in clauses if module is importer else clauses[1:]:
             if clause.heads:
                 module.clauses.append(clause)
                 continue
@@ -55,7 +59,7 @@ def gather(sources: list[Source], options: Options) -> list[Clause]:
                 elif path.suffix == ".py":
                     module.clauses.append(_with_file(directive, path))
                 else:
-                    loaded = modules.get(_identity(path)) or add(read(path, options, clause.span), module)
+                    loaded = modules.get(_identity(path)) or add(read(path, options, clause.span), module, for_cplint)
                     module.imports.append((loaded, directive))
         return module
 

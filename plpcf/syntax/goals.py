@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
 
-from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, subterms, variables
+from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, chain, links, subterms, variables
 
 CONTROL = frozenset((AND, OR, NOT))
 
@@ -46,6 +46,31 @@ Rewrite = Callable[[Struct], Term]
 def is_control(goal: Struct) -> bool:
     """Whether it is a conjunction, a disjunction or a negation, and not just named like one."""
     return goal.name in CONTROL and (len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1)
+
+
+def is_flat(goal: Term) -> bool:
+    """Whether it is an unprimed literal over constants and variables, in which no pass has anything to spell out."""
+    if type(goal) is Struct and goal.name == NOT and len(goal.args) == 1 and not goal.world:
+        goal = goal.args[0]
+    if type(goal) is not Struct or goal.world or goal.name in _SPECIAL_NAMES or goal.name == "!":
+        return False
+    for argument in goal.args:  # noqa: SIM110 (it sees every atom of a large model; all() takes twice as long)
+        if type(argument) is Struct and (argument.args or argument.world):
+            return False
+    return True
+
+
+def map_subgoals(goal: Struct, rewrite: Callable[[Term], Term], defined: Container[Signature]) -> Term:
+    """Rewrite the whole goals that stand directly inside a connective, a meta-predicate, a `count` or a `sum`."""
+    if has_totals(goal):
+        return map_totals(goal, lambda total: total._replace(args=(*total.args[:-1], rewrite(total.args[-1]))))
+    if is_control(goal):
+        parts = [rewrite(part) for part in goal.args]
+        if goal.name == AND:
+            parts = [inner for part in parts for inner in links(AND, part)]
+        return goal._replace(args=tuple(parts)) if goal.name == NOT else chain(goal.name, parts)
+    called = {} if goal.signature in defined else META.get(goal.signature, {})
+    return goal._replace(args=tuple(rewrite(arg) if called.get(at) == 0 else arg for at, arg in enumerate(goal.args)))
 
 
 def map_atoms(goal: Term, rewrite: Rewrite, defined: Container[Signature], world: int = 0) -> Term:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from plpcf.base.errors import Error, Source, Span
 from plpcf.syntax.terms import AND, CHAINS, NOT, OR, Real, Struct, Term, chain, links
+from plpcf.syntax.tokens import negated
 
 
 class Operator(NamedTuple):
@@ -26,7 +27,7 @@ def _table(*rows: tuple[int, str, str]) -> dict[str, Operator]:
 
 
 INFIX = _table(
-    (1200, "xfx", ":- <- -->"),
+    (1200, "xfx", ":- <- --> :="),
     (1105, "xfy", "|"),
     (1100, "xfy", ";"),
     (1050, "xfy", "-> *->"),
@@ -142,8 +143,6 @@ def _starts_operand(following: Sequence[Operand | Symbol]) -> bool:
 
 
 def _prefixed(name: str, term: Term) -> Term:
-    if name == "-" and type(term) is int:
-        return -term
-    if name == "-" and type(term) is Real:
-        return Real(term.value.copy_negate())
+    if name == "-" and isinstance(term, int | Real):
+        return negated(term)
     return Struct(NOT if name == "not" else name, (term,))

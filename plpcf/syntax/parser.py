@@ -89,6 +89,13 @@ class _Builder(Transformer[Token, Any]):
         self.anonymous = itertools.count(1)
         return clause_of(self._shallow(term, span), span)
 
+    def marked(self, children: list[Any]) -> Clause:
+        """cplint's `map_query` only says which choices its MAP inference reports."""
+        if children[0].startswith("abducible"):
+            hint = "give the fact a probability, or try its values with do"
+            raise Error("cplint's abducible is not read", self._span(children[0]), hint)
+        return self.clause(children[1:])
+
     def goal(self, children: list[Any]) -> Term:
         return self._shallow(children[0].term, self.source.whole())
 
@@ -124,6 +131,12 @@ class _Builder(Transformer[Token, Any]):
         items = [child.term for child in children[1:-1:2]]
         has_tail = len(children) > 3 and children[-3] == "|"
         return Operand(chain(LIST, items if has_tail else [*items, NIL]), children[0].start_pos)
+
+    def braces(self, children: Any) -> Operand:
+        """Data only. cplint's examples have dicts and constraints in clauses that no question needs."""
+        opening, *inner, _ = children
+        tag = [Struct(opening[:-1])] if len(opening) > 1 else []
+        return Operand(Struct("{}", (*tag, *(child.term for child in inner))), opening.start_pos)
 
     def _item(self, token: Token) -> Operand | Symbol:
         text, start = token.value, token.start_pos or 0
@@ -177,10 +190,13 @@ def _explain(fault: UnexpectedInput, source: Source) -> Error:
     if isinstance(fault, UnexpectedCharacters):
         return Error(f"syntax error: {tokens.stray(source.text, start)}", span)
     assert isinstance(fault, UnexpectedToken)
-    closers = [closer for kind, closer in (("CLOSE", ")"), ("CLOSE_LIST", "]")) if kind in fault.accepts]
+    closers = [
+        closer for kind, closer in (("CLOSE", ")"), ("CLOSE_LIST", "]"), ("CLOSE_BRACE", "}")) if kind in fault.accepts
+    ]
     hint = f"is a `{closers[0]}` missing?" if closers else ""
     if fault.token.type == "$END":
-        hint = hint or "end it with a full stop" * ("END" in fault.accepts)
+        if not hint and "END" in fault.accepts:
+            hint = "end it with a full stop"
         return Error("syntax error: the text ends too early", source.end(), hint)
     return Error(f"syntax error: unexpected `{fault.token.value.split()[0][:40]}`", span, hint)
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.terms import Real, Term
+from plpcf.syntax.terms import Real
 
 _PRIMES = {"'": 1, "′": 1, "’": 1, "″": 2, "‴": 3}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": "", "\\": "\\", "'": "'", '"': '"'}
+_CODES = _ESCAPES | {"a": "\a", "b": "\b", "e": "\x1b", "f": "\f", "s": " ", "v": "\v", "`": "`"}
+_BASES = {"0x": 16, "0o": 8, "0b": 2}
 MAX_DIGITS = 4000  # Python refuses to convert much longer integers.
 _MAX_EXPONENT_DIGITS = 4
 
@@ -30,17 +33,35 @@ def split_primes(text: str) -> tuple[str, int]:
 
 
 def unquote(text: str) -> str:
+    """Any backslash but those of `_ESCAPES` and `\\u005c` stands for itself, as in ProbLog."""
     mark = text[0]
-    return re.sub(rf"{mark}({mark})|\\([\s\S])", lambda found: found[1] or _ESCAPES.get(found[2], found[0]), text[1:-1])
+
+    def character(found: re.Match[str]) -> str:
+        return chr(int(found["code"], 16)) if found["code"] else _ESCAPES.get(found[0][1], found[0])
+
+    return re.sub(rf"{mark}{mark}|\\u(?P<code>(?![dD][89a-fA-F])[0-9a-fA-F]{{4}})|\\[\s\S]", character, text[1:-1])
 
 
 def quote(text: str, mark: str = "'") -> str:
     for letter in ("\\", "n", "t", "r", mark):
         text = text.replace(_ESCAPES[letter], "\\" + letter)
+    if text.endswith("\\"):  # ProbLog takes any quote after a backslash to be escaped.
+        text = text[:-2] + "\\u005c"
     return mark + text + mark
 
 
-def signed_number(text: str) -> Term | None:
+def _character_code(text: str, span: Span | None) -> int:
+    """The number that `0'` makes of the text after it."""
+    if text[0] != "\\":
+        return ord(text[0])
+    if text[1:] in _CODES:
+        return ord(_CODES[text[1:]])
+    if found := re.fullmatch(r"\\(?:[xu]([0-9a-fA-F]+)|([0-7]+))\\?", text):
+        return int(found[1], 16) if found[1] else int(found[2], 8)
+    raise Error(f"syntax error: {text} is no character", span, "for a backslash write 0'\\\\")
+
+
+def signed_number(text: str) -> int | Real | None:
     """The number that a text spells, if it spells one."""
     found = re.fullmatch(r"([-+]?)(0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)", text)
     if not found:
@@ -54,16 +75,14 @@ def negated(value: int | Real) -> int | Real:
 
 
 def number(text: str, span: Span | None) -> int | Real:
-    if text.startswith("0'"):
-        return ord(unquote(f"'{text[2:]}'")[-1])
-    is_hex = text.startswith("0x")
-    digits = len(text) * (1.21 if is_hex else 1)
-    if digits > MAX_DIGITS or (not is_hex and re.search(rf"[eE][-+]?\d{{{_MAX_EXPONENT_DIGITS + 1}}}", text)):
+    base = _BASES.get(text[:2], 10)
+    is_long = len(text) * math.log10(base) > MAX_DIGITS
+    if is_long or (base == 10 and re.search(rf"[eE][-+]?\d{{{_MAX_EXPONENT_DIGITS + 1}}}", text)):
         limits = f"{MAX_DIGITS} digits, and {_MAX_EXPONENT_DIGITS} in its exponent"
         raise Error(f"a number is longer than the limit of {limits}", span)
-    if is_hex:
-        return int(text, 16)
-    return int(text) if text.isdigit() else Real(Decimal(text))
+    if text.startswith("0'"):
+        return _character_code(text[2:], span)
+    return int(text, base) if base != 10 or text.isdigit() else Real(Decimal(text))
 
 
 def stray(text: str, position: int) -> str:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from plpcf.base.errors import Error, Source, Span
-from plpcf.syntax.goals import atoms, map_atoms
+from plpcf.syntax import dialect
+from plpcf.syntax.dialect import library_of
+from plpcf.syntax.goals import atoms, is_flat, map_atoms
 from plpcf.syntax.modules import signature_of
 from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
-    TRUE,
     Clause,
     Goal,
     Signature,
@@ -27,6 +26,10 @@ from plpcf.syntax.terms import (
     matches,
     subterms,
 )
+from plpcf.transform.control import CUT, without_conditionals, without_cuts
+from plpcf.transform.cplint import refuse_distributional_clauses, with_annotations, without_cplint_directives
+from plpcf.transform.idle import refuse_idle_directives, refuse_idle_heads
+from plpcf.transform.library import with_library
 from plpcf.transform.mechanisms import expand_mechanisms
 from plpcf.transform.program import Program, atom_of
 
@@ -42,31 +45,28 @@ _DECLARATIONS = {
     "parameter": (2,),
     "noise": (2,),
 }
-_CPLINT_LIBRARIES = {"pita", "mcintyre", "viterbi", "kbest", "cplint_util"}
-_WITHOUT_EFFECT = _CPLINT_LIBRARIES | {
-    *("mc", "begin_lpad", "end_lpad", "begin_plp", "end_plp", "set_pita", "set_mc", "action"),
-    *("if", "endif", "use_rendering", "discontiguous", "table", "style_check"),
-}
-_CPLINT_DISTRIBUTIONS = {
-    *("uniform", "discrete", "finite", "uniform_dens", "gaussian", "dirichlet", "gamma", "beta", "exponential"),
-    *("poisson", "binomial", "geometric", "negative_binomial", "multinomial", "pascal", "user"),
-}
-_CPLINT_OTHER_MEANINGS = [(Struct(name), TRUE) for name in ("single_var", "depth_bound")]
-_PRIME_OR_AGGREGATE = re.compile("['′’″‴<]")
 
 
 def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
+    is_cplint = dialect.is_cplint(clauses)
+    is_sampler = any(library_of(clause) == "mcintyre" for clause in clauses if not clause.heads)
     program = Program(list(dict.fromkeys([*sources, *(clause.span.source for clause in clauses)])))
-    for clause in clauses:
+    for clause in without_cplint_directives(clauses):
         if not clause.heads:
             _add_directive(program, clause)
         elif any(atom_of(head).signature in _QUESTIONS for head in clause.heads):
             _add_question(program, clause)
         else:
             program.clauses.append(clause)
-    program = _with_variable_annotations(program)
-    program = program.rewritten([_spelt_out(clause, program) for clause in program.clauses])
+    if is_cplint:
+        refuse_distributional_clauses(program.clauses)
+    if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
+        program = program.rewritten(with_annotations(program.clauses, by_head=is_sampler))
+    program = with_library(program, is_cplint)
+    refuse_idle_heads(program)
+    program = _spelt_out(program)
     program = _with_called_questions(expand_mechanisms(program))
+    refuse_idle_directives(program)
     _check_comparisons(program)
     return program
 
@@ -95,23 +95,13 @@ def _add_directive(program: Program, clause: Clause) -> None:
             _declare_values(program, goal.args[0], goal.args[1], span)
     elif goal.signature in _QUESTIONS:
         raise Error(f"{goal.name} is a fact, not a directive", span, f"write {key(goal)}. without the :-")
-    elif goal.name in ("set_pita", "set_mc") and goal.args in _CPLINT_OTHER_MEANINGS:
-        raise Error(f"cplint's {key(goal.args[0])} changes what a model means, and plpcf has no such setting", span)
     elif goal.name == "dynamic":
         for item in (item for argument in goal.args for item in list_items(argument) or links(AND, argument)):
             name, arity = signature_of(item, span)
             head = Struct(name, tuple(Var(f"_#{position}") for position in range(min(arity, 1000))))
             program.clauses.append(Clause((head,), (), (FALSE,), span))
-    elif goal.name not in _WITHOUT_EFFECT and library_of(clause) not in _CPLINT_LIBRARIES:
+    else:
         program.directives.append(clause)
-
-
-def library_of(directive: Clause) -> str | None:
-    """The library that a directive loads, if that is all it does."""
-    goal = conjunction(directive.body)
-    if type(goal) is Struct and goal.name == "use_module" and goal.args and matches(goal.args[0], "library", 1):
-        return key(goal.args[0].args[0]).strip("'")
-    return None
 
 
 def _declare_values(program: Program, name: Term, listed: Term, span: Span) -> None:
@@ -124,37 +114,38 @@ def _declare_values(program: Program, name: Term, listed: Term, span: Span) -> N
         raise Error(f"{key(name)} already has other values", span)
 
 
-def _with_variable_annotations(program: Program) -> Program:
-    """cplint's `a:P` looks like ProbLog's `scope:Goal`. It is an annotation unless the program uses scopes."""
-
-    def is_annotated(clause: Clause) -> bool:
-        return not clause.weights and matches(clause.heads[0], ":", 2) and type(clause.heads[0].args[1]) is Var
-
-    def annotated(clause: Clause) -> Clause:
-        head, weight = clause.heads[0].args
-        return clause._replace(heads=(head,), weights=(weight,)) if type(head) is Struct else clause
-
-    if (":", 2) not in program.definitions:
-        return program
+def _uses_scopes(program: Program) -> bool:
+    """cplint's `a:P` looks like ProbLog's `scope:Goal`. It is an annotation unless a goal has that form too."""
     questions = [clause for clauses in program.questions.values() for clause in clauses]
     goals = [goal for clause in program.clauses for goal in clause.body]
     if not program.opaque_calls:  # Otherwise data may come to be called.
         goals = [atom for atom in atoms(goals, program.definitions) if atom.name == ":"]
-    if any(matches(term, ":", 2) for term in subterms(*goals, *(clause.heads[0] for clause in questions))):
-        return program
-    for clause in program.definitions[":", 2]:
-        annotation = clause.heads[0].args[1] if matches(clause.heads[0], ":", 2) else None
-        if type(annotation) is Struct and annotation.name in _CPLINT_DISTRIBUTIONS:
-            hint = "write a finite distribution as a disjunction, as in g(a):0.5 ; g(b):0.5."
-            raise Error(f"cplint's {annotation.name} is not read", clause.span.at(annotation.name), hint)
-    return program.rewritten([annotated(clause) if is_annotated(clause) else clause for clause in program.clauses])
+    return any(matches(term, ":", 2) for term in subterms(*goals, *(clause.heads[0] for clause in questions)))
 
 
-def _spelt_out(clause: Clause, program: Program) -> Clause:
+def _spelt_out(program: Program) -> Program:
+    """The program with no cut, if-then-else or aggregate head, and with primes on atoms only."""
+    defined, clauses = program.definitions, program.clauses
+    program.directives = [without_conditionals(clause, defined) for clause in program.directives]
+    for name, questions in program.questions.items():
+        program.questions[name] = [without_conditionals(clause, defined) for clause in questions]
+    # Large models are mostly flat, and repeat their atoms.
+    goals = {goal for clause in clauses for goal in clause.heads + clause.body}
+    involved = {goal for goal in goals if not is_flat(goal)}
+    if any(CUT in subterms(goal) for goal in involved):
+        clauses = without_cuts(clauses)
+        involved = {goal for clause in clauses for goal in clause.heads + clause.body if not is_flat(goal)}
+
+    def spelt_out(clause: Clause) -> Clause:
+        if involved.isdisjoint(clause.heads + clause.body):
+            return clause
+        return _with_primes_and_aggregates(without_conditionals(clause, defined), program)
+
+    return program.rewritten([spelt_out(clause) for clause in clauses]) if involved else program
+
+
+def _with_primes_and_aggregates(clause: Clause, program: Program) -> Clause:
     """Check where the primes stand and move them to atoms, and turn an aggregate in the head into a goal."""
-    source, start, end = clause.span
-    if not _PRIME_OR_AGGREGATE.search(source.text, start, end):
-        return clause
     for head in map(atom_of, clause.heads):
         if head.world:
             hint = f"to set it in that world, use do/2: do({key(head)}, Goal)."

@@ -83,8 +83,6 @@ def test_names_from_a_table_match_the_clauses(tmp_path, monkeypatch):
     [
         ("0.6::a; 0.6::b.", "sum to 1.2"),
         ("0.5::a. evidence(a, ture).", "1:21: evidence is true or false"),
-        ("b. a :- b, !.", "ProbLog has no cut"),
-        ("b. a :- (b -> b ; b).", "no if-then-else"),
         (r"a :- \+b. b :- \+a.", "negati"),
         ("a :- findall(x, a, []).", "depends on its own solutions"),
         ("a :- X > 0.", "still unbound in arithmetic"),

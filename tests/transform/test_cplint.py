@@ -5,7 +5,7 @@ import plpcf
 
 @pytest.mark.parametrize(
     ("text", "name"),
-    [("g(a). g(X):uniform(X,[b,c]).", "uniform"), (":- set_pita(single_var, true). a:0.3.", "single_var")],
+    [("g(a). g(X):gaussian(X,0,1).", "gaussian"), (":- set_pita(single_var, true). a:0.3.", "single_var")],
 )
 def test_what_would_change_the_meaning_is_refused(text, name):
     with pytest.raises(plpcf.Error, match=f"cplint's {name}"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -37,6 +38,7 @@ from plpcf.grounding.problog.proofs import Proof, Step
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Message, unified
 from plpcf.syntax.builtins import REDEFINABLE
+from plpcf.syntax.files import file_name
 from plpcf.syntax.goals import SIDE_EFFECTS
 from plpcf.syntax.numbers import as_term
 from plpcf.syntax.printer import key
@@ -116,9 +118,19 @@ class Engine(TablingEngine):
         def function(*args: ProblogTerm, **more: Call) -> list[list]:
             if (node.functor, node.arity) == ("_assert_assertz", 1):
                 return [list(args) for _ in node.function(to_statement(*args), **more)]
+            if node.functor.endswith(("csv_load", "sqlite_load")):
+                return [list(args) for _ in node.function(self._path(args[0], call), *args[1:], **more)]
             return [list(map(respelt, solution)) for solution in node.function(*args, **more) or ()]
 
         return self.eval_builtin(node=SimpleBuiltIn(function), **call)
+
+    def _path(self, name: ProblogTerm, call: dict[str, Call]) -> ProblogTerm:
+        """A file is looked for beside the file that names it. ProbLog would look in the working folder."""
+        span = self.place(call.get("current_clause"), call["parent"])
+        path = span.source.folder.absolute() / file_name(from_problog(name), span)
+        if not os.path.isfile(path):
+            raise Error(f"cannot find {path}", span)
+        return logic.Term(f"'{path}'")
 
     def explain(self, fault: Exception, span: Span) -> Exception:
         if isinstance(fault, Error):

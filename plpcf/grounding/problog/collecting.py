@@ -10,11 +10,13 @@ from problog import logic
 from problog.engine_builtin import check_mode
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.grounding.problog.convert import Call, Database, ProblogTerm
+from plpcf.grounding import totals
+from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_problog, to_problog
 from plpcf.grounding.problog.proofs import Answer, Proof, Step, derivations
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, renamed, unified
 from plpcf.syntax.terms import Signature
+from plpcf.transform.counting import PROOF, TOTAL
 
 SOLUTION = "$solution"  # '$solution'(Template, Goal) calls Goal.
 Solutions = list[tuple[Arguments, Proof]]
@@ -40,6 +42,7 @@ class Collectors:
             ("all", 3): lambda *args, **call: self._all(args, 1, call),
             ("all_or_none", 3): lambda *args, **call: self._all(args, 0, call),
             ("once", 1): self._once,
+            (TOTAL, 5): self._total,
         }
 
     def answers(
@@ -74,6 +77,16 @@ class Collectors:
         answers = self.answers(template, goal, **call)
         members = [Member(answer.values[0], gate) for answer, gate in self.in_order(answers)]
         return self._solutions((template, goal, result), self._lists(members), answers)
+
+    def _total(self, *args: ProblogTerm, **call: Call) -> Solutions:
+        """See `transform.counting`."""
+        each, item, goal, task, result = args
+        answers = self.answers(item, goal, **call)
+        by_proof = from_problog(each) == PROOF
+        found = self.in_order(answers) if by_proof else [(answer, answer.gates[0]) for answer in answers]
+        items = [(from_problog(answer.values[0]), gate) for answer, gate in found]
+        results = totals.solve(self._circuit, items, from_problog(task), from_problog(result))
+        return self._solutions(args, [Member(to_problog(term), gate) for term, gate in results], answers)
 
     def _all(self, args: Arguments, shortest: int, call: Call) -> Solutions:
         answers = self.answers(args[0], args[1], **call)

@@ -24,7 +24,7 @@ from plpcf.grounding.problog.tabling import atom_of
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, negation
 from plpcf.transform import Program, Twin
-from plpcf.transform.counting import forget_counted_items
+from plpcf.transform.counting import with_totals
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
@@ -165,7 +165,7 @@ class _Databases:
         for index, head in enumerate(clause.heads):
             if only not in (None, head.signature):
                 continue
-            body = (Struct(CHOOSE, (*choice, index)),) if choice else forget_counted_items(clause).body
+            body = (Struct(CHOOSE, (*choice, index)),) if choice else with_totals(clause, self.model.definitions).body
             (translated,) = to_clauses(Clause((head,), (), body, clause.span))
             if database.get_builtin(translated.head.signature if body else translated.signature):
                 raise Error(

@@ -1,0 +1,139 @@
+"""cplint's directives and annotations in ProbLog's terms. What has no such reading is refused by its name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from plpcf.base.errors import Error, Span
+from plpcf.syntax import dialect
+from plpcf.syntax.arithmetic import FUNCTIONS, IN_PROLOG
+from plpcf.syntax.goals import free_variables
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import (
+    LIST,
+    TRUE,
+    Clause,
+    Struct,
+    Term,
+    Var,
+    conjunction,
+    list_items,
+    make_list,
+    matches,
+    variables,
+)
+from plpcf.syntax.unify import instance
+
+_WITHOUT_EFFECT = dialect.DIRECTIVES | {
+    *("set_pita", "set_pitaind", "set_mc", "set_vit", "action", "mcaction", "if", "elif", "else", "endif"),
+    *("use_rendering", "discontiguous", "multifile", "table", "style_check"),
+}
+_LEARNERS = frozenset(("slipcover", "lemur", "liftcover", "phil", "pascal"))
+_SHARED_LIBRARIES = frozenset(("lists", "apply"))
+_OTHER_MEANINGS = [(Struct(name), TRUE) for name in ("single_var", "depth_bound")]
+_FINITE = frozenset(("uniform", "discrete", "finite"))
+_DISTRIBUTIONS = _FINITE | {
+    *("uniform_dens", "gaussian", "dirichlet", "gamma", "beta", "exponential", "poisson", "binomial"),
+    *("geometric", "negative_binomial", "multinomial", "pascal", "user", "val"),
+}
+
+
+def without_cplint_directives(clauses: list[Clause]) -> list[Clause]:
+    """Drop those that only set up cplint or SWI-Prolog."""
+    directives = [clause for clause in clauses if not clause.heads]
+    by_source = {directive.span.source for directive in directives if dialect.is_cplint([directive])}
+    idle = {directive for directive in directives if _is_idle(directive, directive.span.source in by_source)}
+    if any(matches(directive.body[0], "if", 1) for directive in idle):
+        _refuse_conditional_clauses(clauses)
+    return [clause for clause in clauses if clause.heads or clause not in idle] if idle else clauses
+
+
+def _is_idle(directive: Clause, in_cplint_file: bool) -> bool:
+    goal, span = conjunction(directive.body), directive.span
+    if type(goal) is not Struct:
+        return False
+    library = dialect.library_of(directive)
+    if library in _LEARNERS:
+        raise Error(f"cplint's {library} is not read", span.at(library), "to learn probabilities, write them as t(_)")
+    if goal.name == "set_sw" or goal == Struct("prism"):
+        raise Error(f"PRISM's {goal.name} is not read", span.at(goal.name), "write each switch as a disjunction")
+    if goal.name.startswith("set_") and goal.name in _WITHOUT_EFFECT and goal.args in _OTHER_MEANINGS:
+        raise Error(f"cplint's {key(goal.args[0])} changes what a model means, and plpcf has no such setting", span)
+    # SWI-Prolog's libraries draw charts in most files. A predicate of theirs that a question needs is then unknown.
+    is_foreign = in_cplint_file and library is not None and library not in _SHARED_LIBRARIES
+    return is_foreign or goal.name in _WITHOUT_EFFECT
+
+
+def _refuse_conditional_clauses(clauses: list[Clause]) -> None:
+    opened: list[Span] = []
+    for clause in clauses:
+        if clause.heads and opened:
+            raise Error("Prolog's conditional compilation is not read around clauses", opened[-1], "keep one branch")
+        if not clause.heads and matches(clause.body[0], "if", 1):
+            opened.append(clause.span)
+        elif not clause.heads and clause.body[0] == Struct("endif") and opened:
+            opened.pop()
+
+
+def with_annotations(clauses: list[Clause], by_head: bool) -> list[Clause]:
+    """Read each head `Atom:Annotation` as cplint does, for a program that has no scopes.
+
+    MCINTYRE draws from a distribution once for each head (`by_head`), and PITA once for each binding of the clause.
+    """
+    return [
+        _annotated(clause, number, by_head) if matches(clause.heads[0], ":", 2) and not clause.weights else clause
+        for number, clause in enumerate(clauses)
+    ]
+
+
+def _annotated(clause: Clause, number: int, by_head: bool) -> Clause:
+    head, annotation = clause.heads[0].args
+    if type(head) is not Struct:
+        return clause
+    if type(annotation) is Var:
+        return clause._replace(heads=(head,), weights=(annotation,))
+    if type(annotation) is not Struct or annotation.name not in _DISTRIBUTIONS:
+        return clause
+    if annotation.name not in _FINITE or len(annotation.args) != 2 or type(annotation.args[0]) is not Var:
+        raise _not_read(annotation, clause.span)
+    drawn, listed = annotation.args[0], annotation.args[1]
+    own = [variable for variable in variables(head, listed) if variable != drawn]
+    in_body = [variable for variable in free_variables(*clause.body) if variable not in own]
+    if drawn in in_body or drawn not in variables(head):
+        message = f"the variable of {annotation.name} must stand in the head, and not in the body"
+        raise Error(message, clause.span.at(annotation.name))
+    items = list_items(listed)
+    if items and not (by_head and in_body) and (annotation.name == "uniform" or Var not in map(type, items)):
+        values, weights = zip(*_options(annotation.name, items, clause.span), strict=True)
+        return clause._replace(heads=tuple(instance(head, {drawn: value}) for value in values), weights=weights)
+    name = "cplint.uniform" if annotation.name == "uniform" else "cplint.discrete"
+    draw = Struct(name, (make_list([number, *own] if by_head else [number, *own, *in_body]), listed, drawn))
+    return clause._replace(heads=(head,), body=(*clause.body, draw))
+
+
+def _options(distribution: str, items: tuple[Term, ...], span: Span) -> Iterator[tuple[Term, Term]]:
+    """Each value, with its probability."""
+    for item in items:
+        if distribution == "uniform":
+            yield item, Struct("/", (1, len(items)))
+        elif matches(item, ":", 2):
+            yield item.args[0], item.args[1]
+        else:
+            raise Error(f"{distribution} takes a list of Value:Probability, not {key(item)}", span.at(distribution))
+
+
+def refuse_distributional_clauses(clauses: list[Clause]) -> None:
+    """`x ~ gaussian(0,1).` would be read as an atom `gaussian(0,1)` whose probability is x."""
+    for clause in clauses:
+        head = clause.heads[0]
+        if head.name in _DISTRIBUTIONS and head.args and clause.weights and _is_no_number(clause.weights[0]):
+            raise Error(f"cplint's distributional clauses, such as this {head.name}, are not read", clause.span)
+
+
+def _is_no_number(term: Term) -> bool:
+    return type(term) is Struct and term.signature not in FUNCTIONS and term.name not in ("t", LIST, IN_PROLOG)
+
+
+def _not_read(distribution: Struct, span: Span) -> Error:
+    hint = "of its distributions, uniform(X, List) and discrete(X, [Value:Probability, ...]) are read"
+    return Error(f"cplint's {distribution.name} is not read", span.at(distribution.name), hint)

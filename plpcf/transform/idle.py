@@ -1,0 +1,77 @@
+"""Refusing the lines that would do nothing. Each was meant to do something, so ignoring it changes the question."""
+
+from __future__ import annotations
+
+from plpcf.base.errors import Error
+from plpcf.syntax.builtins import RELATIONS, TESTS
+from plpcf.syntax.goals import OPAQUE, atoms
+from plpcf.syntax.operators import INFIX, PREFIX
+from plpcf.syntax.printer import key, show
+from plpcf.syntax.terms import LIST, Clause, Signature, Struct, Term, conjunction, matches, negation, subterms
+from plpcf.transform.program import Program
+
+_EFFECTS = OPAQUE | {LIST, "write", "writeln", "writenl", "nl", "debugprint", "error", "nocache", "unknown"}
+_SYMBOLS = frozenset(name for name in (*INFIX, *PREFIX, "{}") if not name.isalpha())
+_MEANT = {
+    "->": "write the rule as head :- body.",
+    "=>": "write a rule as head :- body., and a utility as utility(Goal, Amount).",
+    "|": "write a choice as 0.3::a; 0.7::b.",
+    "-": "write a negated head as \\+a",
+    "{}": "write a choice as 0.5::a.",
+    "=": "write a probability as 0.3::a., and a value as name(value).",
+}
+
+
+def refuse_idle_directives(program: Program) -> None:
+    """`:- a, b.` is a constraint in ASP and `?- a.` a query in Prolog. Here either would be run, and then forgotten."""
+    names = (term.name for each in program.directives for term in subterms(*each.body) if type(term) is Struct)
+    may_call_python = any(name.endswith(".py") for name in names)
+    for directive in program.directives:
+        reached = program.needed_by(directive.body)
+        if any(name in _EFFECTS and (name, arity) not in program.definitions for name, arity in reached):
+            continue
+        others = [each for each in reached if each not in program.definitions and not _is_builtin(each)]
+        # A directive that calls nothing of the model's is left to fail as an unknown predicate.
+        if others and (may_call_python or reached.isdisjoint(program.definitions)):
+            continue
+        goal = conjunction(directive.body)
+        hint = f"to rule it out, write evidence({show(negation(goal))}).; to ask about it, use query"
+        raise Error("this directive does nothing: plpcf has no constraints", directive.span, hint)
+
+
+def _is_builtin(signature: Signature) -> bool:
+    return signature in TESTS or signature in RELATIONS or signature in (("true", 0), ("fail", 0), ("false", 0))
+
+
+def refuse_idle_heads(program: Program) -> None:
+    """A head such as `a -> b` or `rate:a` defines an operator, which is only of use if something calls it."""
+    suspects = [signature for signature in program.definitions if signature[0] in _SYMBOLS]
+    if not suspects:
+        return
+    called = {atom.signature for atom in atoms(_goals(program), program.definitions)}
+    for signature in suspects:
+        for clause in program.definitions[signature]:
+            if signature[0] == "->" or not (signature in called or program.opaque_calls):
+                _refuse_head(clause, program)
+
+
+def _goals(program: Program) -> list[Term]:
+    questions = [clause for clauses in program.questions.values() for clause in clauses]
+    asked = [argument for clause in questions for argument in clause.heads[0].args]
+    return [*asked, *(goal for clause in (*program.clauses, *program.directives, *questions) for goal in clause.body)]
+
+
+def _refuse_head(clause: Clause, program: Program) -> None:
+    head = clause.heads[0]
+    if matches(head, ":", 2):
+        before, after = head.args
+        parameters = [goal.term.args[0] for goal in program.declarations["parameter"] if type(goal.term) is Struct]
+        if type(before) is Struct and before.name not in ("t", "?", LIST) and {before, after}.isdisjoint(parameters):
+            return  # A scope, which the command line may ask about.
+        weight, atom = (after, before) if after in parameters else (before, after)
+        raise Error("a probability stands before two colons, not one", clause.span, f"write {key(weight)}::{key(atom)}")
+    if head.name == "-->":
+        raise Error("Prolog's grammar rules, with -->, are not read", clause.span)
+    fault = "is built in" if head.name == "->" else "nothing calls"
+    message = f"this clause does nothing: it defines `{head.name}`, which {fault}"
+    raise Error(message, clause.span, _MEANT.get(head.name, ""))
