@@ -75,7 +75,9 @@ class Error(Exception):
         lines = [f"{self.span}: {self.message}" if self.span else self.message]
         if self.span and self.span.source.text:
             lines.append(self.span.quote())
-        return "\n".join(lines + [f"hint: {self.hint}"] * bool(self.hint))
+        if self.hint:
+            lines.append(f"hint: {self.hint}")
+        return "\n".join(lines)
 
 
 class LimitError(Error):
@@ -83,9 +85,8 @@ class LimitError(Error):
 
     @classmethod
     def passed(cls, what: str, option: str, span: Span | None = None, cause: str = "") -> LimitError:
-        return cls(
-            what, span, f"{cause} raise the limit with --{option.replace('_', '-')} ({option}= in Python)".strip()
-        )
+        flag = f"--{option.replace('_', '-')}"
+        return cls(what, span, f"{cause} raise the limit with {flag} ({option}= in Python)".strip())
 
 
 class OutOfTime(LimitError):

@@ -150,4 +150,5 @@ def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
         sys.stderr.write("\x1b[K")  # The supervisor's line of progress.
         sys.stderr.flush()
     with whole_file(arguments.output) if arguments.output else contextlib.nullcontext(stdout) as file:
-        file.write(text.rstrip("\n") + "\n" * bool(text))
+        if text:
+            file.write(text.rstrip("\n") + "\n")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -15,16 +16,22 @@ from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.measure import Evidence, Measure, Name, Semantics, Value
 from plpcf.questions.weighed import WeighedMeasure
 
+_FEW_WEIGHINGS = 10  # After these, ProbLog's compiler costs more than it is worth, even on a small model.
+
 
 class ExactMeasure(WeighedMeasure):
     """Its values are Decimals, which do not underflow, or Fractions."""
 
-    def __init__(self, worlds: Worlds, evidence: Evidence, options: Options) -> None:
+    def __init__(
+        self, worlds: Worlds, evidence: Evidence, options: Options, weighings: Iterator[int] | None = None
+    ) -> None:
         super().__init__(worlds, evidence, options)
         self.ring = engines.numbers(options)
+        self._weighings = weighings or itertools.count()  # Counts those of the whole model.
 
     def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
-        return engines.weigh(Problem(self.circuit, evidence, gates), self.options, ring or self.ring)
+        often = next(self._weighings) >= _FEW_WEIGHINGS
+        return engines.weigh(Problem(self.circuit, evidence, gates), self.options, ring or self.ring, often=often)
 
     def number(self, constant: Fraction) -> Value:
         return constant if self.options.fractions else Decimal(constant.numerator) / constant.denominator
@@ -45,6 +52,7 @@ class ExactMeasure(WeighedMeasure):
 class ExactSemantics(Semantics):
     def __init__(self, options: Options) -> None:
         self._options = options
+        self._weighings = itertools.count()
 
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
-        return ExactMeasure(worlds, evidence, self._options)
+        return ExactMeasure(worlds, evidence, self._options, self._weighings)

@@ -11,7 +11,6 @@ import operator
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -19,54 +18,61 @@ from plpcf.base.errors import LimitError
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.weights import Marker, Weight
 from plpcf.engines import decimals
-from plpcf.questions.measure import Weigher
+from plpcf.questions.measure import Column, Value, Weigher
 
 _FEW_GATES = 100  # With no more than these, Decimals are fast enough, and give every digit.
 _BYTES_PER_TOTAL = 600
+_LARGEST_NATIVE = 2**61
 
 
 class Tally:
-    """A sparse polynomial: `scale * weights[i]` is the coefficient of x to the power `totals[i]`, which increase."""
+    """A sparse polynomial: `scale * weights[i]` is the coefficient of x to the power `totals[i]`, which increase.
+
+    The weights are long doubles, whose common scale keeps them from underflowing, or else the measure's own values.
+    """
 
     __array_ufunc__ = None
 
-    def __init__(self, totals: Any, weights: Any, scale: Any, limit: int) -> None:
-        self.totals, self.weights, self.scale, self._limit = totals, weights, scale, limit
+    def __init__(self, totals: Column, weights: Column, scale: Decimal | int, limit: int) -> None:
+        self.totals = totals
+        self.weights = weights
+        self.scale = scale
+        self._limit = limit
 
-    def __mul__(self, other: Any) -> Any:
-        if not isinstance(other, Tally):
-            if not other:
-                return 0
-            if self.weights.dtype == object:
-                return Tally(self.totals, self.weights * _boxed(other), 1, self._limit)
-            return Tally(self.totals, self.weights, self.scale * other, self._limit)
-        short, long = sorted((self, other), key=lambda tally: len(tally.totals))
-        shifted = (
-            Tally(long.totals + total, long.weights * weight, short.scale * long.scale, self._limit)
-            for total, weight in zip(short.totals, short.weights[:, np.newaxis], strict=True)
-        )
-        return functools.reduce(operator.add, shifted)
+    def __mul__(self, other: Tally | Value) -> Tally | int:
+        if isinstance(other, Tally):
+            short, long = sorted((self, other), key=lambda tally: len(tally.totals))
+            shifted = (
+                Tally(long.totals + total, long.weights * weight, short.scale * long.scale, self._limit)
+                for total, weight in zip(short.totals, short.weights[:, np.newaxis], strict=True)
+            )
+            return functools.reduce(operator.add, shifted)
+        return self.times(other) if other else 0
 
-    def __add__(self, other: Any) -> Tally:
+    def times(self, factor: Value) -> Tally:
+        if self.weights.dtype != object:
+            return Tally(self.totals, self.weights, self.scale * factor, self._limit)
+        box = np.empty(1, object)  # NumPy would look inside a bare value.
+        box[0] = factor
+        return Tally(self.totals, self.weights * box, 1, self._limit)
+
+    def __add__(self, other: Tally | Value) -> Tally:
         if not isinstance(other, Tally):
             if not other:
                 return self
-            other = Tally(np.zeros(1, self.totals.dtype), np.ones(1, self.weights.dtype), 1, self._limit) * other
+            one = Tally(np.zeros(1, self.totals.dtype), np.ones(1, self.weights.dtype), 1, self._limit)
+            other = one.times(other)
         scale = max(self.scale, other.scale)
-        totals, weights = (
-            np.concatenate((self.totals, other.totals)),
-            np.concatenate((self._rescaled(scale), other._rescaled(scale))),
-        )
-        totals, (weights,) = grouped(totals, weights)
+        totals = np.concatenate((self.totals, other.totals))
+        totals, (weights,) = grouped(totals, np.concatenate((self._rescaled(scale), other._rescaled(scale))))
         if len(totals) > self._limit:
-            raise LimitError.passed(
-                f"the sums have more than the limit of {self._limit:,} joint outcomes", "max_memory"
-            )
+            message = f"the sums have more than the limit of {self._limit:,} joint outcomes"
+            raise LimitError.passed(message, "max_memory")
         return Tally(totals, weights, scale, self._limit)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def _rescaled(self, scale: Any) -> Any:
+    def _rescaled(self, scale: Decimal | int) -> Column:
         if scale == self.scale:
             return self.weights
         ratio = Decimal(self.scale) / scale
@@ -75,29 +81,27 @@ class Tally:
         return self.weights * np.longdouble(str(ratio))
 
 
-def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
+def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Column, Column]:
     """The possible totals of the true gates' amounts, with weights in proportion to their probabilities."""
     circuit = measure.circuit
-    markers = [
-        circuit.equal(gate, circuit.leaf(circuit.choice((Marker(amount), Marker(0)), (gate, Marker(amount))), 0))
-        for gate, amount in amounts.items()
-        if amount
-    ]
-    integer = np.int64 if sum(map(abs, amounts.values())) < 2**61 else object
 
-    def weigh(dtype: type) -> tuple[Any, Any]:
+    def marked(gate: Gate, amount: int) -> Gate:
+        marker = circuit.choice((Marker(amount), Marker(0)), (gate, Marker(amount)))
+        return circuit.equal(gate, circuit.leaf(marker, 0))
+
+    markers = [marked(gate, amount) for gate, amount in amounts.items() if amount]
+    integer = np.int64 if sum(map(abs, amounts.values())) < _LARGEST_NATIVE else object
+    limit = measure.options.max_memory * 10**6 // _BYTES_PER_TOTAL
+
+    def weigh(dtype: type) -> tuple[Column, Column]:
         def power(amount: int) -> Tally:
-            return Tally(
-                np.array([amount], integer),
-                np.ones(1, dtype),
-                1,
-                measure.options.max_memory * 10**6 // _BYTES_PER_TOTAL,
-            )
+            return Tally(np.array([amount], integer), np.ones(1, dtype), 1, limit)
 
-        def ring(weights: tuple[Weight, ...]) -> list[Any]:
+        def ring(weights: tuple[Weight, ...]) -> list[Value]:
             return [power(weights[0].amount), 1] if type(weights[0]) is Marker else measure.ring(weights)
 
-        result = power(0) * measure.number(Fraction(1)) * measure.weigh([*measure.evidence, *markers], [], ring)[0]
+        one = power(0).times(measure.number(Fraction(1)))
+        result = one * measure.weigh([*measure.evidence, *markers], [], ring)[0]
         return result.totals, result.weights
 
     if measure.ring is decimals and len(markers) > _FEW_GATES:
@@ -109,7 +113,7 @@ def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Any, Any]:
     return weigh(object)
 
 
-def grouped(labels: Any, *columns: Any) -> tuple[Any, list[Any]]:
+def grouped(labels: Column, *columns: Column) -> tuple[Column, list[Column]]:
     """The distinct labels in order, and the sum of each column for each."""
     order = np.argsort(labels, kind="stable")
     labels = labels[order]
@@ -117,11 +121,5 @@ def grouped(labels: Any, *columns: Any) -> tuple[Any, list[Any]]:
     return labels[starts], [np.add.reduceat(column[order], starts) for column in columns]
 
 
-def numbers(column: Any) -> list[Any]:
+def numbers(column: Column) -> list[Value]:
     return list(column) if column.dtype == object else [Decimal(str(value)) for value in column]
-
-
-def _boxed(value: Any) -> Any:
-    box = np.empty(1, object)
-    box[0] = value
-    return box

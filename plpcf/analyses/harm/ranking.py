@@ -46,4 +46,4 @@ def best_above(lines: dict[str, Line], aversion: Fraction) -> list[str]:
 
 
 def _rounding(lines: dict[str, Line]) -> Fraction:
-    return _ROUNDING * any(line.magnitude for line in lines.values())
+    return _ROUNDING if any(line.magnitude for line in lines.values()) else Fraction(0)
