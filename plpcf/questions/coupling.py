@@ -1,0 +1,141 @@
+"""The worlds of a question, joined by the noise that the model declares and that soft interventions keep."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from plpcf.base.errors import Error, LimitError
+from plpcf.base.progress import stage
+from plpcf.circuit.weights import distribution
+from plpcf.grounding.reasoner import Reasoner
+from plpcf.questions.resolver import Setting
+from plpcf.questions.survey import Survey
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import TRUE, Clause, Goal, Struct, is_ground
+from plpcf.transform import Intervention, Program
+from plpcf.transform.gumbel import GumbelPicks
+from plpcf.transform.monotone import monotone_picks
+from plpcf.transform.noise import Noise, NoiseTables, has_two_values
+from plpcf.transform.soft import SET, Softening
+
+# Under Gumbel-max noise, each actual row and value may move to each value of each what-if row.
+_QUICK_MOVES = 20_000
+_STEPS_FOR_A_MOVE = 10
+
+
+class Coupler:
+    """Each rewriting depends on the question. A model with no declared noise and no soft intervention needs none."""
+
+    def __init__(self, reasoner: Reasoner) -> None:
+        self._reasoner = reasoner
+        self._tables = NoiseTables(reasoner.program) if reasoner.program.declarations["noise"] else None
+        self._last_softened: tuple[object, Coupler] | None = None
+
+    def couple(
+        self, setting: Setting, goals: Sequence[Goal], is_varied: bool, may_sample: bool
+    ) -> tuple[Reasoner, Setting]:
+        """A model of independent choices, and a setting of ordinary interventions, that answer `goals` alike.
+
+        If `is_varied`, they stay right when the parameters take other values. Only if `may_sample` can there be races.
+        """
+        if any(each.target.name == SET for each in setting.interventions):
+            softening = Softening(self._reasoner.program, setting.interventions)
+            coupler = self._softened(softening, setting.interventions, is_varied)
+            setting = setting._replace(interventions=tuple(softening.interventions))
+            return coupler.couple(setting, goals, is_varied, may_sample)
+        reasoner = self._reasoner
+        if self._tables and self._tables.rows:
+            with stage("share noise") as report:
+                survey = Survey(self._tables, self._probe, setting, goals)
+                picks = _Picks(self._tables, survey, reasoner, setting, is_varied, may_sample)
+                report(f"{len(survey.bodies)} variables")
+            if picks.coupled:
+                reasoner = Reasoner(picks.program(), reasoner.options)
+                setting = setting._replace(interventions=(*setting.interventions, *picks.policies))
+        return reasoner, setting
+
+    def check_tables(self, setting: Setting, goals: Sequence[Goal]) -> None:
+        """Refuse overlapping rows, for a caller that looks at one world alone, where shared noise changes nothing."""
+        if self._tables and self._tables.rows:
+            Survey(self._tables, self._probe, setting, goals)
+
+    @cached_property
+    def _probe(self) -> Reasoner:
+        assert self._tables
+        return Reasoner(self._tables.probe(), self._reasoner.options)
+
+    def _softened(self, softening: Softening, interventions: Sequence[Intervention], is_varied: bool) -> Coupler:
+        soft = [each for each in interventions if each.target.name == SET]
+        purpose = is_varied, [(each.world, each.target, each.switch) for each in soft]
+        if not self._last_softened or self._last_softened[0] != purpose:
+            _check_probabilities(self._reasoner.program, softening, soft[0])
+            rows = {row.clause for row in self._tables.rows} if self._tables else set()
+            program = softening.program(rows, is_varied)
+            self._last_softened = purpose, Coupler(Reasoner(program, self._reasoner.options))
+        return self._last_softened[1]
+
+
+def _check_probabilities(program: Program, softening: Softening, intervention: Intervention) -> None:
+    for clause in program.clauses:
+        for weights, _ in softening.variants(clause)[1:] if clause.weights else ():
+            try:
+                if all(map(is_ground, weights)):
+                    distribution(weights, clause.span)
+            except Error as error:
+                raise Error(error.message, clause.span, f"it is made so at {intervention.span}") from None
+
+
+class _Picks:
+    """The clauses and policies that make the picks of each variable that a question meets."""
+
+    def __init__(
+        self,
+        tables: NoiseTables,
+        survey: Survey,
+        reasoner: Reasoner,
+        setting: Setting,
+        is_varied: bool,
+        may_sample: bool,
+    ) -> None:
+        self._tables, self._survey, self._is_varied, self._may_sample = tables, survey, is_varied, may_sample
+        self._is_switched = any(each.switch != TRUE for each in setting.interventions)
+        self._moves_left = _QUICK_MOVES if may_sample else reasoner.options.max_ground // _STEPS_FOR_A_MOVE
+        shared = {each for each in survey.bodies if survey.departures(each) and len(survey.chancy_rows(each)) > 1}
+        self.coupled: set[Noise] = set(map(tables.noise_of, shared))
+        self.policies: list[Intervention] = []
+        self._clauses: list[Clause] = []
+        for variable in survey.bodies:
+            noise, rows = tables.noise_of(variable), survey.chancy_rows(variable)
+            if variable in shared and (noise.kind == "monotone" or has_two_values(rows)):
+                self._clauses += monotone_picks(tables, variable, rows, is_varied)
+            elif noise in self.coupled:
+                is_race = variable in shared and not self._add_moves(variable)
+                self._clauses += [
+                    tables.pick(variable, row.label, row.chances.items(), row.span, is_race) for row in rows
+                ]
+
+    def program(self) -> Program:
+        return self._tables.with_picks(self.coupled, self._clauses)
+
+    def _add_moves(self, variable: Struct) -> bool:
+        """False if the variable is left to the sampler."""
+        span = self._tables.noise_of(variable).span
+        worlds, *more = self._survey.departures(variable)
+        if more or self._is_switched:
+            if self._may_sample:
+                return False
+            message = f"the Gumbel-max noise of {key(variable)} is exact only for the actual world and one other"
+            raise Error(message, span, "sample it with --estimate, or declare monotone noise, which has no such limit")
+        targets = self._survey.chancy_rows(variable, worlds)
+        starts, is_sure = self._survey.starts(variable)
+        self._moves_left -= len(starts) * sum(len(row.chances) for row in targets)
+        if self._moves_left < 0:
+            if self._may_sample:
+                return False
+            message = f"the Gumbel-max noise of {key(variable)} joins too many pairs of rows"
+            raise LimitError.passed(message, "max_ground", span, "observe more, sample with --estimate, or")
+        picks = GumbelPicks(self._tables, variable, targets, self._is_varied)
+        self._clauses += picks.clauses(starts, is_sure)
+        self.policies += [policy for world in worlds for policy in picks.policies(world)]
+        return True
