@@ -137,6 +137,8 @@ class Semantics(ABC):
     """How one model's questions are measured. It keeps what they share, such as a fit to data."""
 
     figure_type: type = float  # Or `Interval` or `Estimate`, for a table whose columns are named before its rows.
+    may_sample = False  # Whether its measures can draw choices that are not independent: see races.py.
+    varies_parameters = False  # Whether its measures give the parameters other values than the model's.
 
     @abstractmethod
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure: ...

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from plpcf.base.calls import guarded
 from plpcf.base.errors import Source
@@ -20,6 +20,9 @@ from plpcf.questions.resolver import Resolver, Setting
 from plpcf.syntax.terms import Goal
 from plpcf.transform import Program
 
+if TYPE_CHECKING:
+    from plpcf.questions.coupling import Coupler
+
 
 def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
     """The measure in which `goals` can be asked, given what was seen and what is supposed.
@@ -29,8 +32,11 @@ def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
     """
     semantics = session.semantics
 
+    # Declared noise and soft interventions become plain clauses and ordinary interventions.
+    reasoner, setting = session.coupled(setting, goals, semantics.may_sample)
+
     # Clauses to twin: each world gets primed copies of what its interventions can change.
-    worlds = session.reasoner.worlds(setting.interventions, [*setting.evidence, *goals])
+    worlds = reasoner.worlds(setting.interventions, [*setting.evidence, *goals])
 
     # Twin to circuit: each observation becomes a gate over the choices that all worlds share.
     with stage("ground evidence") as report:
@@ -62,6 +68,18 @@ class Session:
     def semantics(self) -> Semantics:
         """Made when first needed, since it may have to fit the model to its data."""
         return self._semantics_of(self)
+
+    @cached_property
+    def coupler(self) -> Coupler:
+        from plpcf.questions.coupling import Coupler
+
+        return Coupler(self.reasoner)
+
+    def coupled(self, setting: Setting, goals: Sequence[Goal], may_sample: bool = False) -> tuple[Reasoner, Setting]:
+        """What to ground, for any figure that joins worlds."""
+        if not (self.program.declarations["noise"] or self.program.declarations["parameter"]):
+            return self.reasoner, setting
+        return self.coupler.couple(setting, goals, self.semantics.varies_parameters, may_sample)
 
     def provenance(self) -> Provenance:
         """That of the semantics, with the tables of facts before those of data."""
