@@ -1,0 +1,1 @@
+"""Sampling a circuit, given evidence."""

@@ -1,0 +1,202 @@
+"""Meeting rare constraints by sequential Monte Carlo, with moves (Gilks and Berzuini 2001).
+
+The coins are revealed in stages, in causal order. A particle lives as long as the constraints may still hold, judged
+in three-valued logic with the later coins unknown. That is the look-ahead: an epidemic that has died out is dropped
+at once, and not on the day of the next positive test. After each stage the living are copied over the dead, and
+Metropolis moves make the copies differ: some coins are tossed again, and kept if the particle still lives.
+
+A pilot fixes the stages beforehand. So the product of a population's rates of survival is an unbiased estimate of the
+constraints' probability, and it is the weight with which independent populations are pooled.
+"""
+
+from __future__ import annotations
+
+import bisect
+import copy
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.base.progress import check_time, update
+from plpcf.engines.sampling.bits import ONES, WORD, Bits, Floats, Indices, count, take_samples, unpack
+from plpcf.engines.sampling.coins import Coins
+from plpcf.engines.sampling.rejection import Draw
+from plpcf.engines.sampling.tape import Tape
+
+_SURVIVAL = 0.25  # What a stage aims for.
+_ACCEPTANCE = 0.35  # What a move aims for.
+_MOST_BLOCKS = 200
+_FEWEST_SURVIVORS = 40
+_FIRST_WORDS, _FIRST_SWEEPS = 32, 0.5
+_MOST_SWEEPS = 4
+_WORDS_IN_ALL, _MOST_WORDS = 1 << 24, 1 << 15  # For the largest population.
+_POPULATIONS_AT_ONCE = 4
+_NEGLIGIBLE = 1e-4
+
+
+class Collapse(Exception):
+    """The samples cannot support an interval. The message says why."""
+
+
+class _Stage(NamedTuple):
+    revealed: int  # Units of coins, by its end.
+    blocks: int  # A move tosses one of this many blocks of them again.
+    survival: float  # In the pilot.
+
+
+class Particles:
+    def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator) -> None:
+        self.tape, self.coins = tape, coins
+        due = np.full(coins.units.max() + 1, math.inf)
+        np.minimum.at(due, coins.units, tape.times_due())
+        self.turns: Indices = np.argsort(np.argsort(due, kind="stable"))[coins.units]  # When each row is revealed.
+        self._most_words = max(_FIRST_WORDS, min(_WORDS_IN_ALL // tape.size, _MOST_WORDS))
+        self._words, self._sweeps = _FIRST_WORDS, _FIRST_SWEEPS
+        while not (stages := self._plan(rng)):
+            if self._words == self._most_words:
+                raise Collapse(f"hardly any of {self._words * WORD:,} samples met the evidence, even step by step")
+            self._words = min(4 * self._words, self._most_words)
+        self._stages = stages
+        self.log_scale = sum(math.log(stage.survival) for stage in stages)  # The unit of the weights.
+        self._require_all_causes_drawn()
+
+    def strengthened(self) -> Particles:
+        """With larger populations and more moves, for when the weights are too uneven."""
+        if self._sweeps >= _MOST_SWEEPS:
+            raise Collapse("a few samples carry nearly all the weight")
+        stronger = copy.copy(self)
+        stronger._words, stronger._sweeps = min(2 * self._words, self._most_words), 2 * self._sweeps
+        return stronger
+
+    def cost(self, words: int) -> int:
+        """The words that one draw computes."""
+        runs = sum(2 + self._moves(stage) for stage in self._stages)
+        return runs * self._populations(words) * self._words * self.tape.size // 2
+
+    def draw(self, rng: np.random.Generator, words: int) -> Draw:
+        """Whole populations, of up to this many words if there are several."""
+        swarm = _Swarm(self, rng, self._populations(words), self._words)
+        weights = np.ones(self._populations(words))
+        for stage in self._stages:
+            swarm.toss(stage.revealed)
+            weights *= swarm.select(stage.revealed) / stage.survival
+            swarm.move(stage.blocks, self._moves(stage))
+        kept = np.repeat(np.where(weights > 0, ONES, np.uint64(0)), self._words)
+        return Draw(swarm.state, kept, len(kept) * WORD, weights)
+
+    def _populations(self, words: int) -> int:
+        return max(1, min(min(words, self.tape.words) // self._words, _POPULATIONS_AT_ONCE))
+
+    def _moves(self, stage: _Stage) -> int:
+        return math.ceil(self._sweeps * stage.blocks)
+
+    def _plan(self, rng: np.random.Generator) -> list[_Stage] | None:
+        """None if the population is too small for some step."""
+        swarm = _Swarm(self, rng, 1, self._words)
+        size, last = self._words * WORD, int(self.turns.max()) + 1
+        stages: list[_Stage] = []
+        blocks = 2.0
+        while swarm.revealed < last:
+            update(f"planning, {swarm.revealed / last:.0%}")
+            swarm.toss(last)
+            ends = range(swarm.revealed + 1, last + 1)
+            too_far = bisect.bisect(ends, False, key=lambda end: count(swarm.living(end)) < _SURVIVAL * size)
+            end = ends[max(too_far - 1, 0)]
+            (survival,) = swarm.select(end)
+            if survival * size < _FEWEST_SURVIVORS:
+                return None
+            for _ in range(2):
+                # The logarithm of the acceptance is about proportional to the coins that are tossed again.
+                excess = math.log(np.clip(swarm.move(round(blocks), 2), 0.05, 0.7)) / math.log(_ACCEPTANCE)
+                blocks = float(np.clip(blocks * excess, 1, min(end, _MOST_BLOCKS)))
+            stages.append(_Stage(end, round(blocks), survival))
+            swarm.move(round(blocks), self._moves(stages[-1]))
+        return stages
+
+    def _require_all_causes_drawn(self) -> None:
+        """A coin that no particle ever shows may still be the likeliest cause of evidence that is rarer yet."""
+        chances = np.minimum(self.coins.chances, 1 - self.coins.chances)
+        while True:
+            size = self._words * WORD
+            unseen = chances[chances * size < 1].sum()
+            if not unseen or unseen * size >= 1 or math.log(unseen / _NEGLIGIBLE) < self.log_scale:
+                return
+            if self._words == self._most_words:
+                raise Collapse(f"the evidence may be due to choices of chance {unseen:.2g}, too rare to be drawn")
+            self._words = min(4 * self._words, self._most_words)
+
+
+class _Swarm:
+    """Some independent populations, side by side."""
+
+    def __init__(self, particles: Particles, rng: np.random.Generator, populations: int, words: int) -> None:
+        self._tape, self._coins, self._turns = particles.tape, particles.coins, particles.turns
+        self._rng, self._populations = rng, populations
+        self._values = self._tape.memory(populations * words, rails=2)
+        self._shown = self._values[self._tape.coins]
+        self.state = np.zeros((len(self._coins), populations * words), np.uint64)
+        self.revealed = 0
+        self._show(np.arange(len(self._coins)), None)
+        self._showing = 0
+
+    def toss(self, end: int) -> None:
+        """Draw the coins of the coming turns, without showing them."""
+        rows = self._rows(self.revealed, end)
+        self.state[rows] = self._tossed(rows)
+
+    def living(self, end: int) -> Bits:
+        """The particles that live when the coins are shown up to this turn."""
+        rows = self._rows(*sorted((self._showing, end)))
+        self._show(rows, self.state[rows] if end > self._showing else None)
+        self._showing = end
+        return self._tape.may_all_hold(self._values)
+
+    def select(self, end: int) -> Floats:
+        """Reveal the coins up to this turn, and resample. Gives each population's rate of survival."""
+        check_time()
+        living = unpack(self.living(end)).reshape(self._populations, -1)
+        size = living.shape[1]
+        # Each survivor gets as equal a share as can be. A population that has died out goes on with no weight.
+        parents = [np.resize(self._rng.permutation(np.flatnonzero(own)), size) for own in living]
+        rows = self._rows(0, end)
+        self.state[rows] = chosen = take_samples(
+            self.state[rows], np.concatenate([own + number * size for number, own in enumerate(parents)])
+        )
+        self._show(rows, chosen)
+        self.revealed = end
+        return living.mean(axis=1)
+
+    def move(self, blocks: int, moves: int) -> float:
+        """Gives the share of the moves that were accepted."""
+        accepted = 0
+        for _, rows in zip(range(moves), self._blocks(blocks), strict=False):
+            check_time()
+            old, proposed = self.state[rows], self._tossed(rows)
+            self._show(rows, proposed)
+            lives = self._tape.may_all_hold(self._values)
+            self.state[rows] = new = old ^ ((old ^ proposed) & lives)
+            self._show(rows, new)
+            accepted += count(lives)
+        return accepted / (moves * self.state.shape[1] * WORD)
+
+    def _blocks(self, blocks: int) -> Iterator[Indices]:
+        """Sweep after sweep, each a random partition of the revealed coins."""
+        rows = self._rows(0, self.revealed)
+        while True:
+            block_of = (self._rng.permutation(self.revealed) % blocks)[self._turns[rows]]
+            for block in self._rng.permutation(blocks):
+                yield rows[block_of == block]
+
+    def _rows(self, start: int, end: int) -> Indices:
+        return np.flatnonzero((start <= self._turns) & (self._turns < end))
+
+    def _tossed(self, rows: Indices) -> Bits:
+        tossed = np.empty((len(rows), self.state.shape[1]), np.uint64)
+        self._coins.draw(self._rng, tossed, rows)
+        return tossed
+
+    def _show(self, rows: Indices, coins: Bits | None) -> None:
+        """None hides them: an unknown coin is not surely true, but possibly."""
+        self._shown[rows] = np.array([[0], [ONES]], np.uint64) if coins is None else coins[:, np.newaxis]

@@ -1,0 +1,70 @@
+"""Meeting constraints by rejection, whose samples are exact and independent."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.base.progress import check_time
+from plpcf.engines.sampling.bits import WORD, Bits, Floats, count, pack, take_samples, unpack
+from plpcf.engines.sampling.coins import Coins
+from plpcf.engines.sampling.tape import Tape
+
+_PILOT_HITS, _PILOT_TRIALS = 30, 1 << 14
+_MOST_RUNS = 8  # In one draw, so that it ends soon.
+_DENSE = 0.6  # Above this share, carrying the rejected samples along is quicker than moving the others together.
+
+
+class Draw(NamedTuple):
+    """Values of the coins that some constraints read."""
+
+    coins: Bits
+    kept: Bits  # The samples that meet the constraints. The others are filling.
+    trials: int
+    weights: Floats | None = None  # If the samples are not independent, they are equal runs with these weights.
+
+
+class Rejection:
+    def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator) -> None:
+        self.tape, self.coins = tape, coins
+        hits = trials = 0
+        words = min(tape.words, _PILOT_TRIALS // WORD)
+        while hits < _PILOT_HITS and trials < _PILOT_TRIALS:
+            hits += count(self._try(rng, tape.memory(words)))
+            trials += words * WORD
+        self.rate = hits / trials  # Rough.
+
+    def cost(self, words: int) -> int:
+        """The words that one draw computes."""
+        runs, width = self._runs(words)
+        return runs * width * self.tape.size
+
+    def draw(self, rng: np.random.Generator, words: int) -> Draw:
+        """Up to about this many words of samples."""
+        runs, width = self._runs(words)
+        values = self.tape.memory(width)
+        coins, kept = [], []
+        for _ in range(runs):
+            hits = self._try(rng, values)
+            tried = values[self.tape.coins, 0]
+            if self.rate > _DENSE:
+                coins.append(tried.copy())
+                kept.append(hits)
+            else:
+                samples = np.flatnonzero(unpack(hits))
+                size = math.ceil(len(samples) / WORD) * WORD
+                coins.append(take_samples(tried, np.resize(samples, size)))
+                kept.append(pack(np.arange(size) < len(samples)))
+        return Draw(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
+
+    def _runs(self, words: int) -> tuple[int, int]:
+        wanted = words if self.rate > _DENSE else math.ceil(0.9 * words / self.rate)
+        runs = math.ceil(wanted / self.tape.words)
+        return min(runs, _MOST_RUNS), wanted // runs
+
+    def _try(self, rng: np.random.Generator, values: Bits) -> Bits:
+        check_time()
+        self.coins.draw(rng, values[self.tape.coins, 0])
+        return self.tape.may_all_hold(values)

@@ -1,0 +1,262 @@
+"""The sampled measure: figures are estimates, except where an exact answer is about as quick."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+
+import numpy as np
+
+from plpcf import engines
+from plpcf.base.errors import Error, LimitError, OutOfTime
+from plpcf.base.figures import Estimate, Figure, plain
+from plpcf.base.options import Options
+from plpcf.base.progress import stage
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.sampling import margins
+from plpcf.engines.sampling.abduction import Abduction
+from plpcf.engines.sampling.coins import Runners
+from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
+from plpcf.engines.sampling.particles import Collapse
+from plpcf.engines.sampling.poll import Poll
+from plpcf.engines.sampling.propagation import Impossible, propagate
+from plpcf.grounding.reasoner import Worlds
+from plpcf.questions.exact import ExactMeasure
+from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
+from plpcf.questions.races import Race, choices_under, races
+from plpcf.syntax.terms import Term
+
+# What an exact answer may take, in the nodes of a diagram: about as long as the samples would.
+_EFFORT, _EFFORT_PER_NODE = 600_000, 10
+_RARE_CONDITION = 0.02  # One that holds less often is met like evidence, with samples of its own.
+_EVIDENCE = object()  # The value of the evidence's probability, while that is not known.
+_ADVICE = "it may be impossible; if not, observe less, or observe its causes too"
+
+
+class SampledMeasure(Measure):
+    """Its values are lazy, or else the exact measure's numbers."""
+
+    def __init__(self, worlds: Worlds, evidence: Evidence, options: Options) -> None:
+        super().__init__(worlds, evidence, options)
+        self._quick = _QuickMeasure(worlds, evidence, options)
+        self._is_exact = options.engine != "sample"  # So far.
+        self._polls: dict[Gate, Poll] = {}  # By the condition that each takes as more evidence.
+        self._racing: dict[int, Race] = {}
+
+    def expectations(self, asked: Sequence[Expectation]) -> list[Value | None]:
+        with self._trying_exactly(gate for amounts, given in asked for gate in (*amounts, given)) as is_worth_it:
+            if is_worth_it:
+                return self._quick.expectations(asked)
+        with self._explaining():
+            polls = self._polls_for({given for _, given in asked})
+
+            def value(amounts: Mapping[Gate, Fraction | int], given: Gate) -> Lazy | None:
+                poll = polls[given]
+                return poll and Lazy(poll.mean(amounts, given), [poll])
+
+            return [value(*each) for each in asked]
+
+    def joint(self, sums: Sequence[Mapping[Gate, int]]) -> Joint:
+        with self._trying_exactly(gate for amounts in sums for gate in amounts) as is_worth_it:
+            if is_worth_it:
+                return self._quick.joint(sums)
+        with self._explaining():
+            return _SampledJoint(self._poll(), sums)
+
+    def evidence_probability(self) -> Value:
+        with self._trying_exactly(()) as is_worth_it:
+            if is_worth_it:
+                return self._quick.evidence_probability()
+        with self._explaining():
+            self._poll()
+        return _EVIDENCE
+
+    def number(self, constant: Fraction) -> Value:
+        return self._quick.number(constant)
+
+    def largest(self, values: Sequence[Value]) -> Value:
+        if not any(isinstance(value, Lazy) for value in values):
+            return max(values)
+        return functools.reduce(functools.partial(Lazy.combined, margins.larger), values)
+
+    def exceeds(self, one: Value, other: Value) -> bool:
+        """By the interval of the difference, from the samples that the figures needed."""
+        difference = one - other
+        if not isinstance(difference, Lazy):
+            return difference > 0
+        self.figures({"the difference": difference}, minor=["the difference"])
+        return difference.margin().ends[0] > 0
+
+    def apply(self, function: Callable[..., Fraction], name: str, values: Sequence[Value]) -> Value:
+        def on_floats(*numbers: float) -> float:
+            try:
+                return float(function(*map(Fraction, numbers)))
+            except (Error, ArithmeticError):
+                return math.nan
+
+        return Lazy.combined(functools.partial(margins.bent, on_floats), *values)
+
+    def figures(self, values: Mapping[Name, Value], minor: Collection[Name] = ()) -> dict[Name, Figure]:
+        lazy = {name: value for name, value in values.items() if isinstance(value, Lazy)}
+        polls = dict.fromkeys(poll for value in lazy.values() for poll in value.polls)
+        if any(value is _EVIDENCE for value in values.values()) and not self._poll().knows_evidence:
+            polls[self._poll()] = None
+        major = {name: value for name, value in lazy.items() if name not in minor}
+        if major or not all(poll.is_sound for poll in polls):
+            with self._explaining(), stage("sample") as report:
+                refine(major, polls, self.options.precision)
+                report(f"{sum(poll.samples for poll in polls):,} samples")
+
+        def figure(value: Value) -> Figure:
+            if isinstance(value, Lazy):
+                return figure_of(value.margin())
+            return self._poll().evidence() if value is _EVIDENCE else plain(value)
+
+        return {name: figure(value) for name, value in values.items()}
+
+    def precise_ring(self) -> engines.Ring:
+        if not self._is_exact:
+            raise NotPrecise("They need exact inference, and cannot be estimated.")
+        return self._quick.ring
+
+    def abduction(self, condition: Gate = ALWAYS) -> Abduction:
+        """How to draw contexts given the evidence and a condition."""
+        return Abduction(self.circuit, [*self.evidence, condition], _runners(self._racing), self.options)
+
+    def _admit(self, gates: Iterable[Gate]) -> None:
+        """Note the choices under these gates that share Gumbel noise. No exact engine knows that they do."""
+        if not races(self.circuit):
+            return
+        found = self._racing | races(self.circuit, choices_under(self.circuit, [*self.evidence, *gates]))
+        if found != self._racing:
+            self._racing = found
+            self._is_exact &= not _runners(found)
+            with self._explaining():
+                for condition, poll in self._polls.items():
+                    poll.use(self.abduction(condition))
+
+    def _poll(self, condition: Gate = ALWAYS) -> Poll:
+        if condition not in self._polls:
+            self._polls[condition] = Poll(self.abduction(condition), len(self._polls))
+        return self._polls[condition]
+
+    def _polls_for(self, conditions: set[Gate]) -> dict[Gate, Poll | None]:
+        """Common conditions share the evidence's samples. An impossible one has none."""
+        shared = self._poll()
+        found: dict[Gate, Poll | None] = {ALWAYS: shared, NEVER: None}
+        if doubtful := sorted(conditions - found.keys()):
+            everything, *hits = shared.glance([{gate: 1} for gate in (ALWAYS, *doubtful)], []).totals.sum(axis=1)
+            for condition, own in zip(doubtful, hits, strict=True):
+                try:
+                    found[condition] = shared if own > _RARE_CONDITION * everything else self._poll(condition)
+                except Impossible:
+                    found[condition] = None
+                except Collapse as reason:
+                    raise Error(f"the samples cannot meet a condition: {reason}", None, _ADVICE) from None
+        return found
+
+    @contextmanager
+    def _trying_exactly(self, gates: Iterable[Gate]) -> Iterator[bool]:
+        """The block is left quietly if it takes too much, and then nothing more is tried."""
+        self._admit(gates)
+        try:
+            yield self._is_exact
+        except OutOfTime:
+            raise
+        except LimitError:
+            self._is_exact = False
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except Impossible:
+            raise _Refuter(self.worlds, self.observations, self.options).impossibility() from None
+        except Collapse as reason:
+            span = next(iter(self.observations.values())).span if self.observations else None
+            raise Error(
+                f"the samples cannot support an interval: {reason}", span, f"the evidence is very rare: {_ADVICE}"
+            ) from None
+
+
+class SampledSemantics(Semantics):
+    figure_type = Estimate
+    may_sample = True
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+
+    def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
+        return SampledMeasure(worlds, evidence, self._options)
+
+
+class _QuickMeasure(ExactMeasure):
+    """Exact, or a `LimitError` soon."""
+
+    def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
+        effort = _EFFORT + _EFFORT_PER_NODE * len(self.circuit.nodes)
+        try:
+            return engines.weigh(Problem(self.circuit, evidence, gates), self.options, ring or self.ring, effort, True)
+        except engines.TooLarge as reason:
+            raise LimitError(str(reason)) from None
+
+
+class _Refuter(_QuickMeasure):
+    """Finds the observations that clash. Where propagation proves a clash, the model need not compile."""
+
+    def impossibility(self) -> Error:
+        self._by_propagation = self._is_refuted(self.evidence)
+        try:
+            self._require_possible(0)
+        except Error as error:
+            return error
+        raise AssertionError
+
+    def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
+        return [not self._is_refuted(evidence)] if self._by_propagation else super().weigh(evidence, gates, ring)
+
+    def _is_refuted(self, evidence: list[Gate]) -> bool:
+        try:
+            propagate(self.circuit, evidence, {})
+        except Impossible:
+            return True
+        return False
+
+
+class _SampledJoint(Joint):
+    def __init__(self, poll: Poll, sums: Sequence[Mapping[Gate, int]]) -> None:
+        self._poll, self._sums = poll, sums
+        self._listed = poll.listed(sums)
+
+    def mean(self, statistic: Statistic) -> Value:
+        return self._means(lambda sums: np.zeros(len(sums[0]), int), [0], statistic)[0]
+
+    def means_by(self, label: Statistic, statistic: Statistic) -> dict[int, Value]:
+        """Only for the labels that a first look at the samples finds."""
+        return self._means(label, np.unique(label(self._glance)).tolist(), statistic)
+
+    def sum_of_means(self, label: Statistic, statistic: Statistic) -> Value:
+        message = "a summed figure cannot be estimated, since it counts in full the outcomes that no sample reaches"
+        raise Error(message, None, "use the expected measure")
+
+    @functools.cached_property
+    def _glance(self) -> list[np.ndarray]:
+        return self._poll.glance([{ALWAYS: 1}], self._sums).values
+
+    def _means(self, label: Statistic, labels: list[int], statistic: Statistic) -> dict[int, Value]:
+        found = self._poll.means_by(self._listed, statistic, label, labels) if labels else []
+        return {each: Lazy(margin, [self._poll]) for each, margin in zip(labels, found, strict=True)}
+
+
+def _runners(racing: Mapping[int, Race]) -> list[Runners]:
+    """The races that have several choices."""
+    numbers: dict[Term, dict[Term, int]] = defaultdict(dict)
+    members: dict[Term, dict[int, list[int]]] = defaultdict(dict)
+    for choice, (name, runners) in racing.items():
+        members[name][choice] = [numbers[name].setdefault(runner, len(numbers[name])) for runner in runners]
+    return [Runners(len(numbers[name]), own) for name, own in members.items() if len(own) > 1]
