@@ -7,31 +7,57 @@ from typing import TypeVar
 
 Vertex = TypeVar("Vertex", bound=Hashable)
 
+_DONE = -1
+
+
+def reachable(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> list[Vertex]:
+    """The roots and all that they lead to, nearest first. `successors` is called once for each."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for vertex in found:
+        for successor in successors(vertex):
+            if successor not in seen:
+                seen.add(successor)
+                found.append(successor)
+    return found
+
 
 def components(roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]) -> Iterator[list[Vertex]]:
-    """The strongly connected components, each after those that it can reach (Gabow's path-based algorithm)."""
-    position: dict[Vertex, int] = {}
+    """The strongly connected components, each after those that it can reach.
+
+    The search keeps the vertices whose component is still open on a path, cut into stretches that are known to be
+    strongly connected. An edge back into the path joins all the stretches that it spans (Gabow 2000, "Path-based
+    depth-first search for strong and biconnected components").
+    """
     path: list[Vertex] = []
-    boundaries: list[int] = []
-    frames: list[tuple[int, Iterator[Vertex]]] = [(-1, iter(roots))]
-    while frames:
-        start, pending = frames[-1]
-        for vertex in pending:
-            seen_at = position.get(vertex)
-            if seen_at is None:
-                position[vertex] = len(path)
-                boundaries.append(len(path))
-                frames.append((len(path), iter(successors(vertex))))
-                path.append(vertex)
-                break
-            while 0 <= seen_at < boundaries[-1] if boundaries else False:
-                boundaries.pop()
-        else:
-            frames.pop()
-            if boundaries and boundaries[-1] == start:
-                boundaries.pop()
-                component = path[start:]
-                del path[start:]
-                for vertex in component:
-                    position[vertex] = -1
-                yield component
+    places: dict[Vertex, int] = {}  # Where each vertex stands on the path, or `_DONE`.
+    stretches: list[int] = []  # Where each begins.
+    visits: list[tuple[int, Iterator[Vertex]]] = []  # The place of each open vertex, and its untried successors.
+
+    def enter(vertex: Vertex) -> None:
+        place = places[vertex] = len(path)
+        path.append(vertex)
+        stretches.append(place)
+        visits.append((place, iter(successors(vertex))))
+
+    for root in roots:
+        if root not in places:
+            enter(root)
+        while visits:
+            start, untried = visits[-1]
+            for successor in untried:
+                place = places.get(successor)
+                if place is None:
+                    enter(successor)
+                    break
+                while place != _DONE and place < stretches[-1]:
+                    stretches.pop()
+            else:
+                visits.pop()
+                if stretches[-1] == start:
+                    stretches.pop()
+                    component = path[start:]
+                    del path[start:]
+                    for vertex in component:
+                        places[vertex] = _DONE
+                    yield component

@@ -1,4 +1,4 @@
-"""From a twin program to a circuit: ground clauses go straight in, and all others through ProbLog's search."""
+"""From a twin program to a circuit: by our own grounder where it can, and otherwise by ProbLog's search."""
 
 from __future__ import annotations
 

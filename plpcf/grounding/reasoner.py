@@ -1,143 +1,54 @@
-"""The road from goals and interventions to gates, which every analysis takes. It keeps what questions share."""
+"""From goals and interventions to gates: the twin, and the choice between the two grounders."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from plpcf import transform
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
+from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.circuit.weights import distribution, is_unknown
-from plpcf.grounding import Grounder, Instances
-from plpcf.grounding.direct import Direct
-from plpcf.syntax.goals import CONTROL, atoms, free_variables
-from plpcf.syntax.printer import key
-from plpcf.syntax.terms import (
-    FALSE,
-    NOT,
-    TRUE,
-    Clause,
-    Goal,
-    Signature,
-    Struct,
-    Term,
-    conjunction,
-    is_ground,
-    is_primed,
-    matches,
-    negation,
-)
-from plpcf.syntax.unify import substitute
+from plpcf.grounding import Grounder
+from plpcf.grounding.native import Native, is_plain_import
+from plpcf.grounding.worlds import Worlds, asked_for_instances
+from plpcf.syntax.goals import atoms
+from plpcf.syntax.terms import TRUE, Clause, Goal, Signature, Struct, conjunction, is_ground, is_primed
 from plpcf.transform import Intervention, Program, Twin
-from plpcf.transform.instantiate import instantiate, is_plain
 
-_SPARE_NODES = 20_000  # A circuit may double, and grow by this, before its questions' leftovers are dropped.
+if TYPE_CHECKING:
+    from plpcf.grounding.problog.search import Search
 
+Kind = TypeVar("Kind", bound=Grounder)
 
-class Worlds:
-    """One twin program, ready to be asked. It is valid until its reasoner is asked for another."""
-
-    def __init__(self, twin: Twin, grounder: Grounder) -> None:
-        self.twin = twin
-        self._grounder = grounder
-        self.circuit: Circuit = grounder.circuit
-
-    def solve(self, goal: Goal, template: Term) -> Instances:
-        """The instances of `template` for which the goal may hold, each with the gate that says when it does."""
-        return self._grounder.solve(Goal(self.twin.place(*goal), goal.span), template)
-
-    def instances(self, goal: Goal) -> Instances:
-        """The ground instances of a goal, or the goal itself if it has none. A negated atom has those of the atom."""
-        term, span = goal
-        if matches(term, NOT, 1) and type(term.args[0]) is Struct and term.args[0].name not in CONTROL:
-            return [(negation(found), -gate) for found, gate in self.instances(Goal(term.args[0], span))]
-        free = free_variables(term)
-        found = []
-        for values, gate in self.solve(goal, Struct("answer", tuple(free))):
-            assert type(values) is Struct
-            found.append((substitute(term, dict(zip(free, values.args, strict=True))), gate))
-            if gate != ALWAYS and not is_ground(values):
-                raise Error(
-                    f"the uncertain answer {key(found[-1][0])} has an unbound variable",
-                    span,
-                    "ask for ground instances",
-                )
-        return found or [(term, NEVER)]
-
-    def gate(self, goal: Goal) -> int:
-        """The gate of a goal that has one instance."""
-        if free := free_variables(goal.term):
-            raise Error(f"{key(goal.term)} must be ground here, but has the variable {key(free[0])}", goal.span)
-        solutions = self.solve(goal, TRUE)
-        return solutions[0][1] if solutions else NEVER
-
-    def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
-        """The ground atoms that a goal depends on, each with its parents. Only changed atoms are primed."""
-        return self._grounder.network(Goal(self.twin.place(*goal), goal.span))
-
-
-class _Road:
-    """A structural model, and the grounder that serves it."""
-
-    def __init__(self, program: Program, options: Options, is_direct: bool) -> None:
-        self.program, self._options, self._is_direct = program, options, is_direct
-        self.model = transform.structural(program)
-        self._grounder: Grounder | None = None
-        self._ceiling = 0
-        self._last: tuple[list[tuple], Worlds] | None = None
-
-    def worlds(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Worlds:
-        grounder = self._tidy_grounder()
-        # Here the twin depends on the interventions alone, so a question with other evidence can keep it.
-        is_general = self._is_direct and not self.model.comparisons and all(is_ground(goal.term) for goal in goals)
-        targets = [(each.world, each.target, each.goal, each.switch) for each in interventions]
-        if is_general and self._last and self._last[0] == targets:
-            return self._last[1]
-        self._last = None
-        worlds = Worlds(transform.twin(self.model, interventions, goals), grounder)
-        grounder.enter(worlds.twin)
-        self._last = (targets, worlds) if is_general else None
-        return worlds
-
-    def _tidy_grounder(self) -> Grounder:
-        """The last grounder, or a new one if earlier questions have left too much in its circuit."""
-        if self._grounder and self._grounder.circuit.nodes[2:3] and not self._ceiling:
-            self._ceiling = 2 * len(self._grounder.circuit.nodes) + _SPARE_NODES
-        if not self._grounder or len(self._grounder.circuit.nodes) > self._ceiling > 0:
-            self._ceiling, self._last = 0, None
-            self._grounder = Direct(self.model, self._options) if self._is_direct else self._search()
-        return self._grounder
-
-    def _search(self) -> Grounder:
-        from plpcf.grounding.problog.search import Search
-
-        return Search(self.model, self.program, self._options)
+_SPARE_SIZE = 20_000
 
 
 class Reasoner:
+    """It keeps what questions share: the structural model, the last twin, and each grounder's work."""
+
     def __init__(self, program: Program, options: Options) -> None:
         self.program = program
         self.options = options
-        self.is_partly_known = False
-        self._extended: tuple[frozenset[Struct], _Road] | None = None
-        for weights, span in {clause.weights: clause.span for clause in reversed(program.clauses)}.items():
-            self.is_partly_known |= any(map(is_unknown, weights))
-            if weights and all(map(is_ground, weights)):
-                distribution(weights, span)
-        self.is_partly_known |= bool(program.declarations["data"] or program.declarations["assume"])
-        if program.directives:
+        self.is_partly_known = _check_weights(program) or any(map(program.declarations.get, ("data", "assume")))
+        self._native = _Kept(lambda: Native(self._model, options), lambda native: native.size)
+        self._search = _Kept(self._new_search, lambda search: len(search.circuit.nodes))
+        self._last: tuple[object, Twin] | None = None  # What the last twin depends on, and that twin.
+        if not all(map(is_plain_import, program.directives)):  # Run them now, so that a fault shows at once.
             self.solutions(Clause((TRUE,), (), (Struct("=", (0, 0)),), program.directives[0].span))
 
     def worlds(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Worlds:
         """The twin for these interventions, in which `goals`, and no others, may be asked."""
         with stage("transform") as report:
-            road = self._direct_road(interventions, goals) or self._search_road
-            worlds = road.worlds(interventions, goals)
-            report(f"{len(road.model.clauses)} clauses and {len(worlds.twin.clauses)} primed ones")
-        return worlds
+            self._refuse_generated_names(goals)
+            twin = self._twin(interventions, goals)
+            grounder = self._grounder(twin, goals)
+            road = "our grounder" if isinstance(grounder, Native) else "ProbLog's search"
+            report(f"{len(self._model.clauses)} clauses and {len(twin.clauses)} primed ones, for {road}")
+        return Worlds(twin, grounder)
 
     def solutions(self, rule: Clause) -> list[tuple[Struct, bool]]:
         """The instances of a rule's head that may hold in the actual world, each with whether it is certain."""
@@ -147,45 +58,81 @@ class Reasoner:
         if is_primed(*rule.body):
             raise Error(f"the body of a rule for {head.name} is about the actual world, and cannot have a prime", span)
         goal = Goal(conjunction(rule.body), span)
-        worlds = (self._direct_road((), [goal]) or self._search_road).worlds((), [goal])
-        found = worlds.solve(goal, head)
+        twin = transform.twin(self._model, (), [goal])
+        found = Worlds(twin, self._grounder(twin, [goal])).solve(goal, head)
         return [(term, gate == ALWAYS) for term, gate in found if type(term) is Struct and gate != NEVER]
 
     def is_provided(self, signature: Signature, goal: Goal) -> bool:
         """Whether a predicate is a builtin, or comes from a library."""
+        search = self._search.get()
+        search.enter(transform.twin(self._model, (), []))
+        return search.provides(signature, goal.span)
+
+    @cached_property
+    def _model(self) -> Program:
+        return transform.structural(self.program)
+
+    def _grounder(self, twin: Twin, goals: Sequence[Goal]) -> Grounder:
+        """Our own if it can take every goal, and otherwise ProbLog's search."""
+        if self.options.shortcuts:
+            native = self._native.get()
+            native.enter(twin)
+            asked = (each for goal in goals for each in (goal, asked_for_instances(goal)))
+            if native.accepts(Goal(twin.place(*goal), goal.span) for goal in dict.fromkeys(asked)):
+                return native
+        search = self._search.get()
+        search.enter(twin)
+        return search
+
+    def _new_search(self) -> Search:
         from plpcf.grounding.problog.search import Search
 
-        grounder = self._search_road.worlds((), [])._grounder
-        assert isinstance(grounder, Search)
-        return grounder.provides(signature, goal.span)
+        return Search(self._model, self.program, self.options)
 
-    @cached_property
-    def _search_road(self) -> _Road:
-        return _Road(self.program, self.options, is_direct=False)
+    def _twin(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Twin:
+        """A ground combination of atoms has no say in a twin, so a question with other evidence can keep the last."""
+        model = self._model
+        is_general = not model.comparisons and not model.opaque_calls
+        basis = (
+            [(each.world, each.target, each.goal, each.switch, each.sets_value) for each in interventions],
+            [term for term, _ in goals if not (is_general and is_ground(term) and model.is_plain(term))],
+        )
+        if self._last and self._last[0] == basis:
+            return self._last[1]._replace(asked=transform.asked_of(interventions, goals))
+        self._last = basis, transform.twin(model, interventions, goals)
+        return self._last[1]
 
-    @cached_property
-    def _listed_road(self) -> _Road:
-        return _Road(instantiate(self.program), self.options, is_direct=True)
+    def _refuse_generated_names(self, goals: Sequence[Goal]) -> None:
+        """A goal from outside the model's files may happen to spell the name of a choice."""
+        model, written = self._model, self.program
+        for term, span in goals:
+            for atom in atoms([term], model.definitions):
+                if atom.name in model.generated and atom.name not in written.generated:
+                    raise written.unknown(atom.signature, span)
 
-    def _direct_road(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> _Road | None:
-        """The short road, if the question stays within the clauses that can be listed."""
-        if not self.options.shortcuts:
-            return None
-        road = self._listed_road
-        for term, _ in goals:
-            atom = term.args[0] if matches(term, NOT, 1) else term
-            if not is_plain(term, road.program) or not (is_ground(term) or atoms([atom], ()) == [atom]):
-                return None
-        imposed = [each for each in interventions if each.goal != FALSE]
-        for each in imposed:
-            if not all(
-                is_plain(goal, road.program) and is_ground(goal) for goal in (each.target, each.goal, each.switch)
-            ):
-                return None
-        new = frozenset(each.target for each in imposed if road.model.unit(each.target) not in road.model.definers)
-        if not new or road.program is self.program:
-            return road
-        if not self._extended or self._extended[0] != new:
-            self._extended = new, _Road(instantiate(self.program, sorted(new, key=key)), self.options, is_direct=True)
-        road = self._extended[1]
-        return road if road.program.definitions.keys() >= self._listed_road.program.definitions.keys() else None
+
+class _Kept(Generic[Kind]):
+    """A grounder that is made anew once earlier questions have left much more in it than any one of them needed."""
+
+    def __init__(self, make: Callable[[], Kind], size_of: Callable[[Kind], int]) -> None:
+        self._make, self._size_of = make, size_of
+        self._grounder: Kind | None = None
+        self._size = self._largest_growth = 0
+
+    def get(self) -> Kind:
+        if self._grounder is not None:
+            before, self._size = self._size, self._size_of(self._grounder)
+            self._largest_growth = max(self._largest_growth, self._size - before)
+        if self._grounder is None or self._size > 2 * self._largest_growth + _SPARE_SIZE:
+            self._grounder = self._make()
+            self._size = self._largest_growth = 0
+        return self._grounder
+
+
+def _check_weights(program: Program) -> bool:
+    """Refuse a written probability that is none, even if no question needs it. Says whether any is unknown."""
+    first_uses = {clause.weights: clause.span for clause in reversed(program.clauses) if clause.weights}
+    for weights, span in first_uses.items():
+        if all(map(is_ground, weights)):
+            distribution(weights, span)
+    return any(is_unknown(weight) for weights in first_uses for weight in weights)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from plpcf import transform
 from plpcf.base.errors import Span
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.syntax.terms import FALSE, Clause, Goal, Signature, Struct, conjunction, is_ground
@@ -29,7 +30,7 @@ def structure(
     the `doubted` predicates (by default all), also depends on a coin.
     """
     program = reasoner.program
-    coin = Struct(program.fresh("maybe"))
+    coin = Struct(program.fresh("maybe", transform.asked_of(interventions, goals)))
 
     def doubt(clause: Clause) -> Clause:
         is_doubted = doubted is None or atom_of(clause.heads[0]).signature in doubted

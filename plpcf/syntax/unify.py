@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import TypeAlias, cast
 
 from plpcf.syntax.terms import CHAINS, Clause, Struct, Term, Var, chain, is_ground, variables
@@ -18,6 +20,21 @@ def substitute(term: Term, bindings: Bindings) -> Term:
     if term.name in CHAINS and len(args) > 1:
         return chain(term.name, args)
     return Struct(term.name, args, term.world)
+
+
+def substitution(term: Term, own: Sequence[Var]) -> Callable[[tuple[Term, ...]], Term]:
+    """`substitute` as a function of the values of some variables, for a term that is filled in many times."""
+    if type(term) is Var and term in own:
+        return itemgetter(own.index(term))
+    if type(term) is not Struct or set(own).isdisjoint(variables(term)):
+        return lambda _: term
+    name, args, world = term
+    if name in CHAINS:
+        return lambda values: substitute(term, dict(zip(own, values, strict=True)))
+    if args == tuple(own):
+        return lambda values: Struct(name, values, world)
+    parts = [substitution(argument, own) for argument in args]
+    return lambda values: Struct(name, tuple([part(values) for part in parts]), world)
 
 
 def instance(atom: Struct, bindings: Bindings) -> Struct:
@@ -48,7 +65,7 @@ def unify(left: Term, right: Term) -> Bindings | None:
                 return None
             bindings = {variable: substitute(value, {left: right}) for variable, value in bindings.items()}
             bindings[left] = right
-        elif (pairs := _argument_pairs(left, right)) is not None:
+        elif (pairs := argument_pairs(left, right)) is not None:
             pending += pairs
         else:
             return None
@@ -61,7 +78,7 @@ def match(pattern: Term, term: Term, bindings: Bindings) -> bool:
         return bindings.setdefault(pattern, term) == term
     if type(pattern) is not Struct or not pattern.args:
         return pattern == term
-    pairs = _argument_pairs(pattern, term)
+    pairs = argument_pairs(pattern, term)
     return pairs is not None and all(match(part, argument, bindings) for part, argument in pairs)
 
 
@@ -82,7 +99,7 @@ def overlap(left: Struct, right: Struct) -> Struct | None:
     return None if bindings is None else instance(left, bindings)
 
 
-def _argument_pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
+def argument_pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
     if type(left) is not Struct or type(right) is not Struct or left.name != right.name or left.world != right.world:
         return None
     last = min(len(left.args), len(right.args)) - 1

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from plpcf.syntax.terms import Clause, Goal, Signature
+from plpcf.syntax.terms import Clause, Goal, Signature, Term
 from plpcf.transform.choices import name_choices
-from plpcf.transform.descendants import find_world
+from plpcf.transform.descendants import find_worlds
 from plpcf.transform.desugar import desugar
 from plpcf.transform.interventions import Intervention, by_world
 from plpcf.transform.negated_heads import split_negated_heads
-from plpcf.transform.prime import Twin
+from plpcf.transform.opaque import refuse_opaque_calls
+from plpcf.transform.prime import Twin, with_clauses
 from plpcf.transform.program import Program
 
-__all__ = ["Clause", "Intervention", "Program", "Twin", "desugar", "structural", "twin"]
+__all__ = ["Clause", "Intervention", "Program", "Twin", "asked_of", "desugar", "structural", "twin"]
 
 
 def structural(program: Program, only: Container[Signature] | None = None) -> Program:
@@ -23,6 +24,12 @@ def structural(program: Program, only: Container[Signature] | None = None) -> Pr
 
 def twin(model: Program, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Twin:
     """Extend a structural model with one world for each group of interventions, in which to ask `goals`."""
-    asked = [*(goal.term for goal in goals), *(intervention.goal for intervention in interventions)]
-    worlds = {index: find_world(model, index, targets, asked) for index, targets in by_world(interventions).items()}
-    return Twin(model, worlds, asked)
+    asked = asked_of(interventions, goals)
+    worlds = find_worlds(model, by_world(interventions), asked)
+    refuse_opaque_calls(model, worlds.values(), asked)
+    return with_clauses(Twin(model, worlds, asked))
+
+
+def asked_of(interventions: Sequence[Intervention], goals: Sequence[Goal]) -> tuple[Term, ...]:
+    """Every goal that a twin must be able to solve."""
+    return (*(goal.term for goal in goals), *(intervention.goal for intervention in interventions))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from plpcf.base.errors import Error
+from plpcf.base.graphs import reachable
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, is_ground
@@ -18,7 +20,7 @@ class World(NamedTuple):
     number: int
     targets: Targets
     program: Program
-    changed: set[Unit]  # The descendants of the targets, and predicates that are copied whole.
+    changed: frozenset[Unit]  # The descendants of the targets, and predicates that are copied whole.
 
     def changes(self, atom: Struct) -> bool:
         return self.program.unit(atom) in self.changed or atom.signature in self.changed
@@ -29,43 +31,39 @@ class World(NamedTuple):
     def clauses(self) -> list[Clause]:
         """The clauses that define what changes, in their order."""
         program, units = self.program, set(self.changed)
-        for signature in self.changed.intersection(self.predicates() - program.first_order):
-            assert not isinstance(signature, Struct)
-            units.update(
-                head
-                for clause in program.definitions.get(signature, ())
-                for head in clause.heads
-                if head.signature == signature
-            )
+        for unit in self.changed:
+            if not isinstance(unit, Struct) and unit not in program.first_order:  # It stands for all its atoms.
+                heads = (head for clause in program.definitions.get(unit, ()) for head in clause.heads)
+                units.update(head for head in heads if head.signature == unit)
         positions = {position for unit in units for position in program.definers.get(unit, ())}
         return [program.clauses[position] for position in sorted(positions)]
 
 
-def find_world(program: Program, number: int, targets: Targets, asked: Iterable[Term]) -> World:
+def find_worlds(program: Program, targets: Mapping[int, Targets], asked: Iterable[Term]) -> dict[int, World]:
+    open_goals: dict[int, set[Signature]] = defaultdict(set)
+    for atom in atoms(asked, program.definitions):
+        if atom.world and not is_ground(atom):
+            open_goals[atom.world].add(atom.signature)
+    return {number: _find_world(program, number, own, open_goals[number]) for number, own in targets.items()}
+
+
+def _find_world(program: Program, number: int, targets: Targets, open_goals: set[Signature]) -> World:
     for intervention in targets:
         if intervention.target.signature in program.comparisons:
             name = show_signature(intervention.target.signature)
             raise Error(f"{name} compares worlds, so it has one value and cannot be a target", intervention.span)
     seeds = [unit for intervention in targets for unit in _units_matching(program, intervention.target)]
-    world = World(number, targets, program, descendants(program, seeds))
+    world = World(number, targets, program, frozenset(descendants(program, seeds)))
     # A goal with a variable ranges over changed and unchanged atoms alike, so it needs a copy of them all.
-    open_goals = {
-        atom.signature for atom in atoms(asked, program.definitions) if atom.world == number and not is_ground(atom)
-    }
-    world.changed.update(open_goals & world.predicates() if open_goals else ())
-    return world
+    return world._replace(changed=world.changed | (open_goals & world.predicates())) if open_goals else world
 
 
-def descendants(program: Program, seeds: list[Unit]) -> set[Unit]:
-    found, pending = set(seeds), list(seeds)
-    while pending:
-        for position in program.callers.get(pending.pop(), ()):
-            for head in program.clauses[position].heads:
-                unit = program.unit(head)
-                if unit not in found and head.signature not in program.comparisons:
-                    found.add(unit)
-                    pending.append(unit)
-    return found
+def descendants(program: Program, seeds: list[Unit]) -> list[Unit]:
+    def children(unit: Unit) -> list[Unit]:
+        heads = [head for position in program.callers.get(unit, ()) for head in program.clauses[position].heads]
+        return [program.unit(head) for head in heads if head.signature not in program.comparisons]
+
+    return reachable(seeds, children)
 
 
 def _units_matching(program: Program, target: Struct) -> list[Unit]:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_atoms
 from plpcf.syntax.printer import show_name, show_signature
-from plpcf.syntax.terms import LIST, Struct, Term, subterms
+from plpcf.syntax.terms import LIST, Struct, Term
 from plpcf.transform.descendants import World
-from plpcf.transform.program import Program
+from plpcf.transform.program import Program, names_in
 
 _MAKERS_OF_NAMES = frozenset(("string", "db"))
 _BINDS_SECOND_ARGUMENT = frozenset(("subquery", "clause", "cut"))
@@ -25,7 +25,7 @@ def refuse_opaque_calls(program: Program, worlds: Collection[World], asked: Iter
         # A copy of a clause would repeat its side effects, even with nothing primed in its body.
         involved = [*program.calls[position], *(clause.heads if call.name in SIDE_EFFECTS else ())]
         culprits = {atom.name for atom in involved for world in worlds if world.changes(atom)}
-        culprits |= _names([call]) & changed
+        culprits |= names_in([call]) & changed
         if _is_built_at_run_time(call, program):
             culprits |= buildable
         if culprits:
@@ -50,12 +50,10 @@ def _is_built_at_run_time(call: Struct, program: Program) -> bool:
 
 def _buildable_names(program: Program, asked: Iterable[Term]) -> set[str]:
     """A goal can only be built from names that occur as data, unless a library or Python code makes new ones."""
-    loaded = _names(goal for directive in program.directives for goal in directive.body)
+    loaded = names_in(goal for directive in program.directives for goal in directive.body)
     if loaded & _MAKERS_OF_NAMES or any(name.endswith(".py") for name in loaded):
         return {name for name, _ in program.definitions}
     goals = [*asked, *(goal for clause in program.clauses for goal in (*clause.heads, *clause.body))]
-    return loaded | _names(map_atoms(goal, lambda atom: atom._replace(name=""), program.definitions) for goal in goals)
-
-
-def _names(terms: Iterable[Term]) -> set[str]:
-    return {term.name for term in subterms(*terms) if type(term) is Struct}
+    return loaded | names_in(
+        map_atoms(goal, lambda atom: atom._replace(name=""), program.definitions) for goal in goals
+    )

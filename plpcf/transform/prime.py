@@ -7,43 +7,38 @@ dead :- s2.                    dead' :- s2'.
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import free_variables, map_atoms
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import AND, FALSE, TRUE, Clause, Struct, Term, is_ground, links, negation
+from plpcf.syntax.terms import AND, FALSE, TRUE, Clause, String, Struct, Term, is_ground, links, negation
 from plpcf.syntax.unify import subsumes
+from plpcf.transform.control import goal_without_conditionals
 from plpcf.transform.descendants import World
-from plpcf.transform.interventions import Guard, Intervention
-from plpcf.transform.opaque import refusal, refuse_opaque_calls
-from plpcf.transform.program import Program
-from plpcf.transform.unbound import MustBeBound, risky_uses
-
-# `$spared(N, Atom)` holds when Atom gets past `Twin.guards[N]`.
-SPARED = "$spared"
+from plpcf.transform.guards import BOUND, OVERRULED, SPARED
+from plpcf.transform.interventions import Intervention
+from plpcf.transform.opaque import refusal
+from plpcf.transform.program import Program, counts_proofs
+from plpcf.transform.unbound import risky_uses
 
 
-class Twin:
-    """`clauses` are what the worlds add to `model`, and stand in for its clauses that compare worlds."""
+class Twin(NamedTuple):
+    """A structural model and its what-if worlds."""
 
-    def __init__(self, model: Program, worlds: dict[int, World], asked: Sequence[Term]) -> None:
-        self.model = model
-        self.worlds = worlds
-        self.asked = asked
-        self.guards: list[Guard | MustBeBound] = []
-        self._risks = risky_uses(model, [each for world in worlds.values() for each in world.targets], asked)
-        self._policies = itertools.count(1)
-        refuse_opaque_calls(model, worlds.values(), asked)
-        self.clauses = [clause for world in worlds.values() for clause in self._primed_clauses(world)]
-        if model.comparisons:
-            compared = model.comparisons & model.needed_by(asked)
-            for clause in model.clauses:
-                if any(head.signature in compared for head in clause.heads):
-                    self.clauses.append(
-                        clause._replace(body=tuple(self.place(goal, clause.span) for goal in clause.body))
-                    )
+    model: Program
+    worlds: Mapping[int, World]
+    asked: tuple[Term, ...]
+    clauses: tuple[Clause, ...] = ()  # What the worlds add. They also stand in for the model's that compare worlds.
+    generated: frozenset[str] = frozenset()  # The names of the predicates that only these clauses have.
+
+    @property
+    def guards(self) -> list[Struct]:
+        """The goals of `transform.guards` in its clauses."""
+        goals = (goal for clause in self.clauses for goal in clause.body)
+        return [goal for goal in goals if type(goal) is Struct and goal.name in (SPARED, BOUND)]
 
     def place(self, goal: Term, span: Span) -> Term:
         """Keep the primes on the atoms that their world changes. Any other atom is the actual one."""
@@ -54,16 +49,35 @@ class Twin:
             if atom.world not in self.worlds:
                 raise _no_such_world(atom, span)
             if atom.signature in self.model.comparisons:
-                raise Error(
-                    f"{key(atom.within(0))} compares worlds, so it has one value and no prime", span.at(atom.name)
-                )
+                message = f"{key(atom.within(0))} compares worlds, so it has one value and no prime"
+                raise Error(message, span.at(atom.name))
             if self.model.is_opaque(atom):
                 raise refusal(atom, atom.name + "'", span)
             return atom if self.worlds[atom.world].changes(atom) else atom.within(0)
 
-        return map_atoms(goal, placed, self.model.definitions)
+        defined = self.model.definitions
+        return map_atoms(goal_without_conditionals(goal, defined), placed, defined)
 
-    def _primed_clauses(self, world: World) -> Iterator[Clause]:
+
+def with_clauses(twin: Twin) -> Twin:
+    """Write the clauses of a twin that has only its worlds so far."""
+    writer = _Writer(twin)
+    clauses = [clause for world in twin.worlds.values() for clause in writer.primed_clauses(world)]
+    clauses += _comparing_clauses(twin)
+    return twin._replace(clauses=(*clauses, *writer.overruling), generated=frozenset(writer.generated))
+
+
+class _Writer:
+    def __init__(self, twin: Twin) -> None:
+        self._twin, self._model = twin, twin.model
+        targets = [each for world in twin.worlds.values() for each in world.targets]
+        self._risks = risky_uses(twin.model, targets, twin.asked)
+        self._policies = 0
+        self._overruled: dict[tuple[Intervention, ...], str] = {}
+        self.overruling: list[Clause] = []
+        self.generated: list[str] = []
+
+    def primed_clauses(self, world: World) -> Iterator[Clause]:
         def primed(atom: Struct) -> Struct:
             return atom.within(world.number) if world.changes(atom) else atom
 
@@ -78,35 +92,63 @@ class Twin:
                 if any(target.switch == TRUE and subsumes(target.target, head) for target in targets):
                     continue
                 # A probabilistic fact is a choice, which is shared and never copied.
-                copy = (head,) if weights else tuple([map_atoms(goal, primed, self.model.definitions) for goal in body])
-                yield Clause((head.within(world.number),), (), copy + self._guard(head, targets, world, span), span)
+                copy = [head] if weights else [map_atoms(goal, primed, self._model.definitions) for goal in body]
+                yield Clause((head.within(world.number),), (), (*copy, *self._guard(head, targets)), span)
         for intervention in unstated.values():
             yield from self._imposed(intervention, world)
 
     def _imposed(self, intervention: Intervention, world: World) -> Iterator[Clause]:
         """The clauses that say when a target holds."""
         _, target, goal, span, switch, _ = intervention
-        goal, head = self.place(goal, span), target.within(world.number)
+        goal = self._twin.place(goal, span)
         body = links(AND, goal)
-        if goal not in (TRUE, FALSE) and self.model.counts_proofs:
+        if goal not in (TRUE, FALSE) and self._counts_proofs:
             # However many proofs the goal has, findall must see the target once.
-            rule = Struct(f"{self.model.fresh('policy')}{next(self._policies)}", target.args, world.number)
+            rule = Struct(self._new_policy(), target.args, world.number)
             yield Clause((rule,), (), body, span)
-            body = (Struct("possible", (rule,)),) * bool(free_variables(rule)) + (negation(negation(rule)),)
-        guard = self._guard(target, world.targets.overriding(intervention), world, span) if goal != FALSE else ()
+            binding = [Struct("possible", (rule,))] if free_variables(rule) else []
+            body = (*binding, negation(negation(rule)))
+        guard = self._guard(target, world.targets.overriding(intervention)) if goal != FALSE else []
         if target in self._risks:
-            self.guards.append(MustBeBound(intervention, self._risks[target]))
-            body = (Struct(SPARED, (len(self.guards) - 1, target)), *body)
-        yield Clause((head,), (), tuple(part for part in (switch, *body, *guard) if part != TRUE), span)
+            body, span = (Struct(BOUND, (target, String(key(target)))), *body), self._risks[target]
+        body = tuple(part for part in (switch, *body, *guard) if part != TRUE)
+        yield Clause((target.within(world.number),), (), body, span)
 
-    def _guard(self, head: Struct, targets: list[Intervention], world: World, span: Span) -> tuple[Term, ...]:
-        """The goals that keep a clause from proving the targets among its head's instances."""
-        if not targets:
-            return ()
-        if is_ground(head):
-            return tuple(negation(target.switch) for target in targets)
-        self.guards.append(Guard(world.targets, targets, span))
-        return (Struct(SPARED, (len(self.guards) - 1, head)),)
+    @cached_property
+    def _counts_proofs(self) -> bool:
+        return self._model.counts_proofs or counts_proofs(self._twin.asked)
+
+    @cached_property
+    def _policy_prefix(self) -> str:
+        return self._model.fresh("policy")
+
+    def _new_policy(self) -> str:
+        self._policies += 1
+        self.generated.append(f"{self._policy_prefix}{self._policies}")
+        return self.generated[-1]
+
+    def _guard(self, head: Struct, rivals: Sequence[Intervention]) -> list[Term]:
+        """The goals that keep a clause from proving the rivals' targets among its head's instances."""
+        if not rivals or is_ground(head):
+            return [negation(rival.switch) for rival in rivals]
+        world, name = rivals[0].world, self._overruled.get(tuple(rivals))
+        if name is None:
+            name = self._overruled[tuple(rivals)] = f"{OVERRULED}{len(self._overruled) + 1}"
+            self.generated.append(name)
+            for rival in rivals:
+                body = () if rival.switch == TRUE else (rival.switch,)
+                self.overruling.append(Clause((Struct(name, rival.target.args, world),), (), body, rival.span))
+        return [Struct(SPARED, (Struct(name, head.args, world), head))]
+
+
+def _comparing_clauses(twin: Twin) -> Iterator[Clause]:
+    model = twin.model
+    if not model.comparisons:
+        return
+    compared = model.comparisons & model.needed_by(twin.asked)
+    for clause in model.clauses:
+        if any(head.signature in compared for head in clause.heads):
+            yield clause._replace(body=tuple(twin.place(goal, clause.span) for goal in clause.body))
 
 
 def _no_such_world(atom: Struct, span: Span) -> Error:

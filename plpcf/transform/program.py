@@ -8,17 +8,16 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from plpcf.base.errors import Error, Source, Span, did_you_mean
-from plpcf.syntax.goals import OPAQUE, atoms, map_atoms
+from plpcf.base.graphs import reachable
+from plpcf.syntax.dialect import NOT_READ
+from plpcf.syntax.goals import OPAQUE, atoms, is_control, map_atoms
 from plpcf.syntax.printer import show_signature
-from plpcf.syntax.terms import NOT, Clause, Goal, Signature, Struct, Term, is_ground, subterms
+from plpcf.syntax.terms import FALSE, NOT, TRUE, Clause, Goal, Signature, Struct, Term, is_ground, subterms
 
 Unit = Struct | Signature
 
-_NOT_PROBLOG = {
-    "!": "ProbLog has no cut; use \\+ to make the clauses exclusive",
-    "->": "ProbLog has no if-then-else; write (C, Then ; \\+C, Else)",
-    "*->": "ProbLog has no if-then-else; write (C, Then ; \\+C, Else)",
-}
+_CONSTANTS = (TRUE, FALSE, Struct("fail"))
+_COUNTERS_OF_PROOFS = ("findall", "collectgroup", "collect_list", "=>")
 
 
 class Program:
@@ -30,7 +29,6 @@ class Program:
         self.declarations: dict[str, list[Goal]] = defaultdict(list)
         self.values: dict[Struct, tuple[Term, ...]] = {}
         self.generated: frozenset[str] = frozenset()  # The names of predicates that no user wrote.
-        self.is_listed = False  # Whether the clauses are known to be ground, and so are those that passes make of them.
 
     def rewritten(self, clauses: list[Clause], generated: Iterable[str] = ()) -> Program:
         """A copy with other clauses."""
@@ -41,15 +39,27 @@ class Program:
         result.clauses, result.generated = clauses, self.generated.union(generated)
         return result
 
-    def fresh(self, word: str) -> str:
-        """A variant of `word` that is not even part of a name in the program."""
-        while any(word in source.text for source in self.sources):
+    def fresh(self, word: str, goals: Iterable[Term] = ()) -> str:
+        """A variant of `word` that is not even part of a predicate's name, in the program or in the goals."""
+        taken = " ".join(self._names | names_in(goals))
+        while word in taken:
             word += "x"
         return word
 
+    @cached_property
+    def _names(self) -> set[str]:
+        """Each name that is or may be that of a predicate."""
+        others = [*self.directives, *(clause for clauses in self.questions.values() for clause in clauses)]
+        if self.opaque_calls:  # Data may come to be called.
+            others += self.clauses
+        terms = [term for clause in others for term in (*clause.heads, *clause.body)]
+        terms += [goal.term for goals in self.declarations.values() for goal in goals]
+        called = {atom.name for calls in self.calls for atom in calls}
+        return names_in(terms) | called | {name for name, _ in self.definitions}
+
     def unknown(self, signature: Signature, span: Span) -> Error:
         known = {name: show_signature((name, arity)) for name, arity in self.definitions if name not in self.generated}
-        hint = _NOT_PROBLOG.get(signature[0]) or did_you_mean(signature[0], known)
+        hint = NOT_READ.get(signature[0]) or did_you_mean(signature[0], known)
         return Error(f"unknown predicate {show_signature(signature)}", span.at(signature[0]), hint)
 
     @cached_property
@@ -91,8 +101,6 @@ class Program:
     @cached_property
     def first_order(self) -> set[Signature]:
         """The predicates that some clause mentions with a variable."""
-        if self.is_listed:
-            return set()
         mentioned = {atom for clause in self.clauses for atom in clause.heads}.union(*self.calls)
         return {atom_of(atom).signature for atom in mentioned if not is_ground(atom)}
 
@@ -146,7 +154,15 @@ class Program:
 
     @cached_property
     def counts_proofs(self) -> bool:
-        return any("findall" in source.text for source in self.sources)
+        return counts_proofs(term for clause in self.clauses for term in (*clause.heads, *clause.body))
+
+    def is_plain(self, goal: Term) -> bool:
+        """Whether a goal only combines the program's own atoms with and, or and not."""
+        if type(goal) is not Struct:
+            return False
+        if is_control(goal):
+            return all(map(self.is_plain, goal.args))
+        return goal.signature in self.definitions or goal in _CONSTANTS
 
     def is_opaque(self, atom: Struct) -> bool:
         if atom.signature == (":", 2):  # library(scope) adds clauses to it that call anything.
@@ -167,11 +183,12 @@ class Program:
         for caller, callees in self.callees.items() if predicates else ():
             for callee in callees:
                 callers[callee].append(caller)
-        return _closure(predicates, callers)
+        return set(reachable(predicates, callers.__getitem__))
 
     def needed_by(self, goals: Iterable[Term]) -> set[Signature]:
         """The predicates that the goals call, directly or not."""
-        return _closure({atom.signature for atom in atoms(goals, self.definitions)}, self.callees)
+        called = [atom.signature for atom in atoms(goals, self.definitions)]
+        return set(reachable(called, lambda caller: self.callees.get(caller, ())))
 
 
 def atom_of(head: Struct) -> Struct:
@@ -179,12 +196,10 @@ def atom_of(head: Struct) -> Struct:
     return head.args[0] if head.name == NOT and head.args and type(head.args[0]) is Struct else head
 
 
-def _closure(
-    start: set[Signature], edges: dict[Signature, set[Signature]] | dict[Signature, list[Signature]]
-) -> set[Signature]:
-    reached, pending = set(start), list(start)
-    while pending:
-        new = set(edges.get(pending.pop(), ())) - reached
-        reached |= new
-        pending += new
-    return reached
+def names_in(terms: Iterable[Term]) -> set[str]:
+    return {term.name for term in subterms(*terms) if type(term) is Struct}
+
+
+def counts_proofs(terms: Iterable[Term]) -> bool:
+    """Whether the terms mention a goal that can tell two proofs of an answer from one."""
+    return not names_in(terms).isdisjoint(_COUNTERS_OF_PROOFS)

@@ -5,10 +5,8 @@ import pytest
 from plpcf.base.errors import Error, Source
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.printer import show_clause
-from plpcf.syntax.terms import Struct
 from plpcf.transform import desugar
 from plpcf.transform.choices import name_choices
-from plpcf.transform.instantiate import instantiate
 from plpcf.transform.negated_heads import split_negated_heads
 
 
@@ -86,25 +84,3 @@ def test_name_choices(source, result):
 )
 def test_split_negated_heads(source, result):
     assert text_of(split_negated_heads(program(source))) == result
-
-
-@pytest.mark.parametrize(
-    ("source", "result"),
-    [
-        ("e(1,2). r(1). r(Y) :- e(X,Y), r(X).", "e(1,2). r(1). r(2) :- e(1,2), r(1)."),
-        ("c(X) :- b(X). b(X) :- a(X). a(1).", "c(1) :- b(1). b(1) :- a(1). a(1)."),
-        (r"a(1). b(2). c(X) :- a(X), \+b(X).", r"a(1). b(2). c(1) :- a(1), \+b(1)."),
-        # What needs a search is left out, with all that depends on it.
-        ("a(1). b(X) :- a(X), X > 0. c :- b(1).", "a(1)."),
-        (r"a(1). c(X) :- \+a(X), a(X).", "a(1)."),
-        ("a(1). p(X).", "a(1)."),
-        ("a(1). b(X) :- call(X).", ""),
-    ],
-)
-def test_instantiate(source, result):
-    assert text_of(instantiate(program(source))) == result
-
-
-def test_instantiate_lists_the_atoms_that_interventions_add():
-    listed = instantiate(program("a(1). b(X) :- a(X)."), [Struct("a", (2,))])
-    assert text_of(listed) == "a(1). b(2) :- a(2). b(1) :- a(1)."

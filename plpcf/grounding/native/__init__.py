@@ -1,0 +1,93 @@
+"""Our own grounder: goal-directed, indexed and tabled, for programs whose answers are all ground.
+
+`linker` finds what a goal can reach, and has `compiler` make a Python function of each clause. `tabling` runs those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from plpcf.base.errors import Error
+from plpcf.base.options import Options
+from plpcf.circuit.cycles import Cycles
+from plpcf.circuit.gates import Circuit
+from plpcf.grounding import Instances
+from plpcf.grounding.native.budget import Budget
+from plpcf.grounding.native.linker import Linker
+from plpcf.grounding.native.procedures import AUXILIARY, Row, Unsupported
+from plpcf.grounding.native.tabling import Tabler, merged
+from plpcf.grounding.native.tracing import Tracer
+from plpcf.grounding.native.values import Store
+from plpcf.syntax.dialect import library_of
+from plpcf.syntax.terms import Clause, Goal, Struct, Term, Var, conjunction, matches, variables
+from plpcf.syntax.unify import substitution
+from plpcf.transform import Program, Twin
+
+# Loading one of these only defines predicates.
+_PLAIN_LIBRARIES = ("lists", "apply", "string", "aggregate")
+
+
+def is_plain_import(directive: Clause) -> bool:
+    return matches(conjunction(directive.body), "use_module", 1) and library_of(directive) in _PLAIN_LIBRARIES
+
+
+class Native:
+    def __init__(self, model: Program, options: Options, tabler: type[Tabler] = Tabler) -> None:
+        self.circuit = Circuit()
+        self._model, self._options = model, options
+        self._budget = Budget(options)
+        self._store = Store(self._budget)
+        self._tabler = tabler(self.circuit, Cycles(self.circuit), self._store, self._budget)
+        self._linker = Linker(model, self._tabler)
+        self._twin: Twin | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.circuit.nodes) + self._tabler.calls
+
+    def enter(self, twin: Twin) -> None:
+        self._budget.renew()
+        if not self._twin or twin.clauses is not self._twin.clauses:
+            self._linker.enter(twin)
+            self._tabler.generated = self._model.generated | twin.generated
+        self._twin = twin
+
+    def accepts(self, goals: Iterable[Goal]) -> bool:
+        """Whether it can solve these goals of the twin. That depends on the clauses alone, and nothing is run."""
+        if not all(map(is_plain_import, self._model.directives)):
+            return False
+        try:
+            for goal in goals:
+                self._linker.question(goal)
+        except Unsupported:
+            return False
+        return True
+
+    def solve(self, goal: Goal, template: Term) -> Instances:
+        own, rows = self._rows(goal)
+        kept = variables(template)
+        positions = [position for position, variable in enumerate(own) if variable in kept]
+        if len(positions) < len(own):
+            projected = [(tuple([values[position] for position in positions]), gate) for values, gate in rows]
+            rows = list(merged(projected, self.circuit).items())
+        fill, terms = substitution(template, [own[position] for position in positions]), self._store.terms
+        return [(fill(terms(values)), gate) for values, gate in rows]
+
+    def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
+        twin, tracing = self._twin, self._tracing
+        assert twin and isinstance(tracing._tabler, Tracer)
+        tracing.enter(twin)
+        hidden = {AUXILIARY, *twin.generated}
+        return tracing._tabler.network(tracing._rows(goal)[1], lambda atom: atom.name not in hidden)
+
+    @cached_property
+    def _tracing(self) -> Native:
+        return Native(self._model, self._options, Tracer)
+
+    def _rows(self, goal: Goal) -> tuple[list[Var], list[Row]]:
+        request, own = self._linker.question(goal)
+        try:
+            return own, self._tabler.rows(*request)
+        except Error as error:
+            raise error.locate(goal.span) from None

@@ -1,0 +1,54 @@
+"""The limits that stop a grounding which never ends."""
+
+from __future__ import annotations
+
+from plpcf.base.errors import LimitError
+from plpcf.base.options import Options
+from plpcf.base.progress import check_time
+
+# Work is counted in tries. A try looks at one answer, and a step also keeps something: a table, a proof or a term.
+STEP = 20
+_TRIES_PER_LOOK = 20_000  # How often the clock and the limit are looked at.
+_STEPS_PER_GROWTH = 10
+
+
+class Budget:
+    """What one question may spend."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.max_growth = int(options.max_ground // _STEPS_PER_GROWTH)  # Nested calls, or answers to a recursive one.
+        self.renew()
+
+    def renew(self) -> None:
+        self._reserve = int(self._options.max_ground * STEP)
+        self._at_hand = 0
+
+    def spend(self, tries: int) -> None:
+        self._at_hand -= tries
+        if self._at_hand < 0:
+            self._draw()
+
+    def _draw(self) -> None:
+        check_time()
+        left = self._reserve + self._at_hand
+        if left < 0:
+            raise self.too_many_steps()
+        self._at_hand = min(left, _TRIES_PER_LOOK)
+        self._reserve = left - self._at_hand
+
+    def too_many_steps(self) -> LimitError:
+        message = f"grounding passed the limit of {self._options.max_ground} steps"
+        return LimitError.passed(message, "max_ground", cause="if the ground program is finite,")
+
+    def too_much_growth(self, what: str) -> LimitError:
+        """An endless grounding nests ever deeper or finds ever more answers, long before its steps run out."""
+        message = f"grounding passed the limit of {self.max_growth} {what}"
+        return LimitError.passed(message, "max_ground", cause="if this recursion does end,")
+
+    def check_term(self, depth: int, size: int) -> None:
+        if depth > self._options.max_depth:
+            message = f"a term grew deeper than the limit of {self._options.max_depth}"
+            raise LimitError.passed(message, "max_depth", cause="if this recursion does end,")
+        if size > self._options.max_ground:
+            raise self.too_many_steps()

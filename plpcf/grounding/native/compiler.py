@@ -1,0 +1,273 @@
+"""A clause with variables, compiled for one pattern of bound arguments.
+
+    ill(X, T) :- S is T - 1, meets(X, Y), ill(Y, S).
+
+with X and T bound becomes, in outline:
+
+    s = t - 1
+    for (y,), met in the rows of meets(x, _):
+        was_ill = the gate of ill(y, s)
+        prove(table, (), conjoin((met, was_ill)))
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from plpcf.base.errors import Span
+from plpcf.circuit.gates import ALWAYS, NEVER
+from plpcf.grounding.native import lists
+from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
+from plpcf.grounding.native.expressions import Arithmetic, Calculator
+from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, call_of
+from plpcf.grounding.native.scope import Failure, Scope
+from plpcf.grounding.native.services import Services
+from plpcf.grounding.native.values import Store, Value
+from plpcf.syntax import builtins
+from plpcf.syntax.arithmetic import COMPARISONS
+from plpcf.syntax.goals import free_variables, is_control
+from plpcf.syntax.printer import key, show_signature
+from plpcf.syntax.terms import AND, OR, Clause, Signature, Struct, Term, Var, is_ground, negation, variables
+from plpcf.syntax.unify import argument_pairs
+from plpcf.transform.counting import PROOF, TOTAL
+from plpcf.transform.guards import BOUND, SPARED
+
+
+class Environment(Protocol):
+    """What the compiler needs of the program around a clause."""
+
+    store: Store
+    functions: Functions
+    calculator: Calculator
+    services: Services
+    has_lists: bool
+
+    def defines(self, atom: Struct) -> bool: ...
+
+    def procedure(self, call: Call, caller: Procedure, span: Span) -> Procedure:
+        """The procedure of one of the model's predicates."""
+
+    def auxiliary(self, call: Call, head: Struct, body: Term, caller: Procedure, span: Span) -> Procedure:
+        """A procedure of its own for a part of a body."""
+
+
+def add_rule(procedure: Procedure, position: int, clause: Clause, head: int, environment: Environment) -> None:
+    """Compile one head of a clause. Raises `Unsupported` if an answer or a goal may not be ground enough."""
+    try:
+        _Compiler(procedure, clause, environment).compile(position, head)
+    except Failure:
+        return
+
+
+class _Compiler:
+    def __init__(self, procedure: Procedure, clause: Clause, environment: Environment) -> None:
+        self._procedure, self._clause, self._environment = procedure, clause, environment
+        self._is_ordered = procedure.pattern.is_ordered
+        self._code = Code(environment.functions, clause.span)
+        self._scope = Scope(self._code, environment.store)
+        self._arithmetic = Arithmetic(self._code, self._scope, environment.calculator)
+        self._services = environment.services
+        self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
+        self._gates: list[str] = []
+
+    def compile(self, position: int, head: int) -> None:
+        code, scope, pattern = self._code, self._scope, self._procedure.pattern
+        inputs = [scope.bind(slot) for slot in pattern.inputs]
+        required = self._unify_head(self._clause.heads[head])
+        while self._later:
+            self._goal(scope.resolved(self._later.pop()))
+        if self._clause.weights:
+            chooser = self._services.chooser(self._clause)
+            binding = self._values(map(scope.resolved, chooser.variables))
+            self._gates.append(code.assign(f"{code.constant(chooser.leaf)}({binding}, {code.constant(head)})"))
+        outputs = self._values(map(scope.resolved, pattern.outputs))
+        gates = self._gates or [str(ALWAYS)]
+        code.write(f"prove(table, {outputs}, {gates[0] if len(gates) == 1 else f'conjoin({as_tuple(gates)})'})")
+        rule = Rule(position, code.function(inputs), code.constants, self._clause.span)
+        self._procedure.add(rule, tuple(required), tuple(required.values()))
+
+    def _unify_head(self, head: Struct) -> dict[int, Value]:
+        """Returns the inputs that must equal a constant, which the procedure's index sees to."""
+        pattern, required = self._procedure.pattern, {}
+        pairs = argument_pairs(pattern.atom, head)
+        if pairs is None:
+            raise Failure
+        for slot, argument in pairs:
+            if slot in pattern.inputs and is_ground(argument):
+                required[pattern.inputs.index(slot)] = self._environment.store.value(argument)
+            else:
+                self._scope.unify(slot, argument)
+        return required
+
+    def _values(self, terms: Iterable[Term]) -> str:
+        return as_tuple([self._scope.value(term) for term in terms])
+
+    def _goal(self, goal: Term) -> None:
+        if type(goal) is not Struct:
+            raise Unsupported(f"{key(goal)} is not known to be a goal", self._clause.span)
+        if self._environment.defines(goal):
+            self._call(*self._link(goal, self._scope.unbound(goal), self._is_ordered))
+        elif is_control(goal) and goal.name == AND:
+            self._later += reversed(goal.args)
+        elif is_control(goal) and goal.name == OR:
+            self._call(*self._link(goal, self._needed(goal), self._is_ordered))
+        else:
+            self._other(goal)
+
+    def _other(self, goal: Struct) -> None:
+        scope, services = self._scope, self._services
+        match goal.name, goal.args:
+            case "true", []:
+                pass
+            case "fail" | "false", []:
+                raise Failure
+            case "\\+" | "not", [negated]:
+                self._negation(negated)
+            case "forall", [condition, action]:
+                self._negation(Struct(AND, (condition, negation(action))))
+            case "call", [Struct() as closure, *added]:
+                self._later.append(closure._replace(args=(*closure.args, *added)))
+            case "once", [called] if needed := self._needed(called):
+                self._collect(services.first, *self._link(called, needed, is_ordered=True))
+            case "once", [called]:
+                self._call(*self._link(called, [], is_ordered=False))
+            case "possible", [called]:
+                self._collect(services.possible, *self._link(called, self._needed(called), is_ordered=False))
+            case "findall", [template, called, result]:
+                self._collect_items(services.lists, template, called, True, result)
+            case name, [each, item, called, task, result] if name == TOTAL:
+                given = [task] if scope.unbound(result) else [task, result]
+                self._collect_items(services.totals, item, called, each == PROOF, result, given)
+            case name, [overruled, _] if name == SPARED and not scope.unbound(overruled):
+                self._negation(overruled)
+            case name, [target, _] if name == BOUND and not scope.unbound(target):
+                pass
+            case _:
+                self._builtin(goal)
+
+    def _builtin(self, goal: Struct) -> None:
+        code, scope = self._code, self._scope
+        match goal.name, goal.args:
+            case "=", [left, right]:
+                scope.unify(left, right)
+            case "\\=" | "\\==" | "==", [left, right] if not scope.unbound(goal):
+                code.skip_if(f"{scope.value(left)} {'!=' if goal.name == '==' else '=='} {scope.value(right)}")
+            case "is", [result, expression]:
+                scope.match(result, self._arithmetic.result(expression))
+            case name, [_, _] if name in COMPARISONS:
+                self._arithmetic.compare(goal)
+            case "between", [low, high, Var() as number] if not scope.is_bound(number):
+                numbers = f"{code.constant(self._services.integers)}{self._values([low, high])}"
+                code.loop(scope.bind(number), numbers)
+            case "between", [low, high, number]:
+                low, high, number = names = [scope.value(argument) for argument in goal.args]
+                are_integers = " and ".join(f"type({name}) is int" for name in names)
+                general = self._general(goal, "solutions", builtins.RELATIONS[goal.signature])
+                code.skip_if(f"not ({low} <= {number} <= {high} if {are_integers} else list({general}))")
+            case _ if goal.signature in builtins.TESTS:
+                code.skip_if(f"not {self._general(goal, 'holds', builtins.TESTS[goal.signature])}")
+            case _:
+                self._relation(goal)
+
+    def _relation(self, goal: Struct) -> None:
+        relation, needs = self._definition(goal.signature)
+        if not any(not self._scope.unbound(*(goal.args[position] for position in mode)) for mode in needs):
+            raise Unsupported(f"{show_signature(goal.signature)} may leave a variable unbound", self._clause.span)
+        solutions = self._general(goal, "solutions", relation)
+        self._code.loop(as_tuple(map(self._scope.bind, self._scope.unbound(goal))), solutions)
+
+    def _definition(self, signature: Signature) -> lists.Predicate:
+        if signature in builtins.NEEDS:
+            return lists.Predicate(builtins.RELATIONS[signature], builtins.NEEDS[signature])
+        if self._environment.has_lists and signature in lists.PREDICATES:
+            return lists.PREDICATES[signature]
+        raise Unsupported(f"only ProbLog can run {show_signature(signature)}", self._clause.span)
+
+    def _general(self, goal: Struct, method: str, function: builtins.Test | builtins.Relation) -> str:
+        inputs = self._scope.bound(goal)
+        call = self._services.builtin(goal, inputs, self._scope.unbound(goal))
+        return f"{self._code.constant(call)}.{method}({self._code.constant(function)}, {self._values(inputs)})"
+
+    # Calls
+
+    def _needed(self, goal: Term) -> list[Var]:
+        """The variables that a goal binds, and that the rest of the clause reads."""
+        rest = map(self._scope.resolved, (*self._later, *self._procedure.pattern.outputs))
+        read = set(variables(*rest))
+        return [variable for variable in self._scope.unbound(*free_variables(goal)) if variable in read]
+
+    def _link(self, goal: Term, outputs: list[Var], is_ordered: bool) -> tuple[Procedure, Call]:
+        """The procedure that gives these variables of a goal."""
+        scope, environment, span = self._scope, self._environment, self._clause.span
+        if type(goal) is Struct and environment.defines(goal) and outputs == scope.unbound(goal):
+            call = call_of(goal, scope.is_bound, is_ordered)
+            return environment.procedure(call, self._procedure, span), call
+        head = Struct(AUXILIARY, (*scope.bound(goal), *outputs))
+        call = call_of(head, scope.is_bound, is_ordered)
+        return environment.auxiliary(call, head, goal, self._procedure, span), call
+
+    def _look_up(self, procedure: Procedure, call: Call, result: str) -> tuple[str, str]:
+        """Set `result` to what is known of a call, and else have it run. Returns code for its table and its request."""
+        code = self._code
+        known, request = code.constant(procedure.known), f"({code.constant(procedure)}, inputs)"
+        code.write(f"inputs = {self._values(call.inputs)}", f"{result} = {known}.get(inputs)")
+        code.write(f"if {result} is None:", f"    yield {request}")
+        return known, request
+
+    def _call(self, procedure: Procedure, call: Call) -> None:
+        code = self._code
+        result = code.local() if procedure.is_closed else "rows"
+        known, request = self._look_up(procedure, call, result)
+        rest = Rest(code)
+        so_far = f"wait({request}, table, {code.constant(rest)}, locals())"
+        if procedure.is_closed:
+            code.write(f"    {result} = {known}.get(inputs) or dict({so_far}).get((), {NEVER})")
+            rest.begins(f"_, {result}")
+            self._require(result)
+        else:
+            code.write(f"    rows = {known}[inputs] if inputs in {known} else {so_far}", "spend(len(rows) + 1)")
+            rest.begins(self._loop_over("rows", [self._scope.bind(variable) for variable in call.outputs]))
+
+    def _negation(self, goal: Term) -> None:
+        gate = self._code.local()
+        known, request = self._look_up(*self._link(goal, [], is_ordered=False), gate)
+        self._code.write(f"    {gate} = -{known}[inputs] if inputs in {known} else deny({request})")
+        self._code.write(f"else: {gate} = -{gate}")
+        self._require(gate)
+
+    def _require(self, gate: str) -> None:
+        self._code.skip_if(f"{gate} == {NEVER}")
+        self._gates.append(gate)
+
+    def _loop_over(self, rows: str, outputs: list[str]) -> str:
+        self._gates.append(gate := self._code.local())
+        target = f"{as_tuple(outputs)}, {gate}"
+        self._code.loop(target, rows)
+        return target
+
+    def _collect(self, gather: Callable[..., list[Row]], procedure: Procedure, call: Call) -> None:
+        _, request = self._look_up(procedure, call, "rows")
+        rows = f"collect({self._code.constant(gather)}, {request})"
+        self._loop_over(rows, [self._scope.bind(variable) for variable in call.outputs])
+
+    def _collect_items(
+        self,
+        gather: Callable[..., list[Row]],
+        item: Term,
+        goal: Term,
+        is_ordered: bool,
+        result: Term,
+        given: Sequence[Term] = (),
+    ) -> None:
+        """Unify `result` with what `gather` makes of the items for which the goal holds, and of `given`."""
+        code, scope = self._code, self._scope
+        inputs = scope.bound(item, goal)
+        call = call_of(Struct(AUXILIARY, (*inputs, Var("#item"))), scope.is_bound, is_ordered)
+        head = Struct(AUXILIARY, (*inputs, item))
+        procedure = self._environment.auxiliary(call, head, goal, self._procedure, self._clause.span)
+        arguments = self._values(given)
+        _, request = self._look_up(procedure, call, "rows")
+        value = code.local()
+        self._loop_over(f"collect({code.constant(gather)}, {request}, *{arguments})", [value])
+        scope.match(result, value)

@@ -1,0 +1,120 @@
+"""Which atoms each atom's proofs use. The circuit forgets that, so here each gate carries the answers behind it.
+
+A gate only says here whether an atom is certain, possible or impossible. Uncertain atoms never rule one another out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from plpcf.base.graphs import reachable
+from plpcf.circuit.cycles import Cycles
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding.native.budget import Budget
+from plpcf.grounding.native.procedures import Procedure, Request, Row
+from plpcf.grounding.native.tabling import Table, Tabler, merged
+from plpcf.grounding.native.values import Store, Values
+from plpcf.syntax.terms import Struct
+
+_FAIR = (Fraction(1, 2), Fraction(1, 2))
+
+
+class Answer(NamedTuple):
+    procedure: Procedure
+    inputs: Values
+    outputs: Values
+
+
+class Traced(int):
+    """A gate, with the answers that it was made from."""
+
+    answers: Sequence[Answer]
+
+    def __neg__(self) -> Traced:
+        return _traced(-int(self), self.answers) if abs(self) == ALWAYS else self
+
+
+def _traced(gate: Gate, answers: Sequence[Answer]) -> Traced:
+    traced = Traced(gate)
+    traced.answers = answers
+    return traced
+
+
+def _answers_of(gates: Iterable[Gate]) -> list[Answer]:
+    return [answer for gate in gates if type(gate) is Traced for answer in gate.answers]
+
+
+class Tracer(Tabler):
+    def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
+        super().__init__(circuit, cycles, store, budget)
+        self._uses: dict[Answer, list[Answer]] = {}
+
+    def network(self, rows: list[Row], is_shown: Callable[[Struct], bool]) -> dict[Struct, list[Struct]]:
+        """The atoms behind the rows, each with its parents. It looks through the predicates that are not shown."""
+
+        def is_kept(answer: Answer) -> bool:
+            return is_shown(answer.procedure.pattern.atom)
+
+        def nearest(answers: list[Answer]) -> list[Answer]:
+            found = reachable(answers, lambda answer: () if is_kept(answer) else self._uses.get(answer, ()))
+            return [answer for answer in found if is_kept(answer) and answer in self._uses]
+
+        parents: dict[Struct, dict[Struct, None]] = {}
+
+        def visit(answer: Answer) -> list[Answer]:
+            used = nearest(self._uses[answer])
+            parents.setdefault(self.atom(*answer), {}).update({self.atom(*other): None for other in used})
+            return used
+
+        reachable(nearest(_answers_of(gate for _, gate in rows)), visit)
+        return {atom: list(found) for atom, found in parents.items()}
+
+    def conjoin(self, gates: Sequence[Gate]) -> Gate:
+        return _traced(super().conjoin(list(map(abs, gates))), _answers_of(gates))
+
+    def deny(self, request: Request) -> Gate:
+        return _traced(self._blurred(-int(self.assume(request))), [Answer(*request, ())])
+
+    def collect(self, gather: Callable[..., list[Row]], request: Request, *arguments: object) -> list[Row]:
+        def blurred(rows: list[Row]) -> list[Row]:
+            found = gather([(outputs, self._blurred(gate)) for outputs, gate in rows], *arguments)
+            used = _answers_of(gate for _, gate in rows)
+            return [(outputs, _traced(self._blurred(gate), used)) for outputs, gate in found]
+
+        return super().collect(blurred, request)
+
+    def _blurred(self, gate: Gate) -> Gate:
+        """The gate if it is constant, and otherwise a coin that has nothing to do with any other."""
+        return int(gate) if abs(gate) == ALWAYS else self.circuit.leaf(self.circuit.choice(_FAIR), 0)
+
+    def _stand_in(self, table: Table, outputs: Values, is_certain: bool) -> Gate:
+        return _traced(super()._stand_in(table, outputs, is_certain), [Answer(table.procedure, table.inputs, outputs)])
+
+    def _definitions(self, table: Table) -> dict[Values, Gate]:
+        return merged([(outputs, abs(gate)) for outputs, gate in table.proofs], self.circuit)
+
+    def _finish(self, table: Table) -> None:
+        super()._finish(table)
+        self._label(table)
+
+    def _finish_cycle(self, tables: list[Table]) -> None:
+        super()._finish_cycle(tables)
+        for table in tables:
+            self._label(table)
+
+    def _label(self, table: Table) -> None:
+        """Note what each answer of a finished call uses, and let its gate stand for the answer itself."""
+        procedure, inputs = table.procedure, table.inputs
+        for outputs, gate in table.proofs:
+            self._uses.setdefault(Answer(procedure, inputs, outputs), []).extend(_answers_of([gate]))
+
+        def labelled(outputs: Values, gate: Gate) -> Gate:
+            return gate if gate == NEVER else _traced(abs(gate), [Answer(procedure, inputs, outputs)])
+
+        found = procedure.known[inputs]
+        if isinstance(found, list):
+            procedure.known[inputs] = [(outputs, labelled(outputs, gate)) for outputs, gate in found]
+        else:
+            procedure.known[inputs] = labelled((), found)

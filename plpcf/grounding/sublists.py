@@ -1,0 +1,33 @@
+"""The lists that findall can give, where its answers are uncertain."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def sublists(
+    circuit: Circuit, items: Sequence[tuple[Item, Gate]], empty: Item, prepend: Callable[[Item, Item], Item]
+) -> list[tuple[Item, Gate]]:
+    """Each list of the items that hold, with its gate. They are built from the end, to share their tails."""
+    to_come = Counter(abs(gate) for _, gate in items)
+    # Beside each list stand the gates that it has taken to be true, and that an earlier item shares.
+    states: dict[tuple[Item, frozenset[Gate]], Gate] = {(empty, frozenset()): ALWAYS}
+    for item, gate in reversed(items):
+        to_come[abs(gate)] -= 1
+        is_shared = to_come[abs(gate)] > 0
+        grown = defaultdict(list)
+        for (tail, taken), condition in states.items():
+            for holds in (gate, -gate):
+                if holds == NEVER or -holds in taken:
+                    continue
+                listed = prepend(item, tail) if holds == gate else tail
+                kept = taken | {holds} if is_shared else taken - {holds}
+                grown[listed, kept].append(condition if holds in taken else circuit.both(holds, condition))
+        states = {state: circuit.any(conditions) for state, conditions in grown.items()}
+    return [(listed, gate) for (listed, _), gate in states.items() if gate != NEVER]

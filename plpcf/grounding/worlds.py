@@ -1,0 +1,66 @@
+"""A twin with its grounder: what an analysis asks for gates."""
+
+from __future__ import annotations
+
+from plpcf.base.errors import Error
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding import Grounder, Instances
+from plpcf.syntax.goals import CONTROL, free_variables
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import NOT, TRUE, Goal, Struct, Term, is_ground, matches, negation
+from plpcf.syntax.unify import substitution, subsumes
+from plpcf.transform import Twin
+
+
+class Worlds:
+    """It is valid until its reasoner is asked for another."""
+
+    def __init__(self, twin: Twin, grounder: Grounder) -> None:
+        self.twin = twin
+        self._grounder = grounder
+        self.circuit: Circuit = grounder.circuit
+
+    def solve(self, goal: Goal, template: Term) -> Instances:
+        """The instances of `template` for which the goal may hold, each with the gate that says when it does."""
+        return self._grounder.solve(Goal(self.twin.place(*goal), goal.span), template)
+
+    def instances(self, goal: Goal) -> Instances:
+        """The instances of a goal, or the goal itself if it has none. A negated atom has those of the atom.
+
+        Only a certain instance may have a variable. It stands for each of its own instances, listed or not.
+        """
+        if (atom := asked_for_instances(goal)) != goal:
+            return [(negation(found), -gate) for found, gate in self.instances(atom)]
+        free = free_variables(goal.term)
+        filled = substitution(goal.term, free)
+        found, general = [], []
+        for values, gate in self.solve(goal, Struct("answer", tuple(free))):
+            assert type(values) is Struct
+            found.append((term := filled(values.args), gate))
+            if not is_ground(values):
+                if gate != ALWAYS:
+                    message = f"the uncertain answer {key(term)} has an unbound variable"
+                    raise Error(message, goal.span, "ask for ground instances")
+                general.append(term)
+        if general:
+            return [(term, ALWAYS if any(subsumes(each, term) for each in general) else gate) for term, gate in found]
+        return found or [(goal.term, NEVER)]
+
+    def gate(self, goal: Goal) -> Gate:
+        """The gate of a goal that has one instance."""
+        if free := free_variables(goal.term):
+            raise Error(f"{key(goal.term)} must be ground here, but has the variable {key(free[0])}", goal.span)
+        solutions = self.solve(goal, TRUE)
+        return solutions[0][1] if solutions else NEVER
+
+    def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
+        """The ground atoms that a goal depends on, each with its parents. Only changed atoms are primed."""
+        return self._grounder.network(Goal(self.twin.place(*goal), goal.span))
+
+
+def asked_for_instances(goal: Goal) -> Goal:
+    """The atom of a negated atom, and any other goal itself."""
+    term, span = goal
+    if matches(term, NOT, 1) and type(term.args[0]) is Struct and term.args[0].name not in CONTROL:
+        return Goal(term.args[0], span)
+    return goal
