@@ -5,12 +5,15 @@ from __future__ import annotations
 import functools
 
 from plpcf.syntax import tokens
-from plpcf.syntax.operators import ARGUMENT_PRIORITY, INFIX, PREFIX
+from plpcf.syntax.operators import ARGUMENT_PRIORITY, INFIX, PREFIX, Operator
 from plpcf.syntax.terms import AND, CHAINS, LIST, NIL, NOT, Clause, Real, Signature, String, Struct, Term, Var
 
 _TOP = 1200
 _SPACED = 600  # For people, operators of higher priority than this stand between spaces.
 _WEIGHT_PRIORITY = INFIX["::"].right
+# The text must mean the same to ProbLog, which lacks some operators and reads 2^3*2 as 2^(3*2).
+_OPERATORS = {name: operator for name, operator in INFIX.items() if name not in ("*->", ":=", "\\=@=")}
+_OPERATORS["^"] = Operator(401, left=199, right=199)
 
 
 def key(term: Term) -> str:
@@ -68,9 +71,9 @@ def _show_struct(term: Struct, gap: str) -> tuple[str, int]:
         return f"[{_show_arguments(args[:-1], gap)}{tail}]", 0
     if name == NOT and len(args) == 1 and not primes:
         return _glue(NOT, _show(args[0], PREFIX[NOT].right, gap)), PREFIX[NOT].priority
-    if name in INFIX and is_binary and not primes:
-        operator = INFIX[name]
-        space = " " if name.isalpha() else gap * (operator.priority > _SPACED)
+    if name in _OPERATORS and is_binary and not primes:
+        operator = _OPERATORS[name]
+        space = " " if name.isalpha() else gap if operator.priority > _SPACED else ""
         joint = AND + gap if name == AND else space + name + space
         parts = [part for argument in args[:-1] for part in (_show(argument, operator.left or 0, gap), joint)]
         return _glue(*parts, _show(args[-1], operator.right, gap)), operator.priority

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from plpcf.syntax.goals import atoms, free_variables, map_atoms
-from plpcf.syntax.printer import show_clause
+from plpcf.base.errors import Error, Span
+from plpcf.syntax.builtins import REDEFINABLE, RELATIONS, TESTS
+from plpcf.syntax.files import file_name
+from plpcf.syntax.goals import atoms, free_variables, has_totals, map_atoms
+from plpcf.syntax.printer import show_clause, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
+    NOT,
+    Signature,
     Clause,
     Goal,
     Struct,
@@ -24,57 +31,104 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import apart, clause_instance, unify
+from plpcf.transform.plain import PlainGoals
+from plpcf.transform.program import Program, atom_of
 from plpcf.transform.prime import SPARED, Twin
 
 
-class Export:
-    """Writes a twin, followed by evidence and queries. `dead'` becomes `dead_prime`, and `dead''` `dead_prime2`."""
+_LOADS_TABLE = {("csv_load", 2), ("sqlite_load", 1)}
 
+
+class Listing(NamedTuple):
+    text: str
+    queries: dict[Term, Term]  # For each goal, what the text asks in its place.
+
+
+def export(twin: Twin, evidence: Sequence[Goal], queries: Sequence[Goal]) -> Listing:
+    """The twin, followed by evidence and queries. `dead'` becomes `dead_prime`, and `dead''` `dead_prime2`."""
+    _refuse_missing_builtins(twin.model, [*twin.asked])
+    return _Writer(twin).listing(evidence, queries)
+
+
+def has_own_choices(program: Program) -> set[Signature]:
+    """The predicates whose choices must be named first, since the variables that `PlainGoals` adds would count."""
+    return {
+        atom_of(head).signature
+        for clause in program.clauses
+        if clause.weights and any(has_totals(term) or matches(term, "once", 1) for term in subterms(*clause.body))
+        for head in clause.heads
+    }
+
+
+def _refuse_missing_builtins(model: Program, asked: list[Term]) -> None:
+    for signature in sorted(REDEFINABLE & model.needed_by(asked) - model.definitions.keys()):
+        callers = (clause for clause, calls in zip(model.clauses, model.calls, strict=True) if _calls(calls, signature))
+        span = next((clause.span.at(signature[0]) for clause in callers), None)
+        raise Error(f"plain ProbLog has no {show_signature(signature)}", span, "define it in the model")
+
+
+def _calls(called: list[Struct], signature: Signature) -> bool:
+    return any(atom.signature == signature for atom in called)
+
+
+class _Writer:
     def __init__(self, twin: Twin) -> None:
         self._twin = twin
         self._defined = twin.model.definitions
-        self._suffix = twin.model.fresh("_prime")
-        self._helpers = (f"{twin.model.fresh('goal')}{number}" for number in itertools.count(1))
+        self._fresh = functools.cache(twin.model.fresh)
+        self._suffix = self._fresh("_prime")
+        self._goals = (f"{self._fresh('goal')}{number}" for number in itertools.count(1))
+        self._plain = PlainGoals(self._defined, self._fresh)
 
-    def text(self, evidence: Sequence[Goal], queries: Sequence[Goal]) -> str:
+    def listing(self, evidence: Sequence[Goal], queries: Sequence[Goal]) -> Listing:
         twin, model = self._twin, self._twin.model
         shared = [clause for clause in model.clauses if clause.heads[0].signature not in model.comparisons]
-        questions = [
-            clause
-            for kind, goals in (("evidence", evidence), ("query", queries))
-            for goal in goals
-            for clause in self._question(kind, goal)
-        ]
+        observed = [self._question("evidence", goal) for goal in evidence]
+        asked = {goal.term: self._question("query", goal) for goal in queries}
         sections = {
-            "The actual world.": [*model.directives, *shared],
-            f"The what-if worlds, in which a' is written a{self._suffix}.": twin.clauses,
-            "The question.": questions,
+            "The actual world.": self._lines([*model.directives, *shared]),
+            f"The what-if worlds, in which a' is written a{self._suffix}.": self._lines(twin.clauses),
+            "The question.": self._lines(itertools.chain(*observed, *asked.values())),
+            "Counts and sums.": [show_clause(_with_names(clause)) for clause in self._plain.helpers],
         }
-        lines = [[f"% {title}", *map(self._line, clauses), ""] for title, clauses in sections.items() if clauses]
-        return "\n".join(itertools.chain(*lines))
+        text = "\n".join(line for title, lines in sections.items() if lines for line in (f"% {title}", *lines, ""))
+        return Listing(text, {term: clauses[-1].heads[0].args[0] for term, clauses in asked.items()})
 
     def _question(self, kind: str, goal: Goal) -> list[Clause]:
-        """ProbLog asks about literals only, so any other goal gets a clause."""
-        term = self._twin.place(*goal)
-        called = atoms([term], self._defined)
-        if len(called) == 1 and term in (called[0], negation(called[0])):
-            return [Clause((Struct(kind, (self._plain(term),)),), (), (), goal.span)]
-        helper = Struct(next(self._helpers), tuple(free_variables(term)))
-        return [Clause((helper,), (), (term,), goal.span), Clause((Struct(kind, (helper,)),), (), (), goal.span)]
+        """ProbLog asks about the model's literals only, so any other goal gets a clause."""
+        term, span = self._twin.place(*goal), goal.span
+        atom = term.args[0] if matches(term, NOT, 1) else term
+        if type(atom) is Struct and atoms([atom], self._defined) == [atom] and self._is_own(atom):
+            return [Clause((Struct(kind, (self._unprimed(term, span),)),), (), (), span)]
+        helper = Struct(next(self._goals), tuple(free_variables(term)))
+        return [Clause((helper,), (), (term,), span), Clause((Struct(kind, (helper,)),), (), (), span)]
+
+    def _is_own(self, atom: Struct) -> bool:
+        return bool(atom.world) or (atom.signature not in TESTS and atom.signature not in RELATIONS)
+
+    def _lines(self, clauses: Iterable[Clause]) -> list[str]:
+        return [self._line(clause) for clause in clauses]
 
     def _line(self, clause: Clause) -> str:
-        body = [part for goal in clause.body for part in self._unguarded(goal)]
-        heads = tuple(map(self._renamed, clause.heads))
-        return show_clause(_with_names(clause._replace(heads=heads, body=tuple(map(self._plain, body)))))
+        body = [self._unprimed(part, clause.span) for goal in clause.body for part in self._unguarded(goal)]
+        unprimed = clause._replace(heads=tuple(map(self._renamed, clause.heads)), body=tuple(body))
+        return show_clause(_with_names(self._plain.clause(unprimed)))
 
-    def _plain(self, goal: Term) -> Term:
-        return map_atoms(goal, self._renamed, self._defined)
+    def _unprimed(self, goal: Term, span: Span) -> Term:
+        def unprimed(atom: Struct) -> Struct:
+            if atom.signature in _LOADS_TABLE and atom.signature not in self._defined and is_ground(atom.args[0]):
+                path = span.source.folder.absolute() / file_name(atom.args[0], span)  # The text may be run anywhere.
+                return Struct(atom.name, (Struct(path.as_posix()), *atom.args[1:]))
+            return self._renamed(atom)
+
+        return map_atoms(goal, unprimed, self._defined)
 
     def _renamed(self, atom: Struct) -> Struct:
         if atom == FALSE:
             return Struct("fail")
-        suffix = self._suffix + str(atom.world) * (atom.world > 1) if atom.world else ""
-        return Struct(atom.name + suffix, atom.args)
+        if not atom.world:
+            return atom
+        return Struct(f"{atom.name}{self._suffix}{atom.world if atom.world > 1 else ''}", atom.args)
 
     def _unguarded(self, goal: Term) -> Sequence[Term]:
         if not matches(goal, SPARED, 2):

@@ -88,7 +88,8 @@ def to_statement(term: ProblogTerm) -> ProblogTerm:
     return logic.Clause(to_problog(head), to_body(body)) if body else term
 
 
-def from_problog(term: ProblogTerm) -> Term:
+def from_problog(term: ProblogTerm, unquoted: Callable[[str], str] | None = None) -> Term:
+    """`unquoted` reads the names and strings of a term that ProbLog has parsed, rather than `to_problog` made."""
     if term is None or type(term) is int:
         return Var(f"_#{term}")
     functor = term.functor
@@ -103,17 +104,18 @@ def from_problog(term: ProblogTerm) -> Term:
     if not isinstance(functor, str):
         functor = str(functor)
     if functor[:1] == '"' and not term.args:
-        return String(functor[1:-1])
-    name, world = from_functor(functor)
+        return String(unquoted(functor) if unquoted else functor[1:-1])
+    name, world = (unquoted(functor), 0) if unquoted else from_functor(functor)
     if name in (".", AND, OR) and len(term.args) == 2:
         items = []
         while isinstance(term, logic.Term) and term.functor == functor and term.arity == 2:
-            items.append(from_problog(term.args[0]))
+            items.append(from_problog(term.args[0], unquoted))
             term = term.args[1]
-        return chain(LIST if name == "." else name, [*items, from_problog(term)])
+        return chain(LIST if name == "." else name, [*items, from_problog(term, unquoted)])
     if any(isinstance(argument, list) for argument in term.args):
         raise Error("an annotated disjunction cannot be used as a term; write it as text")
-    plain = Struct(NOT if isinstance(term, logic.Not) else name, tuple(map(from_problog, term.args)), world)
+    args = tuple([from_problog(argument, unquoted) for argument in term.args])
+    plain = Struct(NOT if isinstance(term, logic.Not) else name, args, world)
     return plain if term.probability is None else Struct("::", (from_problog(term.probability), plain))
 
 

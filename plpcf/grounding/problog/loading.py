@@ -15,21 +15,25 @@ from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Signature
 
 
+# ProbLog's builtins that load a file, each with the argument that names it. An argument before that is a scope.
+LOADERS = {
+    **dict.fromkeys([("_use_module", 2), ("_use_module", 3), ("_consult", 2)], 1),
+    **dict.fromkeys([("use_module", 1), ("use_module", 2), ("consult", 1), (".", 2)], 0),
+}
+
+
 def loaders(engine: TablingEngine) -> dict[Signature, Callable[..., bool]]:
     scoped = functools.partial(_load, engine)
     unscoped = functools.partial(_load, engine, None)
-    return {
-        **dict.fromkeys([("_use_module", 2), ("_use_module", 3), ("_consult", 2)], scoped),
-        **dict.fromkeys([("use_module", 1), ("use_module", 2), ("consult", 1)], unscoped),
-        (".", 2): lambda file, _, **call: unscoped(file, **call),
-    }
+    table = {signature: scoped if position else unscoped for signature, position in LOADERS.items()}
+    return {**table, (".", 2): lambda file, _, **call: unscoped(file, **call)}
 
 
 def _load(
     engine: TablingEngine, scope: ProblogTerm, file: ProblogTerm, selection: ProblogTerm = None, /, **call: Call
 ) -> bool:
     database: Database = call["database"]
-    _check(os.path.realpath(database.resolve_filename(file)), show(from_problog(file)), engine.options.allow_python)
+    check_file(file, database, engine.options.allow_python)
     database.use_module(file, selection, my_scope=None if str(scope) == "None" else str(scope))
     directives = database.find(logic.Term("_directive"))
     while directives is not None and (pending := database.get_node(directives).children):
@@ -37,7 +41,8 @@ def _load(
     return True
 
 
-def _check(path: str, name: str, allow_python: bool) -> None:
+def check_file(file: ProblogTerm, database: Database, allow_python: bool) -> None:
+    path, name = os.path.realpath(database.resolve_filename(file)), show(from_problog(file))
     if not os.path.isfile(path):
         raise Error(f"cannot find {name}")
     is_library = any(path.startswith(os.path.realpath(folder) + os.sep) for folder in library_paths)

@@ -1,0 +1,141 @@
+"""The goals and expressions that ProbLog lacks or gets wrong, in terms that it has."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Container, Iterator
+
+from plpcf.base.errors import Source, Span
+from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER
+from plpcf.syntax.builtins import REFUSE
+from plpcf.syntax.goals import free_variables, has_totals, map_subgoals, map_totals
+from plpcf.syntax.parser import parse_clauses, parse_goal
+from plpcf.syntax.terms import (
+    AND,
+    NOT,
+    OR,
+    TRUE,
+    Clause,
+    Signature,
+    Struct,
+    Term,
+    Var,
+    conjunction,
+    links,
+    make_list,
+    matches,
+    negation,
+    subterms,
+    variables,
+)
+from plpcf.syntax.unify import substitute
+
+# Prolog's functions of A and B, by ProbLog's. Python's max gives its first argument when both are equal.
+_IN_PROBLOG = {
+    ("/", 2): "max(A // B, A / B)",
+    ("//", 2): "sign(A) * sign(B) * (abs(A) // abs(B))",
+    ("rem", 2): "sign(A) * (abs(A) mod abs(B))",
+    ("round", 1): "sign(A) * floor(abs(A) + 0.5)",
+    ("integer", 1): "sign(A) * floor(abs(A) + 0.5)",
+    ("sign", 1): "sign(A) + 0 * A",
+    ("float_integer_part", 1): "truncate(A) + 0 * A",
+}
+
+# The sum of the first arguments of those atoms that hold. It goes through partial sums, and lists no subsets.
+_TALLY = r"""
+{0}([], 0).
+{0}([Atom|Atoms], Sum) :- {0}(Atoms, Rest), call(Atom), Atom =.. [_, Amount|_], Sum is Rest + Amount.
+{0}([Atom|Atoms], Sum) :- {0}(Atoms, Sum), \+call(Atom).
+"""
+
+
+def plain_expression(term: Term, is_prolog: bool = False) -> Term:
+    """With each parameter's value, and with ProbLog's functions only."""
+    if type(term) is not Struct or not term.args:
+        return term
+    if term.name == PARAMETER:
+        return plain_expression(term.args[1], is_prolog)
+    if term.name == IN_PROLOG:
+        return plain_expression(term.args[0], is_prolog=True)
+    args = tuple(plain_expression(argument, is_prolog) for argument in term.args)
+    if is_prolog and term.signature in _IN_PROBLOG:
+        formula = parse_goal(Source("", _IN_PROBLOG[term.signature])).term
+        return substitute(formula, dict(zip((Var("A"), Var("B")), args, strict=False)))
+    return term._replace(args=args)
+
+
+class PlainGoals:
+    """Rewrites clauses that have no primes, and gathers the helper clauses that they then need."""
+
+    def __init__(self, defined: Container[Signature], fresh: Callable[[str], str]) -> None:
+        self.helpers: list[Clause] = []
+        self._defined = defined
+        self._fresh = fresh
+        self._numbers: Iterator[int] = itertools.count(1)
+        self._tally: str | None = None
+
+    def clause(self, clause: Clause) -> Clause:
+        body = [part for goal in clause.body for part in links(AND, self._goal(goal, clause))]
+        weights = tuple(map(plain_expression, clause.weights))
+        return clause._replace(weights=weights, body=tuple(map(plain_expression, body)))
+
+    def _goal(self, goal: Term, clause: Clause) -> Term:
+        if type(goal) is not Struct or goal.signature in self._defined:
+            return goal
+        if goal.name == REFUSE:
+            return Struct("error", goal.args[:1])
+        goal = map_subgoals(goal, lambda part: self._goal(part, clause), self._defined)
+        if has_totals(goal):
+            return self._with_tallies(goal, clause.span)
+        if matches(goal, "once", 1):
+            return self._first(goal.args[0], clause)
+        if matches(goal, "forall", 2) and any(_is_compound(part) for part in goal.args):
+            return negation(conjunction([goal.args[0], negation(goal.args[1])]))  # ProbLog cannot call those.
+        if matches(goal, NOT, 1) and matches(goal.args[0], NOT, 1):
+            return _provable(goal.args[0].args[0])
+        return goal
+
+    def _first(self, goal: Term, clause: Clause) -> Term:
+        """ProbLog's own once/1 gives every answer."""
+        inside = list(subterms(goal))
+        mentioned = list(subterms(*clause.heads, *clause.weights, *clause.body))
+        shared = [each for each in free_variables(goal) if mentioned.count(each) > inside.count(each)]
+        template = make_list(free_variables(goal))
+        listed = Struct("findall", (template, goal, Struct("[|]", (template, self._variable()))))
+        is_bound = Struct("ground", (make_list(shared),))
+        return Struct(OR, (conjunction([is_bound, _provable(goal)]), conjunction([negation(is_bound), listed])))
+
+    def _with_tallies(self, test: Term, span: Span) -> Term:
+        before: list[Term] = []
+
+        def tallied(total: Struct) -> Term:
+            amount = total.args[0] if total.name == "sum" else 1
+            goal = total.args[-1]
+            atom = Struct(f"{self._fresh('counted')}{next(self._numbers)}", (amount, *variables(goal)))
+            self.helpers.append(Clause((atom,), (), tuple(map(plain_expression, links(AND, goal))), span))
+            found, distinct, result = self._variable(), self._variable(), self._variable()
+            before.append(Struct("findall", (atom, Struct("possible", (atom,)), found)))
+            before.append(Struct("sort", (found, distinct)))
+            before.append(Struct(self._tally_name(span), (distinct, result)))
+            return result
+
+        test = map_totals(test, tallied)
+        return conjunction([*before, test])
+
+    def _tally_name(self, span: Span) -> str:
+        if self._tally is None:
+            self._tally = self._fresh("tally")
+            self.helpers += [each._replace(span=span) for each in parse_clauses(Source("", _TALLY.format(self._tally)))]
+        return self._tally
+
+    def _variable(self) -> Var:
+        return Var(f"_#plain{next(self._numbers)}")
+
+
+def _is_compound(goal: Term) -> bool:
+    return type(goal) is Struct and goal.name in (AND, OR, NOT)
+
+
+def _provable(goal: Term) -> Term:
+    r"""`\+ \+Goal`, which ProbLog's findall would take for Goal, with all its proofs."""
+    return negation(conjunction([negation(goal), TRUE]))
