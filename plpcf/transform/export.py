@@ -17,24 +17,23 @@ from plpcf.syntax.terms import (
     AND,
     FALSE,
     NOT,
-    Signature,
     Clause,
     Goal,
+    Signature,
     Struct,
     Term,
     Var,
     is_ground,
     links,
     matches,
-    negation,
     subterms,
     variables,
 )
 from plpcf.syntax.unify import apart, clause_instance, unify
+from plpcf.transform.guards import BOUND, OVERRULED, SPARED
 from plpcf.transform.plain import PlainGoals
+from plpcf.transform.prime import Twin
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.prime import SPARED, Twin
-
 
 _LOADS_TABLE = {("csv_load", 2), ("sqlite_load", 1)}
 
@@ -75,19 +74,24 @@ class _Writer:
     def __init__(self, twin: Twin) -> None:
         self._twin = twin
         self._defined = twin.model.definitions
-        self._fresh = functools.cache(twin.model.fresh)
+        self._fresh = functools.cache(lambda word: twin.model.fresh(word, twin.asked))
         self._suffix = self._fresh("_prime")
         self._goals = (f"{self._fresh('goal')}{number}" for number in itertools.count(1))
         self._plain = PlainGoals(self._defined, self._fresh)
+        self._rivals: dict[str, list[tuple[Term, ...]]] = {}  # The arguments of the targets behind each guard.
+        for name, args, _ in (clause.heads[0] for clause in twin.clauses):
+            if name.startswith(OVERRULED):
+                self._rivals.setdefault(name, []).append(args)
 
     def listing(self, evidence: Sequence[Goal], queries: Sequence[Goal]) -> Listing:
         twin, model = self._twin, self._twin.model
         shared = [clause for clause in model.clauses if clause.heads[0].signature not in model.comparisons]
+        primed = [clause for clause in twin.clauses if clause.heads[0].name not in self._rivals]
         observed = [self._question("evidence", goal) for goal in evidence]
         asked = {goal.term: self._question("query", goal) for goal in queries}
         sections = {
             "The actual world.": self._lines([*model.directives, *shared]),
-            f"The what-if worlds, in which a' is written a{self._suffix}.": self._lines(twin.clauses),
+            f"The what-if worlds, in which a' is written a{self._suffix}.": self._lines(primed),
             "The question.": self._lines(itertools.chain(*observed, *asked.values())),
             "Counts and sums.": [show_clause(_with_names(clause)) for clause in self._plain.helpers],
         }
@@ -131,11 +135,13 @@ class _Writer:
         return Struct(f"{atom.name}{self._suffix}{atom.world if atom.world > 1 else ''}", atom.args)
 
     def _unguarded(self, goal: Term) -> Sequence[Term]:
+        if matches(goal, BOUND, 2):
+            return ()
         if not matches(goal, SPARED, 2):
             return links(AND, goal)
-        number, head = goal.args
-        assert type(number) is int
-        return [_differs(head, apart(intervention.target)) for intervention in self._twin.guards[number].rivals]
+        overruled, head = goal.args
+        assert type(overruled) is Struct and type(head) is Struct
+        return [_differs(head, apart(Struct(head.name, args))) for args in self._rivals[overruled.name]]
 
 
 def _differs(head: Term, target: Struct) -> Struct:

@@ -42,12 +42,9 @@ from plpcf.syntax.files import file_name
 from plpcf.syntax.goals import SIDE_EFFECTS
 from plpcf.syntax.numbers import as_term
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import TRUE, Clause, Signature, Struct, Term, Var, is_ground, list_items, make_list, variables
-from plpcf.syntax.unify import substitute
-from plpcf.transform import Program
-from plpcf.transform.interventions import Guard
-from plpcf.transform.prime import SPARED
-from plpcf.transform.unbound import MustBeBound
+from plpcf.syntax.terms import Clause, Signature, Struct, Term, Var, is_ground, list_items, make_list, variables
+from plpcf.syntax.unify import substitute, subsumes
+from plpcf.transform import Program, guards
 
 CHOOSE = "$choose"  # '$choose'(Clause, Binding, Head) holds when that grounding of a clause picks that head.
 
@@ -58,7 +55,6 @@ class Engine(TablingEngine):
     def __init__(self, circuit: Circuit, written: Program, options: Options) -> None:
         super().__init__(circuit, options)
         self.written = written
-        self.guards: list[Guard | MustBeBound] = []
         self._weighted: list[tuple[Clause, list[Var]]] = []
         self._choices: dict[tuple[int, Term], int] = {}
         self._numbers: dict[tuple[Struct, ...], int] = {}
@@ -70,7 +66,8 @@ class Engine(TablingEngine):
         uncertain: dict[Signature, Callable[..., Solutions]] = {
             **self._collectors.builtins(),
             (CHOOSE, 3): self._choose,
-            (SPARED, 2): self._spared,
+            (guards.SPARED, 2): self._spared,
+            (guards.BOUND, 2): _require_bound,
             ("sample_uniform1", 3): self._sample_uniform,
         }
         certain: dict[Signature, Callable[..., list[Arguments]]] = {
@@ -164,18 +161,13 @@ class Engine(TablingEngine):
         weights = distribution(tuple([substitute(weight, bindings) for weight in clause.weights]), clause.span)
         return self.circuit.choice(weights, (clause.heads[0], values), Origin(clause, tuple(bindings.values())))
 
-    def _spared(self, number: ProblogTerm, head: ProblogTerm, **call: Call) -> Solutions:
-        atom = from_problog(head)
-        assert type(atom) is Struct
-        switches = [intervention.switch for intervention in self.guards[number.functor].blockers(atom)]
-        if TRUE in switches:
-            return []
-        answers = [
-            answer
-            for switch in map(to_problog, switches)
-            for answer in self._collectors.answers(switch, switch, **call)
-        ]
-        return [((number, head), Step(tuple(-answer.gates[0] for answer in answers)))]
+    def _spared(self, overruled: ProblogTerm, head: ProblogTerm, **call: Call) -> Solutions:
+        answers = self._collectors.answers(head, overruled, **call)
+        atom, targets = from_problog(head), [from_problog(answer.values[0]) for answer in answers]
+        if targets and not any(subsumes(target, atom) for target in targets):
+            raise guards.undecided(atom, targets[0])
+        gate = self.circuit.all(-answer.gates[0] for answer in answers)
+        return [] if gate == NEVER else [((overruled, head), Step((gate,)))]
 
     def _possible(self, goal: ProblogTerm, **call: Call) -> list[Arguments]:
         return [(answer.values[1],) for answer in self._collectors.answers(goal, goal, **call)]
@@ -227,6 +219,12 @@ class Engine(TablingEngine):
             for translated in to_clauses(clause):
                 database.add_statement(translated)
         return database
+
+
+def _require_bound(atom: ProblogTerm, written: ProblogTerm, **_: Call) -> Solutions:
+    if not is_ground(call := from_problog(atom)):
+        raise guards.left_unbound(call, from_problog(written))
+    return [((atom, written), 0)]
 
 
 def _try_call(goal: ProblogTerm, *added: ProblogTerm, **call: Call) -> tuple[bool, list[Message]]:

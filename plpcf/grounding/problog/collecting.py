@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_pr
 from plpcf.grounding.problog.proofs import Answer, Proof, Step, derivations
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, renamed, unified
+from plpcf.grounding.sublists import sublists
 from plpcf.syntax.terms import Signature
 from plpcf.transform.counting import PROOF, TOTAL
 
@@ -99,21 +100,11 @@ class Collectors:
         return [(found, Step((gate,), parts=parts)) for result, gate in results for found in unified(args, -1, result)]
 
     def _lists(self, members: list[Member]) -> list[Member]:
-        """Each list that the members can make, with its gate. Built from the end, to share tails."""
-        to_come = Counter(abs(gate) for _, gate in members)
-        # Beside each list stand the gates that it has taken to be true and that some earlier item shares.
-        states: dict[tuple[ProblogTerm, frozenset[Gate]], Gate] = {(logic.Term("[]"), frozenset()): ALWAYS}
-        for item, gate in reversed(members):
-            (item,) = renamed([item])
-            to_come[abs(gate)] -= 1
-            grown = defaultdict(list)
-            for (tail, taken), condition in states.items():
-                for longer, holds in ((logic.Term(".", item, tail), gate), (tail, -gate)):
-                    if holds in taken:
-                        grown[longer, taken if to_come[abs(gate)] else taken - {holds}].append(condition)
-                    elif holds != NEVER and -holds not in taken:
-                        kept = taken | {holds} if to_come[abs(gate)] else taken
-                        grown[longer, kept].append(self._circuit.all([holds, condition]))
-            states = {state: self._circuit.any(conditions) for state, conditions in grown.items()}
-            self._engine.spend(_STEPS_PER_LIST * (len(states) - 1))
-        return [Member(found, gate) for (found, _), gate in states.items() if gate != NEVER]
+        """Each list that the members can make, with its gate."""
+
+        def prepended(item: ProblogTerm, tail: ProblogTerm) -> ProblogTerm:
+            self._engine.spend(_STEPS_PER_LIST)
+            return logic.Term(".", item, tail)
+
+        items = [(renamed([item])[0], gate) for item, gate in members]
+        return [Member(*found) for found in sublists(self._circuit, items, logic.Term("[]"), prepended)]

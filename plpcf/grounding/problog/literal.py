@@ -50,7 +50,9 @@ def run(text: str, allow_python: bool) -> Verdict:
         answers = formula.evaluate()
         evidence = formula.get_evaluator(SemiringProbability()).evaluate_evidence() if any(formula.evidence()) else 1.0
     except InconsistentEvidenceError:
-        raise Error("the evidence is impossible, says ProbLog", None, "without -k problog, the clash is named") from None
+        raise Error(
+            "the evidence is impossible, says ProbLog", None, "without -k problog, the clash is named"
+        ) from None
     except (Error, MemoryError):
         raise
     except Exception as fault:

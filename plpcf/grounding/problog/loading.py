@@ -14,7 +14,6 @@ from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Signature
 
-
 # ProbLog's builtins that load a file, each with the argument that names it. An argument before that is a scope.
 LOADERS = {
     **dict.fromkeys([("_use_module", 2), ("_use_module", 3), ("_consult", 2)], 1),

@@ -132,7 +132,7 @@ class _Databases:
             self._load(
                 self.model.needed_by(twin.asked) | twin.model.needed_by(clause.heads[0] for clause in twin.clauses)
             )
-            engine.steps, engine.guards = 0, twin.guards
+            engine.steps = 0
             engine.tables = {functor: tables for functor, tables in engine.tables.items() if self._is_shared(functor)}
             engine.spans = {node: span for node, span in engine.spans.items() if node < len(self.base)}
             # assertz adds to a database in place, which a layer above it would not see.
