@@ -178,12 +178,18 @@ class Circuit:
     def fixed(self, gates: Iterable[Gate], settings: dict[Gate, Gate]) -> dict[Gate, Gate]:
         """What each of the gates becomes when others take the place of some gates, which must be on no cycle."""
         now = {ALWAYS: ALWAYS, NEVER: NEVER} | settings | {-gate: -value for gate, value in settings.items()}
-        for component in self.components(gates):
-            first = component[0]
-            if first not in now:
-                copies = {first: first} if self.nodes[first].kind == LEAF else self.copy(self, component, now)
-                for node, gate in copies.items():
-                    now[node], now[-node] = gate, -gate
+        changed = {*settings, *(-gate for gate in settings)}
+        for node in self.cone(gates):
+            if node in now:
+                continue
+            kind, inputs = self.nodes[node]
+            if kind == LEAF or (changed.isdisjoint(inputs) and node not in self.cycles):
+                now[node], now[-node] = node, -node
+                continue
+            for member, gate in self.copy(self, self.cycles.get(node, (node,)), now).items():
+                now[member], now[-member] = gate, -gate
+                if gate != member:
+                    changed.update((member, -member))
         return now
 
     def __str__(self) -> str:

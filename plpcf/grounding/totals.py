@@ -43,9 +43,7 @@ def solve(circuit: Circuit, answers: Sequence[Solution], task: Term, result: Ter
     if task == GROUPS:
         found = _groups(circuit, answers)
     elif task in (BAG, GROUND):
-        if task == GROUND:
-            _require_ground(answers)
-        found = [(_bag(answers), ALWAYS)]
+        found = [(_bag(_distinct(circuit, answers) if task == GROUND else answers), ALWAYS)]
     elif task.name == "is":
         found = _evaluated(circuit, task.args[0], result)
     else:
@@ -70,6 +68,14 @@ def amounts_of(circuit: Circuit, expression: Term) -> dict[Gate, Amount]:
     for gate, amount in terms:
         amounts[gate] += amount
     return {gate: amount for gate, amount in amounts.items() if amount}
+
+
+def _distinct(circuit: Circuit, answers: Sequence[Solution]) -> list[Solution]:
+    _require_ground(answers)
+    gates = defaultdict(list)
+    for item, gate in answers:
+        gates[item].append(gate)
+    return [(item, circuit.any(ways)) for item, ways in gates.items()]
 
 
 def _require_ground(answers: Sequence[Solution]) -> None:

@@ -34,7 +34,7 @@ from plpcf.syntax.unify import substitute
 
 TOTAL = "$total"
 INSTANCE, PROOF = Struct("instance"), Struct("proof")
-# The tasks that make bags: one of any items; one of ground items; or `Group-Bag` for each group that has any.
+# The tasks that make bags: one of any items; one of distinct ground items; or `Group-Bag` for each group that has any.
 BAG, GROUND, GROUPS = Struct("bag"), Struct("ground"), Struct("groups")
 MEASURE = "$measure"  # '$measure'(count, Bag) is a number, and so it is with sum, min and max.
 
@@ -132,14 +132,15 @@ class _Rewriter:
         if goal.signature not in _LISTS or type(found := goal.args[2]) is not Var:
             return None
         template, called, _ = goal.args
-        each = PROOF if goal.name == "findall" else INSTANCE
+        each, identity, task = (PROOF, NIL, BAG) if goal.name == "findall" else (INSTANCE, _identity(called), BAG)
         sort = next((later for later in rest if matches(later, "sort", 2) and later.args[0] == found), None)
         if sort and self._mentions[found] == 2 and set(variables(template)) <= set(free_variables(called)):
-            each, found, rest = INSTANCE, sort.args[1], [later for later in rest if later is not sort]
+            each, identity, task = INSTANCE, NIL, GROUND
+            found, rest = sort.args[1], [later for later in rest if later is not sort]
         measurements = [self._measurement(later, found) for later in rest]
         if type(found) is not Var or self._mentions[found] != 1 + sum(map(bool, measurements)):
             return None
-        goals: list[Term] = [self._collection(each, (template, NIL), called, BAG, found)]
+        goals: list[Term] = [self._collection(each, (template, identity), called, task, found)]
         if goal.name == "all":
             goals.append(Struct(">", (_measure("count", found), 0)))
         for later, measurement in zip(rest, measurements, strict=True):
@@ -217,7 +218,3 @@ def _summands(expression: Term) -> Iterator[Term]:
         yield from _summands(expression.args[0])
     else:
         yield expression
-
-
-def forget_counted_items(clause: Clause) -> Clause:
-    return clause

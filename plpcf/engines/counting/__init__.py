@@ -10,10 +10,11 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from plpcf.circuit.gates import Gate
+from plpcf.circuit.gates import ALL, ANY, Gate, Node
 from plpcf.circuit.simplify import Problem
 
-_MAX_CELLS = 4_000_000
+_MAX_CELLS, _MAX_STEPS = 4_000_000, 5 * 10**9
+_STEPS_PER_NODE = 30
 _FEW_STEPS = 10_000  # A diagram takes these in less time than NumPy takes to load.
 
 
@@ -35,16 +36,24 @@ class Count(NamedTuple):
         return Count({-gate: amount for gate, amount in self.amounts.items()}, bounds)
 
 
-def large_counts(problem: Problem) -> list[Count]:
-    """The counts that are worth an axis of the array, if any are."""
+def large_counts(problem: Problem, effort: float = math.inf) -> list[Count]:
+    """The counts that are worth an axis of the array, if any are. `effort` is in the nodes of a diagram."""
     chosen, cells = [], 1
     for count in sorted(_outermost(problem), key=lambda count: -len(count.amounts)):
         if cells * (count.ceiling + 1) <= _MAX_CELLS:
             chosen.append(count)
             cells *= count.ceiling + 1
+    if not chosen:
+        return []
+    terms = len(chosen[0].amounts)
     # Few terms cannot reach many totals, however large their amounts are.
-    reachable = math.prod(min(count.ceiling, 2 ** len(count.amounts)) for count in chosen)
-    return chosen if chosen and reachable * len(chosen[0].amounts) > _FEW_STEPS else []
+    in_diagram = terms * math.prod(min(count.ceiling, 2 ** len(count.amounts)) for count in chosen)
+    # The other counts stay in the circuit, and each of their running totals then needs a whole array.
+    taken = {abs(gate) for count in chosen for gate in count.bounds}
+    others = [each for node, each in problem.circuit.thresholds.items() if node not in taken]
+    in_arrays = cells * (terms + sum(len(amounts) * bound for amounts, bound in others))
+    is_affordable = in_arrays <= min(_MAX_STEPS, effort * _STEPS_PER_NODE)
+    return chosen if in_diagram > _FEW_STEPS and is_affordable else []
 
 
 def _outermost(problem: Problem) -> list[Count]:
@@ -59,7 +68,14 @@ def _outermost(problem: Problem) -> list[Count]:
         sums[circuit.nodes[node].inputs, amounts][node] = bound
     read = [gate for inputs, _ in sums for gate in inputs]
     inner = set(circuit.cone([*read, *filter(circuit.cycles.__contains__, cone)]))
-    counts = [
-        Count(dict(zip(*terms, strict=True)), bounds) for terms, bounds in sums.items() if inner.isdisjoint(bounds)
-    ]
-    return [min(count, count.of_the_rest(), key=lambda form: form.ceiling) for count in counts]
+    outer = {circuit.nodes[node]: node for node in cone if node not in inner}
+    counts = []
+    for (inputs, amounts), bounds in sums.items():
+        if inner.isdisjoint(bounds):
+            # The lowest bound and the highest were made as plain gates.
+            for kind, bound in (ANY, 1), (ALL, sum(amounts)):
+                if node := outer.get(Node(kind, tuple(sorted(inputs)))):
+                    bounds[node] = bound
+            count = Count(dict(zip(inputs, amounts, strict=True)), bounds)
+            counts.append(min(count, count.of_the_rest(), key=lambda form: form.ceiling))
+    return counts

@@ -10,29 +10,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plpcf.base.progress import check_time
+from plpcf.engines.rings import Element
 
-Scalar: TypeAlias = Decimal | Fraction | int
-Cells: TypeAlias = NDArray[np.generic]
+Totals: TypeAlias = tuple[int, ...]  # One for each count.
+Cells: TypeAlias = NDArray[Element]
 
-# In doubles, no cell may fall to zero, which would make the possible impossible. Tiny ones are raised to the floor.
-FLOOR = 1e-100
-_LOWEST = 1e-150  # The product of two of these is still a double.
+
+def floor_of(dtype: np.dtype | type) -> Element:
+    """A floating cell must not fall to zero, which would make the possible impossible. It is raised to this instead."""
+    return 0 if np.dtype(dtype) == object else np.cbrt(np.finfo(dtype).tiny)
 
 
 class Block(NamedTuple):
     """Cells that add up to 1, for the totals from `corner` on."""
 
-    corner: tuple[int, ...]
+    corner: Totals
     cells: Cells
-    least: float = 1.0  # No cell lies between 0 and this.
+    least: Element = 1  # No cell lies between 0 and this.
 
     @property
-    def ends(self) -> tuple[int, ...]:
+    def ends(self) -> Totals:
         return tuple(start + length for start, length in zip(self.corner, self.cells.shape, strict=True))
 
 
 class Histogram:
-    """`mass` times the convolution of some blocks.
+    """`mass` times the convolution of some blocks. It mixes with Decimals or Fractions, which add to no total.
 
     A product is only worked out when it is added to something. The blocks can then be taken one at a time, which is
     far cheaper than whatever grouping an engine happened to multiply them in.
@@ -40,63 +42,70 @@ class Histogram:
 
     __array_ufunc__ = None
 
-    def __init__(self, ceilings: tuple[int, ...], blocks: tuple[Block, ...], mass: Scalar = 1) -> None:
+    def __init__(self, ceilings: Totals, blocks: tuple[Block, ...], mass: Element = 1) -> None:
         self._ceilings, self._blocks, self.mass = ceilings, blocks, mass
 
     @classmethod
-    def at(cls, totals: tuple[int, ...], ceilings: tuple[int, ...], dtype: type) -> Histogram:
+    def at(cls, totals: Totals, ceilings: Totals, dtype: np.dtype | type) -> Histogram:
         corner = tuple(map(min, totals, ceilings))
         return cls(ceilings, (Block(corner, np.ones([1] * len(totals), dtype)),))
 
-    def __mul__(self, other: Histogram | Scalar) -> Histogram | int:
+    def __mul__(self, other: Element) -> Histogram | int:
         if isinstance(other, Histogram):
-            return Histogram(self._ceilings, self._blocks + other._blocks, self.mass * other.mass)  # type: ignore[operator]
-        return Histogram(self._ceilings, self._blocks, self.mass * other) if other else 0  # type: ignore[operator]
+            return Histogram(self._ceilings, self._blocks + other._blocks, self.mass * other.mass)
+        return Histogram(self._ceilings, self._blocks, self.mass * other) if other else 0
 
-    def __add__(self, other: Histogram | Scalar) -> Histogram:
+    def __add__(self, other: Element) -> Histogram:
         if not other:
             return self
         if not isinstance(other, Histogram):
-            origin = Histogram.at((0,) * len(self._ceilings), self._ceilings, self._blocks[0].cells.dtype.type)
-            other = Histogram(self._ceilings, origin._blocks, other)
-        mass = self.mass + other.mass  # type: ignore[operator]
+            other = Histogram.at((0,) * len(self._ceilings), self._ceilings, self._blocks[0].cells.dtype) * other
+        mass = self.mass + other.mass
         if self._blocks is other._blocks:
             return Histogram(self._ceilings, self._blocks, mass)
-        return Histogram(
-            self._ceilings, (_mixture([(each.block(), each.mass / mass) for each in (self, other)]),), mass
-        )  # type: ignore[operator]
+        mixed = _mixture([(part._block(), part.mass / mass) for part in (self, other)])
+        return Histogram(self._ceilings, (mixed,), mass)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def block(self) -> Block:
+    def shares(self) -> Cells:
+        """Each combination of totals' share of the mass."""
+        corner, cells, _ = self._block()
+        shares = np.zeros(np.add(self._ceilings, 1), cells.dtype)
+        shares[_window(corner, cells.shape)] = cells
+        return shares
+
+    def _block(self) -> Block:
         if len(self._blocks) > 1:
             whole, *others = sorted(self._blocks, key=lambda block: -block.cells.size)
-            # Blocks of one cell only shift, so they are gathered first.
-            for block in reversed(others):
+            for block in others:
                 whole = _capped(_convolution(whole, block), self._ceilings)
             self._blocks = (whole,)
         return self._blocks[0]
 
 
-def _window(corner: tuple[int, ...], shape: tuple[int, ...]) -> tuple[slice, ...]:
+def _window(corner: Totals, shape: Totals) -> tuple[slice, ...]:
     return tuple(slice(start, start + length) for start, length in zip(corner, shape, strict=True))
 
 
 def _floored(block: Block) -> Block:
-    if block.least >= _LOWEST or block.cells.dtype == object:
+    """Raising cells takes time, so it waits until the product of two of them could underflow."""
+    floor = floor_of(block.cells.dtype)
+    if not floor or block.least > floor**1.4:
         return block
-    return Block(block.corner, np.maximum(block.cells, FLOOR * (block.cells > 0)), FLOOR)
+    return Block(block.corner, np.maximum(block.cells, floor * (block.cells > 0)), floor)
 
 
-def _mixture(parts: list[tuple[Block, Scalar]]) -> Block:
+def _mixture(parts: list[tuple[Block, Decimal | Fraction]]) -> Block:
+    check_time()
     corner = tuple(map(min, *(block.corner for block, _ in parts)))
     ends = tuple(map(max, *(block.ends for block, _ in parts)))
-    cells, least = np.zeros(np.subtract(ends, corner), parts[0][0].cells.dtype), 1.0
+    cells = np.zeros(np.subtract(ends, corner), parts[0][0].cells.dtype)
+    floor, least = floor_of(cells.dtype), 1
     for block, share in parts:
-        factor = max(float(share), FLOOR)
-        place = _window(tuple(np.subtract(block.corner, corner)), block.cells.shape)
-        cells[place] += block.cells * (share if cells.dtype == object else factor)
-        least = min(least, block.least * factor)
+        factor = cells.dtype.type(str(max(share, Decimal(str(floor))))) if floor else share
+        cells[_window(tuple(np.subtract(block.corner, corner)), block.cells.shape)] += block.cells * factor
+        least = min(least, block.least * factor) if floor else 1
     return _floored(Block(corner, cells, least))
 
 
@@ -111,7 +120,7 @@ def _convolution(large: Block, small: Block) -> Block:
     return _floored(Block(corner, cells, large.least * small.least))
 
 
-def _capped(block: Block, ceilings: tuple[int, ...]) -> Block:
+def _capped(block: Block, ceilings: Totals) -> Block:
     """Move what lies past a ceiling on to it."""
     cells = block.cells
     for axis, (start, ceiling) in enumerate(zip(block.corner, ceilings, strict=True)):
@@ -120,10 +129,3 @@ def _capped(block: Block, ceilings: tuple[int, ...]) -> Block:
             below, past = np.split(cells, [last], axis)
             cells = np.concatenate((below, past.sum(axis, keepdims=True)), axis)
     return Block(tuple(map(min, block.corner, ceilings)), cells, block.least)
-
-
-def spread(block: Block, ceilings: tuple[int, ...]) -> Cells:
-    """The block's cells in an array of all totals."""
-    cells = np.zeros(np.add(ceilings, 1), block.cells.dtype)
-    cells[_window(block.corner, block.cells.shape)] = block.cells
-    return cells

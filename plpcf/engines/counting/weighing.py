@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
@@ -19,18 +20,18 @@ from plpcf.circuit.nodes import neutral
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Marker, Weight
 from plpcf.engines.counting import Count
-from plpcf.engines.counting.histograms import FLOOR, Histogram, Scalar, spread
-from plpcf.engines.rings import Ring, decimals
+from plpcf.engines.counting.histograms import Histogram, Totals, floor_of
+from plpcf.engines.rings import Element, Ring, decimals
 
 Mask: TypeAlias = NDArray[np.bool_]
 # What a gate comes to once the totals are known: each gate that may remain, with the totals for which it does.
 Cases: TypeAlias = dict[Gate, Mask]
-Engine: TypeAlias = Callable[[Problem, Ring], Sequence[Histogram | Scalar]]
+Engine: TypeAlias = Callable[[Problem, Ring], Sequence[Element]]
 
-_TRUSTED = FLOOR * 1e30  # What was raised to the floor, in all cells and steps, is lost in the rounding of this.
+_MARGIN = 10**30  # A share this far above the floor owes nothing to the cells that were raised to it.
 
 
-def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> list[Scalar]:
+def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> list[Element]:
     """As `engines.weigh`, in Decimals or Fractions. The markers are added to the problem's circuit."""
     circuit = problem.circuit
     ceilings = tuple(count.ceiling for count in counts)
@@ -41,29 +42,33 @@ def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> 
     totals, markers = _markers(circuit, counts)
     marked = Problem(circuit, [*(gate for gate in problem.evidence if not cases.is_split(gate)), *markers], remains)
 
-    def attempt(dtype: type) -> list[Scalar] | None:
-        def with_markers(weights: tuple[Weight, ...]) -> list[Histogram | Scalar]:
+    def attempt(dtype: type) -> list[Element]:
+        """Nothing, if a weight is too small for cells of this type."""
+
+        def with_markers(weights: tuple[Weight, ...]) -> list[Element]:
             steps = [Histogram.at(totals[each.amount], ceilings, dtype) for each in weights if type(each) is Marker]
-            return [*steps] or ring(weights)
+            return steps or ring(weights)
 
         origin = Histogram.at((0,) * len(counts), ceilings, dtype)
-        sums: list[Scalar] = [0] * len(wanted)
+        sums = ring((Fraction(0),)) * len(wanted)
         for gate, weight in zip(remains, engine(marked, with_markers)[1:], strict=True):
-            if isinstance(histogram := origin * weight, Histogram):
-                cells = spread(histogram.block(), ceilings)
-                for at, each in enumerate(wanted):
-                    share = cells[np.broadcast_to(each[gate], cells.shape)].sum() if gate in each else 0
-                    if dtype is float and 0 < share < _TRUSTED:
-                        return None
-                    sums[at] += histogram.mass * (Decimal(share) if dtype is float else share)  # type: ignore[operator]
+            if not isinstance(histogram := origin * weight, Histogram):
+                continue
+            shares = histogram.shares()
+            for at, each in enumerate(wanted):
+                share = shares[np.broadcast_to(each.get(gate, False), shares.shape)].sum()
+                if 0 < share < floor_of(dtype) * _MARGIN:
+                    return []
+                sums[at] += histogram.mass * (share if dtype is object else Decimal(str(share)))
         return sums
 
-    return (ring is decimals and attempt(float)) or attempt(object) or []
+    dtypes = (np.float64, np.longdouble, object) if ring is decimals else (object,)
+    return next(filter(None, map(attempt, dtypes)))
 
 
-def _markers(circuit: Circuit, counts: list[Count]) -> tuple[list[tuple[int, ...]], list[Gate]]:
+def _markers(circuit: Circuit, counts: list[Count]) -> tuple[list[Totals], list[Gate]]:
     """What each marker's value adds to the totals, and the gates that tie the markers to the counted nodes."""
-    totals, ties = list[tuple[int, ...]](), []
+    totals, ties = list[Totals](), []
     for node in sorted({abs(gate) for count in counts for gate in count.amounts}):
         choice = circuit.choice((Marker(len(totals)), Marker(len(totals) + 1)))
         totals += [tuple(count.amounts.get(gate, 0) for count in counts) for gate in (node, -node)]
