@@ -127,7 +127,7 @@ class _Weighing(_Job[list[Element]]):
     def shortcuts(self, simple: Problem, effort: float) -> Iterator[_Trial]:
         if self.options.engine in _NAMED or self._ring not in (decimals, fractions):
             return
-        if counting.large_counts(simple):
+        if counting.large_counts(simple, effort):
             from plpcf.engines.counting import weighing
 
             def weigh_part(part: Problem, ring: Ring) -> list[Element]:

@@ -14,7 +14,6 @@ from plpcf.syntax.goals import CONTROL, atoms
 from plpcf.syntax.terms import FALSE, NOT, OR, TRUE, Clause, Goal, Struct, Term, Var, chain, is_ground, matches
 from plpcf.syntax.unify import Bindings, clause_instance, match, subsumes
 from plpcf.transform import Intervention, Twin
-from plpcf.transform.instantiate import is_plain
 from plpcf.transform.interventions import Targets, by_world
 from plpcf.transform.mechanisms import RESPONSE
 
@@ -111,7 +110,7 @@ def _regrouped(goals: Sequence[Goal], reasoner: Reasoner) -> list[Goal]:
     ground: list[Term] = []
     others = []
     for term, span in goals:
-        if is_ground(term) and is_plain(term, reasoner.program):
+        if is_ground(term) and reasoner.program.is_plain(term):
             ground += atoms([term], ())
         else:
             others.append(Goal(term.args[0] if matches(term, NOT, 1) else term, span))
