@@ -20,7 +20,7 @@ _DECIMAL = re.compile(r"[-+]?(?=[.,]?\d)\d{0,60}(?:(?P<mark>[.,])\d{0,60})?(?:[e
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?P<mark>[,.'’\s])[0-9]{3}(\1[0-9]{3}){0,9}((?!\1)[.,][0-9]{1,60})?")
 
 
-class Numbers:
+class NumberReader:
     """The numbers of one column. `1.200` is a fraction only if something shows that the point is a decimal one."""
 
     def __init__(self, cells: Iterable[str], decimal_marks: str = "") -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from fractions import Fraction
 
 from plpcf.base.errors import Error, did_you_mean
-from plpcf.files.cells import Numbers
+from plpcf.files.cells import NumberReader
 from plpcf.files.tables import Sheet
 
 NO_COLUMN = "none"
@@ -51,7 +51,7 @@ def evident_column(sheet: Sheet, read: Collection[int]) -> int | None:
 def read_counts(sheet: Sheet, position: int) -> dict[str, Fraction]:
     """What each distinct cell of the column of counts means."""
     examples = {row[position]: row for row in reversed(sheet.rows)}
-    numbers = Numbers(map(str.strip, examples), "" if sheet.origin == "file" else ".")
+    numbers = NumberReader(map(str.strip, examples), "" if sheet.origin == "file" else ".")
     counts = {}
     for cell, row in reversed(examples.items()):
         try:
@@ -61,7 +61,7 @@ def read_counts(sheet: Sheet, position: int) -> dict[str, Fraction]:
     return counts
 
 
-def _count(cell: str, numbers: Numbers) -> Fraction:
+def _count(cell: str, numbers: NumberReader) -> Fraction:
     if not cell:
         raise Error("this row has no count", None, "fill it in, or remove the row")
     number = numbers.read(cell.removesuffix("%").rstrip())

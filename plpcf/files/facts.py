@@ -9,7 +9,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, Source, Span, did_you_mean
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.files.cells import Numbers
+from plpcf.files.cells import NumberReader
 from plpcf.files.reports import TableReport
 from plpcf.files.tables import Sheet, layout_by_shape, read_sheet
 from plpcf.syntax import files
@@ -92,13 +92,13 @@ def _heads_numbers(first: Iterable[str], rows: list[tuple[str, ...]]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    return Numbers((), ".,").read(cell.strip()) is not None
+    return NumberReader((), ".,").read(cell.strip()) is not None
 
 
 def _terms(sheet: Sheet, rows: list[tuple[str, ...]], position: int) -> list[Term]:
     examples = {row[position]: row for row in reversed(rows)}
     # Where semicolons separate the cells, a point often separates thousands.
-    numbers = Numbers(map(str.strip, examples), "" if sheet.delimiter == ";" else ".")
+    numbers = NumberReader(map(str.strip, examples), "" if sheet.delimiter == ";" else ".")
     terms = {}
     for cell, row in reversed(examples.items()):
         try:
@@ -109,7 +109,7 @@ def _terms(sheet: Sheet, rows: list[tuple[str, ...]], position: int) -> list[Ter
     return [terms[row[position]] for row in rows]
 
 
-def _term(cell: str, numbers: Numbers) -> Term:
+def _term(cell: str, numbers: NumberReader) -> Term:
     if not cell:
         raise Error("this row has a blank cell", None, "fill it in, if only with none, or remove the row")
     number = numbers.read(cell)

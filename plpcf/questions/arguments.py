@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from plpcf.base.errors import Error, Source
 from plpcf.base.options import Options
 from plpcf.circuit import weights
+from plpcf.files.frames import is_missing, truth_of
 from plpcf.syntax.parser import parse_goal
-from plpcf.syntax.terms import Goal, negation
+from plpcf.syntax.printer import show_name
+from plpcf.syntax.terms import Goal, matches, negation
+
+
+@runtime_checkable
+class Labelled(Protocol):
+    """A mapping, or a pandas Series."""
+
+    def items(self) -> Iterable[tuple[object, object]]: ...
+
 
 # A goal is text or a ProbLog term. Literals are one of those, several, or a mapping from names to values.
-Literals: TypeAlias = Mapping[Any, Any] | Iterable[Any] | str | None
+Literals: TypeAlias = Labelled | Iterable[object] | str | None
 
 _TRUTH_VALUE = re.compile(r"(.*\S)\s*([,=])\s*(true|false)\s*", re.IGNORECASE | re.DOTALL)
 
@@ -30,13 +41,29 @@ def _parsed(text: str, role: str, max_depth: int) -> Goal:
 
 
 def literals(given: Literals, role: str, max_depth: int) -> list[Goal]:
-    if isinstance(given, Mapping):
-        return [_pair(name, value, role, max_depth) for name, value in given.items()]
-    return [_literal(str(item), role, max_depth) for item in several(given)]
+    """In evidence, None and NaN say that something was not observed."""
+    if (values := values_by_name(given)) is None:
+        items = [item for item in several(given) if _is_stated(item, item, role)]
+        return [_literal(str(item), role, max_depth) for item in items]
+    return [_pair(name, value, role, max_depth) for name, value in values.items() if _is_stated(name, value, role)]
 
 
-def several(given: object) -> Iterable[Any]:
-    return [] if given is None else given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def values_by_name(given: object) -> dict[object, object] | None:
+    """None if it is no mapping. A Series whose labels are numbers is only a list."""
+    if not isinstance(given, Labelled):
+        return None
+    pairs = list(given.items())
+    if not isinstance(given, Mapping) and all(isinstance(name, numbers.Integral) for name, _ in pairs):
+        return None
+    if len(values := dict(pairs)) < len(pairs):
+        raise Error("two values have one label", Source("<labels>", ", ".join(str(name) for name, _ in pairs)).whole())
+    return values
+
+
+def several(given: object) -> Iterable[object]:
+    if given is None:
+        return []
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def non_negative(given: object, role: str) -> Fraction:
@@ -55,11 +82,32 @@ def require_one_of(given: str, role: str, allowed: tuple[str, ...]) -> None:
         raise Error(f"{role} must be one of {', '.join(allowed)}", Source(f"<{role}>", str(given)).whole())
 
 
+def _is_stated(name: object, value: object, role: str) -> bool:
+    if not is_missing(value):
+        return True
+    if role != "evidence":
+        span = Source(f"<{role}>", str(value) if name is value else f"{name} = {value}").whole()
+        raise Error(f"an intervention needs a value, not {value}", span, "leave out what is not to be set")
+    return False
+
+
 def _pair(name: object, value: object, role: str, max_depth: int) -> Goal:
-    if not isinstance(value, str) and str(value) in ("True", "False"):  # NumPy's Booleans too.
+    if (truth := truth_of(value)) is not None:
         term, span = goal(name, role, max_depth)
-        return Goal(term if value else negation(term), span)
-    return _literal(f"{name} = {value}", role, max_depth)
+        return Goal(term if truth else negation(term), span)
+    if hasattr(value, "columns") or isinstance(value, Labelled):
+        hint = "give one row, as in frame.iloc[0]; for many rows, use batch"
+        raise Error(f"{name} has many values", Source(f"<{role}>", str(name)).whole(), hint)
+    text = str(value).strip()
+    return _literal(f"{name} = {text if _is_term(text, role, max_depth) else show_name(text)}", role, max_depth)
+
+
+def _is_term(value: str, role: str, max_depth: int) -> bool:
+    """A value such as `New York` or `50%` is a name, and must not be read as more of the goal."""
+    try:
+        return matches(goal(f"(name = {value})", role, max_depth).term, "=", 2) and "/*" not in value
+    except Error:
+        return False
 
 
 def _literal(text: str, role: str, max_depth: int) -> Goal:
@@ -68,6 +116,6 @@ def _literal(text: str, role: str, max_depth: int) -> Goal:
     if not found:
         return goal(text, role, max_depth)
     name, separator, value = found[1], found[2], found[3].lower()
-    return (
-        goal(f"{name}={value}", role, max_depth) if separator == "=" else _pair(name, value == "true", role, max_depth)
-    )
+    if separator == "=":
+        return goal(f"{name}={value}", role, max_depth)
+    return _pair(name, value == "true", role, max_depth)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from plpcf.base.errors import Error, Span, did_you_mean
+from plpcf.base.errors import Error, Span
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.capitals import unquoted, with_names_quoted
-from plpcf.syntax.goals import CONTROL, atoms, map_atoms
+from plpcf.questions.spelling import Spelling
+from plpcf.syntax.goals import CONTROL, atoms, free_variables, map_atoms
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -26,10 +26,19 @@ from plpcf.syntax.terms import (
     list_items,
     matches,
     negation,
+    variables,
 )
-from plpcf.syntax.unify import overlap
+from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
-from plpcf.transform.program import atom_of
+from plpcf.transform.assignments import Assignments, is_unequal, name_of, valued
+from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_sides_quoted
+from plpcf.transform.names import Names
+from plpcf.transform.soft import soft_intervention
+
+_IF_UNCERTAIN = {
+    "do": "to let a goal decide, use do/2, as in do(treat', sick').",
+    "evidence": "what was seen is certain. To say that a holds if b does, write evidence((a ; \\+b)).",
+}
 
 
 class Setting(NamedTuple):
@@ -43,34 +52,36 @@ class Resolver:
     def __init__(self, reasoner: Reasoner) -> None:
         self._reasoner = reasoner
         self._program = reasoner.program
+        self._names = Names(self._program)
+        self._assignments = Assignments(self._program, self._names)
         self.within = reasoner.program.within
+
+    # The questions of the file.
 
     @cached_property
     def queries(self) -> list[Goal]:
-        return [Goal(head.args[0], span) for head, _, span in self._facts("query")]
+        return [Goal(head.args[0], span) for head, span in self._facts("query")]
 
     @cached_property
     def evidence(self) -> list[Goal]:
-        return [self.observation(*head.args, span=span) for head, _, span in self._facts("evidence")]
+        return [self.observation(*head.args, span=span) for head, span in self._facts("evidence")]
 
     @cached_property
     def interventions(self) -> list[Intervention]:
-        found = []
-        for head, is_certain, span in self._facts("do"):
-            if not is_certain:
-                hint = "to let a goal decide, use do/2, as in do(treat', sick')."
-                raise Error("the body of this rule for do depends on chance", span, hint)
-            found += self.intervention(*head.args, span=span)
-        return found
+        return [each for head, span in self._facts("do") for each in self.intervention(*head.args, span=span)]
+
+    def _facts(self, word: str) -> Iterator[tuple[Struct, Span]]:
+        for rule in self._program.questions[word]:
+            for head, is_certain in self._reasoner.solutions(rule):
+                if not is_certain and word in _IF_UNCERTAIN:
+                    raise Error(f"the body of this rule for {word} depends on chance", rule.span, _IF_UNCERTAIN[word])
+                yield head, rule.span
+
+    # Whole settings.
 
     def setting(self, evidence: Iterable[Goal], do: Iterable[Goal]) -> Setting:
         """The file's evidence and interventions, with those that are given."""
         return Setting(self._observations(evidence), self.checked_interventions(do))
-
-    def checked_interventions(self, do: Iterable[Goal]) -> tuple[Intervention, ...]:
-        interventions = (*self.interventions, *(each for goal in do for each in self.action(goal)))
-        check_disjunctions(self._reasoner, interventions)
-        return interventions
 
     def context(self, evidence: Iterable[Goal]) -> Setting:
         """The evidence alone, for the analyses that make their own worlds."""
@@ -79,19 +90,20 @@ class Resolver:
             self.require_actual(goal)
         return Setting(observations)
 
-    def is_actual(self, goal: Term) -> bool:
-        called = atoms([goal], self._program.definitions)
-        return not any(atom.world or atom.signature in self._program.comparisons for atom in called)
+    def checked_interventions(self, do: Iterable[Goal]) -> tuple[Intervention, ...]:
+        interventions = (*self.interventions, *(each for goal in do for each in self.action(goal)))
+        check_disjunctions(self._reasoner, interventions)
+        return interventions
 
-    def require_actual(self, goal: Goal) -> None:
-        if not self.is_actual(goal.term):
-            message = f"{key(goal.term)} is about a what-if world, but harm and blame do not apply the file's do"
-            raise Error(
-                message, goal.span, "they make their own worlds; state this about the actual world, with no prime"
-            )
+    def check_spelling(self, setting: Setting, goals: Sequence[Goal]) -> None:
+        """Refuse a name that is misspelt. It takes the whole question, since one part may bring a name for another."""
+        evidence, interventions = setting.evidence, setting.interventions
+        Spelling(self._program, self._names, self._assignments, interventions, evidence, goals).check()
 
     def _observations(self, given: Iterable[Goal]) -> tuple[Goal, ...]:
         return (*self.evidence, *(self.observation(term, span=span) for term, span in given))
+
+    # Goals.
 
     def goal(self, term: Term, span: Span, target: Term = TRUE) -> Goal:
         """The goal with its primes on its atoms, and each `Name = Value` read as an atom.
@@ -100,120 +112,117 @@ class Resolver:
         """
         if type(term) is not Struct:
             raise unquoted(term, span) if type(term) is Var else Error(f"{key(term)} is not a goal", span)
-        spelt = with_names_quoted(term, target, self._program, span)
+        spelt: Term = term
+        if not is_ground(term):
+            # A variable that gets no row of its own, as under a negation, would silently stand for everything.
+            shown = free_variables(term.args[0] if matches(term, NOT, 1) else term)
+            spelt = substitute(term, meant_names([term], [*shown, *variables(target)], self._names, span))
+        spelt = with_sides_quoted(spelt, target, self._program, span)
         return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
 
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):
             raise Error(f"evidence is true or false, not {key(value)}", span.at(key(value)))
+        term = substitute(term, meant_names([term], (), self._names, span))
         goal = self.goal(term, span)
-        given = term.args[1] if matches(term, "=", 2) else None
-        if type(given) is Var and given.name[0] != "_" and not is_ground(goal.term):
+        given = term.args[1] if type(term) is Struct and is_comparison(term) else None
+        if type(given) is Var and not given.name.startswith("_") and not is_ground(goal.term):
             raise unquoted(given, span)
         return goal if value == TRUE else Goal(negation(goal.term), span)
+
+    def is_actual(self, goal: Term) -> bool:
+        called = atoms([goal], self._program.definitions)
+        return not any(atom.world or atom.signature in self._program.comparisons for atom in called)
+
+    def require_actual(self, goal: Goal) -> None:
+        if not self.is_actual(goal.term):
+            message = f"{key(goal.term)} is about a what-if world, but harm and blame do not apply the file's do"
+            hint = "they make their own worlds; state this about the actual world, with no prime"
+            raise Error(message, goal.span, hint)
+
+    def _atom(self, atom: Struct, span: Span) -> Term:
+        if is_comparison(atom):
+            return self._assignments.in_question(atom, span)
+        if is_primed(*atom.args):
+            hint = "a prime belongs on a goal, not on one of its arguments"
+            raise Error(f"{key(atom)} has a prime on data", span, hint)
+        if atom.name == "do" and len(atom.args) in (1, 2):
+            hint = "in a formula, a prime marks the intervention: P(y' | x') is P(y | do(x))"
+            raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
+        self._assignments.check_declared(atom, span)
+        return atom
+
+    # Interventions.
 
     def action(self, goal: Goal) -> list[Intervention]:
         """The interventions of anything that `do/1` takes, of a `do(...)` term, or of a list of such."""
         term, span = goal
         if (items := list_items(term)) is not None:
             return [each for item in items for each in self.action(Goal(item, span))]
-        return self.intervention(
-            *(term.args if matches(term, "do", 1) or matches(term, "do", 2) else [term]), span=span
-        )
+        if matches(term, "do", 1) or matches(term, "do", 2):
+            return self.intervention(*term.args, span=span)
+        return self.intervention(term, span=span)
 
     def intervention(self, target: Term, goal: Term = TRUE, *, span: Span) -> list[Intervention]:
-        goal = FALSE if goal == Struct("fail") else goal
+        """What `do(Target, Goal)` sets: one atom, or each value of a variable."""
         if type(target) is Struct and target.name == AND and goal == TRUE:
             return [each for part in target.args for each in self.intervention(part, span=span)]
-        written = with_names_quoted(target, TRUE, self._program, span)
-        target = self.goal(written, span).term
-        while matches(target, NOT, 1):
-            target, goal = target.args[0], FALSE if goal == TRUE else TRUE if goal == FALSE else negation(goal)
-        self._check_target(target, written, span)
-        assert type(target) is Struct
-        if goal not in (TRUE, FALSE):
-            if not target.world:
-                hint = (
-                    f"write do({key(target.within(1))}, {show(goal)}); an unprimed atom in the goal is the actual one"
-                )
-                raise Error("with a goal other than true or false, the target needs its prime", span, hint)
-            goal = self.goal(goal, span, target).term
-        found = Intervention(target.world or 1, target.within(0), goal, span)
-        name = Struct(target.name, target.args[:-1])
-        if goal == TRUE and target.args and (name in self._program.values or self._is_assignment(written, target)):
-            if not is_ground(target.args[-1]):
-                raise Error(f"{key(name)} must be set to a ground value", span)
-            others = Struct(target.name, (*name.args, Var("_#value")))
-            return [found._replace(sets_value=True), Intervention(found.world, others, FALSE, span)]
-        return [found]
+        if soft := soft_intervention(self._program, target, goal, span):
+            return [soft]
+        quotes = meant_names([target, goal], (), self._names, span)
+        written = with_sides_quoted(substitute(target, quotes), TRUE, self._program, span)
+        goal = FALSE if goal == Struct("fail") else substitute(goal, quotes)
+        literal = self.goal(written, span).term
+        while matches(literal, NOT, 1):
+            literal, goal = literal.args[0], _opposite(goal)
+        atom = self._target(literal, written, span)
+        found = Intervention(atom.world or 1, atom.within(0), self._policy(atom, goal, span), span)
+        is_assignment = _is_assignment(written, atom, span)
+        if goal != TRUE or not (is_assignment or (atom.args and name_of(atom) in self._program.values)):
+            return [found]
+        if not is_ground(atom.args[-1]):
+            raise Error(f"{key(name_of(atom))} must be set to a ground value", span)
+        others = valued(name_of(atom), Var("_#value"))
+        return [found._replace(sets_value=True), Intervention(found.world, others, FALSE, span)]
 
-    def _facts(self, name: str) -> Iterator[tuple[Struct, bool, Span]]:
-        for rule in self._program.questions[name]:
-            yield from ((head, is_certain, rule.span) for head, is_certain in self._reasoner.solutions(rule))
+    def _policy(self, target: Struct, goal: Term, span: Span) -> Term:
+        if goal in (TRUE, FALSE):
+            return goal
+        if not target.world:
+            hint = f"write do({key(target.within(1))}, {show(goal)}); an unprimed atom in the goal is the actual one"
+            raise Error("with a goal other than true or false, the target needs its prime", span, hint)
+        return self.goal(goal, span, target).term
 
-    @staticmethod
-    def _is_assignment(written: Term, target: Struct) -> bool:
-        if matches(written, "call", 1):
-            written = written.args[0]
-        return (
-            matches(written, "=", 2) and type(name := written.args[0]) is Struct and len(name.args) < len(target.args)
-        )
-
-    def _check_target(self, target: Term, written: Term, span: Span) -> None:
+    def _target(self, target: Term, written: Term, span: Span) -> Struct:
+        """The target, if it is an atom of the model's own."""
         program = self._program
         if type(target) is not Struct or target.name in CONTROL or atoms([target], program.definitions) != [target]:
-            raise Error(
-                f"{key(written)} cannot be a target", span, "a target is an atom, as in do(rain) or do(\\+rain)"
-            )
-        if target.signature not in program.definitions:
-            if self._reasoner.is_provided(target.signature, Goal(target, span)):
-                raise Error(
-                    f"{show_signature(target.signature)} is built in or from a library, so it cannot be a target", span
-                )
-            if not any(target.signature in called for called in program.callees.values()):
-                raise program.unknown(target.signature, span)
+            hint = "a target is an atom, as in do(rain) or do(\\+rain)"
+            raise Error(f"{key(written)} cannot be a target", span, hint)
+        if target.signature in program.definitions:
+            return target
+        if self._reasoner.is_provided(target.signature, Goal(target, span)):
+            message = f"{show_signature(target.signature)} is built in or from a library, so it cannot be a target"
+            raise Error(message, span)
+        if not any(target.signature in called for called in program.callees.values()):
+            raise program.unknown(target.signature, span)
+        return target
 
-    def _atom(self, atom: Struct, span: Span) -> Term:
-        if atom.signature == ("=", 2) and type(name := atom.args[0]) is Struct:
-            return self._assignment(name.within(name.world or atom.world), atom.args[1], span) or atom.within(0)
-        if is_primed(*atom.args):
-            raise Error(
-                f"{key(atom)} has a prime on data", span, "a prime belongs on a goal, not on one of its arguments"
-            )
-        if atom.name == "do" and len(atom.args) in (1, 2):
-            hint = "in a formula, a prime marks the intervention: P(y' | x') is P(y | do(x))"
-            raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
-        values = self._program.values.get(Struct(atom.name, atom.args[:-1])) if atom.args else None
-        if values and is_ground(atom.args[-1]) and atom.args[-1] not in values:
-            name = Struct(atom.name, atom.args[:-1])
-            raise Error(
-                f"{key(atom.args[-1])} is not a value of {key(name)}",
-                span,
-                f"its values are {', '.join(map(key, values))}",
-            )
-        return atom
 
-    def _assignment(self, name: Struct, value: Term, span: Span) -> Term | None:
-        """`Name = Value` as a literal. None if it can only be a unification."""
-        program, valued = self._program, Struct(name.name, (*name.args, value), name.world)
-        is_flag = value in (TRUE, FALSE) and name.signature in program.definitions
-        if is_flag and self._can_hold(valued.within(0)) and self._can_hold(name.within(0)):
-            hint = f"write {key(name if value == TRUE else negation(name))} or {key(valued)}"
-            raise Error(f"{key(name)} = {key(value)} has two readings in this model", span, hint)
-        if is_flag and not self._can_hold(valued.within(0)):
-            return name if value == TRUE else negation(name)
-        if valued.signature in program.definitions:
-            return self._atom(valued, span)
-        if name.signature in program.definitions:
-            hint = did_you_mean(key(value).lower(), {"true": "true", "false": "false"})
-            raise Error(f"{key(name)} is true or false, not {key(value)}", span, hint)
-        if name.world or (is_ground(valued) and name != value):
-            raise program.unknown((name if value in (TRUE, FALSE) else valued).signature, span)
-        return None
+def _opposite(goal: Term) -> Term:
+    if goal in (TRUE, FALSE):
+        return FALSE if goal == TRUE else TRUE
+    return negation(goal)
 
-    def _can_hold(self, atom: Struct) -> bool:
-        return any(
-            overlap(atom, atom_of(head))
-            for clause in self._program.definitions.get(atom.signature, ())
-            for head in clause.heads
-        )
+
+def _is_assignment(written: Term, target: Struct, span: Span) -> bool:
+    """Whether the target was written as `Name = Value`, with a value other than a truth value."""
+    written = written.args[0] if matches(written, "call", 1) else written
+    if type(written) is not Struct or not is_comparison(written):
+        return False
+    if not any(type(side) is Struct and side.signature == (target.name, len(target.args) - 1) for side in written.args):
+        return False
+    if is_unequal(written):
+        hint = f"set one, as in {key(name_of(target))} = Value, or only remove this one with \\+{key(target)}"
+        raise Error(f"{show(written)} does not say which value {key(name_of(target))} has instead", span, hint)
+    return True

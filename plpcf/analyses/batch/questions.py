@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from plpcf.analyses.batch.notes import Notes
 from plpcf.base.errors import Error, Source, Span
 from plpcf.base.options import Options
+from plpcf.files.frames import is_missing
 from plpcf.files.tables import Record, layout_by_names
-from plpcf.questions.arguments import several
+from plpcf.questions.arguments import Literals, several, values_by_name
 from plpcf.syntax import files
 from plpcf.syntax.operators import INFIX, PREFIX
 
@@ -31,15 +33,16 @@ _TOKEN = re.compile(
 _NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
 
 
-class Question(NamedTuple):
-    goals: Any
-    evidence: Any
-    do: Any
+class Asked(NamedTuple):
+    goals: list[str]
+    evidence: Literals
+    do: Literals
+    notes: Notes
 
 
-class Row(NamedTuple):
-    cells: dict[Any, Any]
-    asked: Question | Error
+class QuestionRow(NamedTuple):
+    cells: dict[str, object]
+    asked: Asked | Error
 
 
 class QuestionTable:
@@ -56,15 +59,15 @@ class QuestionTable:
     def __len__(self) -> int:
         return self._count
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[QuestionRow]:
         width = len(self.columns)
         for cells, span in self.records():
-            named = dict(zip(self.columns, cells + [""] * width, strict=False))
+            named: dict[str, object] = dict(zip(self.columns, cells + [""] * width, strict=False))
             if any(cells[width:]):
                 hint = 'put a cell that holds a separator in quotes, as in "path(a,b)"'
-                yield Row(named, Error("this row has more cells than the header", span, hint))
+                yield QuestionRow(named, Error("this row has more cells than the header", span, hint))
             else:
-                yield Row(named, _question(named))
+                yield QuestionRow(named, _question(named))
 
     def records(self) -> Iterator[Record]:
         return self._read()[1]
@@ -74,7 +77,7 @@ class QuestionTable:
         return layout.header, layout.records()
 
 
-def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, Any]], options: Options) -> Iterable[Row]:
+def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, object]], options: Options) -> Iterable[QuestionRow]:
     return QuestionTable(questions, options) if isinstance(questions, str | PathLike) else map(_row, questions)
 
 
@@ -89,40 +92,43 @@ def split_literals(cell: str) -> list[str]:
     return list(filter(None, map(str.strip, [*parts, cell[start:]])))
 
 
-def _row(question: Mapping[str, Any]) -> Row:
+def _row(question: Mapping[str, object]) -> QuestionRow:
     if not isinstance(question, Mapping):
         hint = 'give a list such as [{"query": "dead"}]; for a DataFrame, give frame.to_dict("records")'
         raise Error("each question must be a mapping", Source("<questions>", repr(question)).whole(), hint)
     try:
         cells = dict(zip(_checked_keys(tuple(question)), question.values(), strict=True))
+        return QuestionRow(cells, _question(cells))
     except Error as error:
-        return Row(dict(question), error)
-    return Row(cells, _question(cells))
+        return QuestionRow(dict(question), error)
 
 
-def _question(cells: dict[Any, Any]) -> Question:
-    return Question(*(_literals(cells.get(column)) for column in COLUMNS))
+def _question(cells: dict[str, object]) -> Asked:
+    goals, evidence, do = (_literals(cells.get(column)) for column in COLUMNS)
+    others = {str(name): str(cell) for name, cell in cells.items() if name not in COLUMNS and not is_missing(cell)}
+    notes = Notes(others, f"{goals} {evidence} {do}" if others else "", "evidence" in cells and "do" in cells)
+    return Asked([str(goal) for goal in goals], evidence, do, notes)
 
 
-def _literals(cell: Any) -> list[str] | dict[Any, Any]:
+def _literals(cell: object) -> list[str] | dict[object, object]:
     if isinstance(cell, str):
         return split_literals(cell)
-    if isinstance(cell, Mapping):
-        return dict(cell)
-    is_missing = repr(cell) in ("nan", "np.float64(nan)", "<NA>")  # What pandas puts in an empty cell.
-    return [] if is_missing else [str(item) for item in several(cell)]
+    if is_missing(cell):
+        return []
+    return values_by_name(cell) or [str(item) for item in several(cell)]
 
 
-def _spelled(name: Any) -> Any:
-    return name.strip().casefold() if isinstance(name, str) and name.strip().casefold() in COLUMNS else name
+def _spelled(name: str) -> str:
+    folded = str(name).strip().casefold()
+    return folded if folded in COLUMNS else name
 
 
 @functools.lru_cache(maxsize=16)
-def _checked_keys(keys: tuple[Any, ...]) -> list[Any]:
+def _checked_keys(keys: tuple[str, ...]) -> list[str]:
     return _checked_columns(keys, Source("<question>", ", ".join(map(str, keys))).whole())
 
 
-def _checked_columns(names: Iterable[Any], span: Span) -> list[Any]:
+def _checked_columns(names: Iterable[str], span: Span) -> list[str]:
     """A column that is misnamed would be carried through unread, and every answer would be to another question."""
     columns = [_spelled(name) for name in names]
     seen = set()

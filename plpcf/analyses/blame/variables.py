@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ from plpcf.questions.alternatives import alternatives
 from plpcf.questions.pipeline import Session
 from plpcf.questions.structure import structure
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, Term, Var, is_ground, is_primed, matches, negation
+from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Signature, Struct, Term, Var, is_ground, is_primed, matches, negation
 from plpcf.syntax.unify import subsumes
-from plpcf.transform import Intervention
+from plpcf.transform import Intervention, Program
+from plpcf.transform.assignments import name_of, valued
 
 
 class Variable(NamedTuple):
@@ -26,7 +28,7 @@ class Variable(NamedTuple):
     def name(self) -> str:
         if self.is_boolean:
             return key(self.atoms[0])
-        names = {Struct(atom.name, atom.args[:-1]) for atom in self.atoms}
+        names = set(map(name_of, self.atoms))
         return f"{key(names.pop())}=_" if len(names) == 1 and self.atoms[0].args else ";".join(map(key, self.atoms))
 
     @property
@@ -39,39 +41,60 @@ class Variable(NamedTuple):
 
 
 def variables_of(session: Session, outcome: Goal, patterns: Sequence[Goal]) -> list[Variable]:
-    named = [(_atom_pattern(session, pattern), pattern) for pattern in patterns]
-    doubted = {atom.signature for atom, _ in named} if named else None
+    """Those that the patterns name, or else those that the outcome depends on. No atom is in two of them."""
+    named = [_atom_pattern(session, pattern) for pattern in patterns]
+    doubted = {atom.signature for atom in named} or None
     parents, twin = structure(session.reasoner, (), [outcome], doubted)
     ancestors = [atom for atom in parents if atom.name not in twin.model.generated]
-    found: list[Variable] = []
-    for atom, (written, span) in named:
-        instances = [each for each in ancestors if subsumes(atom, each)] + _instances(session, Goal(atom, span))
-        if not instances:
-            raise Error(f"no ground atom of the model matches {key(written)}", span)
-        if matches(written, "=", 2) and atom.args and type(written.args[1]) is Var:
-            instances += [
-                each for calls in session.program.calls for each in calls if is_ground(each) and subsumes(atom, each)
-            ]
-            names = dict.fromkeys(Struct(each.name, each.args[:-1]) for each in instances)
-            groups = [[each for each in instances if each.args[:-1] == name.args] for name in names]
-            found += [_variable(session, group, ancestors, span, is_many_valued=True) for group in groups]
-        else:
-            found += [_variable(session, [each], ancestors, span) for each in dict.fromkeys(instances)]
-    if not named:
-        covered: set[Struct] = set()
-        for atom in ancestors:
-            if atom not in covered:
-                found.append(_variable(session, [atom], ancestors, outcome.span))
-                covered.update(found[-1].atoms)
+    found = [] if patterns else _by_default(session, ancestors, outcome.span)
+    for atom, pattern in zip(named, patterns, strict=True):
+        found += _matching(session, atom, pattern, ancestors)
     literal = outcome.term.args[0] if matches(outcome.term, NOT, 1) else outcome.term
-    found.sort(key=lambda variable: -len(variable.atoms))
     taken: set[Term] = set()
     distinct = []
-    for variable in found:
+    for variable in sorted(found, key=lambda variable: -len(variable.atoms)):
         if taken.isdisjoint(variable.atoms) and literal not in variable.atoms:
             distinct.append(variable)
             taken.update(variable.atoms)
     return sorted(distinct, key=lambda variable: natural_order(variable.name))
+
+
+def _by_default(session: Session, ancestors: list[Struct], span: Span) -> list[Variable]:
+    noise = _thresholds(session.program)
+    found: list[Variable] = []
+    covered: set[Struct] = set()
+    for atom in ancestors:
+        if atom not in covered and atom.signature not in noise:
+            found.append(_variable(session, [atom], ancestors, span))
+            covered.update(found[-1].atoms)
+    return found
+
+
+def _thresholds(program: Program) -> set[Signature]:
+    """`x_below` and `x_band`, in which an imported network may spell out the noise of its variable `x`."""
+    found: set[Signature] = set()
+    for (name, arity), called in program.callees.items():
+        variable, _, suffix = name.rstrip("_").rpartition("_")
+        if (suffix, arity) == ("below", 1) and Struct(variable) in program.values:
+            bands = called - {(name, 1)}
+            if bands and all(band.rstrip("_") == f"{variable}_band" for band, _ in bands):
+                found |= {(name, 1), *bands}
+    return found
+
+
+def _matching(session: Session, atom: Struct, pattern: Goal, ancestors: list[Struct]) -> list[Variable]:
+    """A variable for each instance of a pattern; for `act=_`, one for each instance of its name."""
+    written, span = pattern
+    instances = [each for each in ancestors if subsumes(atom, each)] + _instances(session, Goal(atom, span))
+    if not instances:
+        raise Error(f"no ground atom of the model matches {key(written)}", span)
+    if not (matches(written, "=", 2) and atom.args and type(written.args[1]) is Var):
+        return [_variable(session, [each], ancestors, span) for each in dict.fromkeys(instances)]
+    called = [each for calls in session.program.calls for each in calls if is_ground(each) and subsumes(atom, each)]
+    values: dict[Struct, list[Struct]] = defaultdict(list)
+    for each in (*instances, *called):
+        values[name_of(each)].append(each)
+    return [_variable(session, group, ancestors, span, is_many_valued=True) for group in values.values()]
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:
@@ -107,21 +130,13 @@ def _variable(
     session: Session, atoms: Iterable[Struct], known: list[Struct], span: Span, is_many_valued: bool = False
 ) -> Variable:
     """The variable of some atoms: they, their other declared values, and the other heads of their disjunctions."""
-    program, found = session.program, list(dict.fromkeys(atoms))
+    found = list(dict.fromkeys(atoms))
     for atom in found:
-        name = Struct(atom.name, atom.args[:-1])
-        declared = program.values.get(name, ()) if atom.args else ()
+        declared = session.program.values.get(name_of(atom), ()) if atom.args else ()
         is_many_valued |= bool(declared)
-        for other in [
-            *(Struct(name.name, (*name.args, value)) for value in declared),
-            *alternatives(session.reasoner, atom),
-        ]:
-            instances = (
-                [other]
-                if is_ground(other)
-                else [each for each in known if subsumes(other, each)] + _instances(session, Goal(other, span))
-            )
+        for other in (*(valued(name_of(atom), value) for value in declared), *alternatives(session.reasoner, atom)):
+            instances = [] if is_ground(other) else [each for each in known if subsumes(other, each)]
+            instances += _instances(session, Goal(other, span))
             found += [each for each in dict.fromkeys(instances) if each not in found]
-    return Variable(
-        tuple(sorted(found, key=lambda atom: natural_order(key(atom)))), len(found) == 1 and not is_many_valued
-    )
+    in_order = sorted(found, key=lambda atom: natural_order(key(atom)))
+    return Variable(tuple(in_order), is_boolean=len(found) == 1 and not is_many_valued)
