@@ -149,6 +149,8 @@ class Resolver:
         if atom.name == "do" and len(atom.args) in (1, 2):
             hint = "in a formula, a prime marks the intervention: P(y' | x') is P(y | do(x))"
             raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
+        if atom.name in self._program.generated:
+            raise self._program.unknown(atom.signature, span)
         self._assignments.check_declared(atom, span)
         return atom
 

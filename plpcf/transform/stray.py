@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from plpcf.base.errors import Error
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import Clause, String, Struct, Term, list_items, subterms
+from plpcf.syntax.terms import String, Struct, Term, list_items, subterms
 from plpcf.transform.capitals import is_comparison
 from plpcf.transform.names import is_slip, text_of
 from plpcf.transform.program import Program
@@ -52,7 +52,7 @@ _DECLARATIONS: dict[tuple[str, int], tuple[int, Callable[[Term], bool]]] = {
 }
 
 
-def check_stray_facts(program: Program) -> None:
+def refuse_stray_facts(program: Program) -> None:
     """A predicate that anything mentions is the model's own, whatever it looks like."""
     faults = dict(_suspects(program))
     if not faults:
