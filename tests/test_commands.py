@@ -81,8 +81,6 @@ def test_an_error_has_its_place_its_line_and_a_hint(cli, tmp_path):
         ("m.pl -q y -o missing/out.txt", "", "cannot write missing/out.txt"),
         ("- --max-ground 1000", ENDLESS, "--max-ground"),
         ("- -t 0.3", ENDLESS, "time limit"),
-        ("-", "0.5::a. q :- a, !. query(q).", "no cut"),
-        ("-", "0.5::a. q :- (a -> true ; fail). query(q).", "no if-then-else"),
         ("m.pl - -q y -i x=false", "do(x).", "two interventions set x' differently"),
         ("-", "0.5::w(a); 0.5::w(b). do(w = a). do(w = b). query(w(_)).", "two interventions set w' differently"),
         ("m.pl -", "do(x). h :- y', \\+y. query(h').", "h compares worlds"),

@@ -26,4 +26,8 @@ def semantics_of(session: Session) -> Semantics:
         from plpcf.bounds.measure import BoundedSemantics
 
         return BoundedSemantics(session)
+    if session.options.estimate or session.options.engine == "sample":
+        from plpcf.questions.sampled import SampledSemantics
+
+        return SampledSemantics(session.options)
     return ExactSemantics(session.options)
