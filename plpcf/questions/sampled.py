@@ -24,7 +24,9 @@ from plpcf.engines.sampling.coins import Runners
 from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
 from plpcf.engines.sampling.particles import Collapse
 from plpcf.engines.sampling.poll import Poll
+from plpcf.engines.sampling.pool import Pool
 from plpcf.engines.sampling.propagation import Impossible, propagate
+from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.exact import ExactMeasure
 from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
@@ -57,7 +59,7 @@ class SampledMeasure(Measure):
 
             def value(amounts: Mapping[Gate, Fraction | int], given: Gate) -> Lazy | None:
                 poll = polls[given]
-                return poll and Lazy(poll.mean(amounts, given), [poll])
+                return Lazy(poll.mean(amounts, given), [poll]) if poll else None
 
             return [value(*each) for each in asked]
 
@@ -107,10 +109,10 @@ class SampledMeasure(Measure):
         if any(value is _EVIDENCE for value in values.values()) and not self._poll().knows_evidence:
             polls[self._poll()] = None
         major = {name: value for name, value in lazy.items() if name not in minor}
-        if major or not all(poll.is_sound for poll in polls):
+        if major or not all(poll.returns.is_sound for poll in polls):
             with self._explaining(), stage("sample") as report:
                 refine(major, polls, self.options.precision)
-                report(f"{sum(poll.samples for poll in polls):,} samples")
+                report(f"{sum(poll.returns.samples for poll in polls):,} samples")
 
         def figure(value: Value) -> Figure:
             if isinstance(value, Lazy):
@@ -124,8 +126,13 @@ class SampledMeasure(Measure):
             raise NotPrecise("They need exact inference, and cannot be estimated.")
         return self._quick.ring
 
-    def abduction(self, condition: Gate = ALWAYS) -> Abduction:
-        """How to draw contexts given the evidence and a condition."""
+    def pool(self, sums: Sequence[Amounts], switches: Sequence[int], size: int) -> Pool:
+        """About this many fixed contexts given the evidence, which no figure uses."""
+        self._admit(gate for amounts in sums for gate in amounts)
+        with self._explaining():
+            return Pool(self._poll().abduction, sums, switches, size)
+
+    def _abduction(self, condition: Gate) -> Abduction:
         return Abduction(self.circuit, [*self.evidence, condition], _runners(self._racing), self.options)
 
     def _admit(self, gates: Iterable[Gate]) -> None:
@@ -138,11 +145,11 @@ class SampledMeasure(Measure):
             self._is_exact &= not _runners(found)
             with self._explaining():
                 for condition, poll in self._polls.items():
-                    poll.use(self.abduction(condition))
+                    poll.use(self._abduction(condition))
 
     def _poll(self, condition: Gate = ALWAYS) -> Poll:
         if condition not in self._polls:
-            self._polls[condition] = Poll(self.abduction(condition), len(self._polls))
+            self._polls[condition] = Poll(self._abduction(condition), len(self._polls))
         return self._polls[condition]
 
     def _polls_for(self, conditions: set[Gate]) -> dict[Gate, Poll | None]:

@@ -12,6 +12,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from enum import IntEnum
 
 import numpy as np
 
@@ -34,6 +35,15 @@ _LARGE_PART = 5000  # Even a failure to compile one takes longer than rejection 
 _EFFORT, _EFFORT_PER_NODE = 500_000, 20
 _MOST_FAILURES = 4
 _FEW_KNOWN = 20  # Putting just these few constants into the queries would take longer than it saves.
+
+
+class Stream(IntEnum):
+    """The uses of one seed, each with random numbers of its own. Each further poll takes the next number."""
+
+    PLAN = 0
+    GLANCE = 1
+    POOL = 2
+    FIRST_POLL = 3
 
 
 class ExactPart:
@@ -60,17 +70,10 @@ class ExactPart:
 class Abduction:
     """Raises `Impossible` if it proves the evidence so, and `Collapse` if it cannot meet it."""
 
-    def __init__(
-        self,
-        circuit: Circuit,
-        evidence: Sequence[Gate],
-        races: Sequence[Runners],
-        options: Options,
-        compiles: bool = True,
-    ) -> None:
+    def __init__(self, circuit: Circuit, evidence: Sequence[Gate], races: Sequence[Runners], options: Options) -> None:
         self.circuit, self.options = circuit, options
         self._race_of = {choice: number for number, race in enumerate(races) for choice in race.of}
-        self._rng = generator(options.seed, 0)
+        self._rng = generator(options.seed, Stream.PLAN)
         with stage("propagate evidence") as report:
             chosen, self._known, constraints = propagate(circuit, evidence, self._race_of)
             report(f"{len(chosen)} choices settled, {len(constraints)} constraints left")
@@ -82,7 +85,7 @@ class Abduction:
         self.exact_parts: list[ExactPart] = []
         with stage("abduction") as report:
             rejection = self._rejection(constraints)
-            if rejection.rate < _COMMON and compiles:
+            if rejection.rate < _COMMON:
                 rest = self._compile(parts(circuit, constraints), is_needed=rejection.rate < _RARE)
                 if len(rest) < len(constraints):
                     rejection, constraints = self._rejection(rest), rest

@@ -114,7 +114,7 @@ class _Tosser:
 
     def toss(self, rng: np.random.Generator, rows: Indices, out: Bits) -> None:
         words, lengths = out.shape[1], self._lengths[rows]
-        for length in np.flatnonzero(np.bincount(lengths)):
+        for length in np.flatnonzero(np.bincount(lengths)).tolist():
             places = np.flatnonzero(lengths == length)
             for chunk in chunks(len(places), words):
                 out[places[chunk]] = self._tossed(rng, rows[places[chunk]], length, words)

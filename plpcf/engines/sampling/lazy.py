@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import ExitStack
 from decimal import Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.figures import Estimate
@@ -18,6 +18,7 @@ from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.poll import Poll
 
 Operand: TypeAlias = "Lazy | Decimal | Fraction | int"
+Name = TypeVar("Name", bound=Hashable)
 
 _SHARE_OF_TIME = 0.9  # Drawing stops early enough for the answer to be given.
 _MOST_GROWTH = 3  # Between two looks at the intervals.
@@ -76,7 +77,7 @@ def figure_of(margin: Margin) -> Estimate | float:
     return margin.value if margin.lowest == margin.highest else Estimate(margin.value, *margin.ends)
 
 
-def refine(values: Mapping[Hashable, Lazy], polls: Collection[Poll], precision: float) -> None:
+def refine(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: float) -> None:
     """Draw until all the polls are sound and the values precise, or until the time is nearly up.
 
     Where it stops depends on the samples alone, and they come in a fixed order, so workers do not change the result.
@@ -87,32 +88,32 @@ def refine(values: Mapping[Hashable, Lazy], polls: Collection[Poll], precision: 
             for poll in polls:
                 stack.callback(poll.pause)
             while targets := _next_targets(values, polls, precision):
-                while behind := [poll for poll, tasks in targets.items() if poll.tasks < tasks]:
+                while behind := [poll for poll, tasks in targets.items() if poll.returns.tasks < tasks]:
                     check_time()
-                    poll = min(behind, key=lambda poll: poll.tasks / targets[poll])
+                    poll = min(behind, key=lambda poll: poll.returns.tasks / targets[poll])
                     poll.draw()
                     display.show(polls)
-                    if not poll.is_sound:
+                    if not poll.returns.is_sound:
                         break
     except OutOfTime:
-        if not all(poll.is_sound for poll in polls):
+        if not all(poll.returns.is_sound for poll in polls):
             raise
     for name, value in values.items():
         if not value.margin().is_known:
             raise _no_interval(name, value)
 
 
-def _next_targets(values: Mapping[Hashable, Lazy], polls: Collection[Poll], precision: float) -> dict[Poll, int]:
+def _next_targets(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: float) -> dict[Poll, int]:
     """The number of tasks that each poll should reach, if it needs more."""
-    if unsound := [poll for poll in polls if not poll.is_sound]:
-        return {poll: poll.tasks + 1 for poll in unsound}
+    if unsound := [poll for poll in polls if not poll.returns.is_sound]:
+        return {poll: poll.returns.tasks + 1 for poll in unsound}
     targets: dict[Poll, int] = {}
     for name, value in values.items():
         shortfall = value.margin().shortfall(precision)
         if shortfall > 1:
             _require_hope(name, value, shortfall)
             for poll in value.polls:
-                tasks = math.ceil(poll.tasks * min(shortfall, _MOST_GROWTH))
+                tasks = math.ceil(poll.returns.tasks * min(shortfall, _MOST_GROWTH))
                 targets[poll] = max(targets.get(poll, 0), tasks)
     return targets
 
@@ -124,13 +125,13 @@ def _require_hope(name: Hashable, value: Lazy, shortfall: float) -> None:
     if shortfall == math.inf:
         raise _no_interval(name, value)
     if seconds * shortfall > _MOST_SECONDS and time_left() == math.inf:
-        needed = shortfall * max(poll.samples for poll in value.polls)
+        needed = shortfall * max(poll.returns.samples for poll in value.polls)
         message = f"{name} would need about {needed:.1g} samples for this precision; so far it is {_text(value)}"
         raise LimitError(message, None, "raise --precision, or say how long to draw with -t (timeout= in Python)")
 
 
 def _no_interval(name: Hashable, value: Lazy) -> Error:
-    samples = max(poll.samples for poll in value.polls)
+    samples = max(poll.returns.samples for poll in value.polls)
     hint = "it divides by, or takes a function of, a figure that may be 0 or out of range; ask for that figure alone"
     return Error(f"{samples:,} samples cannot support an interval for {name}", None, hint)
 
@@ -143,7 +144,7 @@ def _text(value: Lazy) -> str:
 class _Display:
     """The running estimate of the first value, for a terminal."""
 
-    def __init__(self, values: Mapping[Hashable, Lazy]) -> None:
+    def __init__(self, values: Mapping[Name, Lazy]) -> None:
         self._first = next(iter(values.items()), None) if listener.get() else None
         self._due = 0.0
 
@@ -151,6 +152,6 @@ class _Display:
         if self._first and time.monotonic() >= self._due:
             self._due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
             name, value = self._first
-            samples = f"{sum(poll.samples for poll in polls):,} samples"
-            is_ready = all(poll.is_sound for poll in value.polls)
+            samples = f"{sum(poll.returns.samples for poll in polls):,} samples"
+            is_ready = all(poll.returns.is_sound for poll in value.polls)
             update(f"{name}: {_text(value)}, {samples}" if is_ready else samples)

@@ -14,7 +14,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from plpcf.engines.sampling.bits import Floats
@@ -30,7 +30,7 @@ class Margin:
     lowest: float = -math.inf  # What is known without any sample.
     highest: float = math.inf
     # For each poll, how far each of its groups pulls the value, times the quantile of the interval.
-    pulls: Mapping[Hashable, Floats] = field(default_factory=dict)
+    pulls: Mapping[object, Floats] = field(default_factory=dict)
     missed_below: float = 0
     missed_above: float = 0
     bend: float = 0
@@ -45,7 +45,7 @@ class Margin:
 
     @classmethod
     def of_ratio(
-        cls, poll: Hashable, parts: Floats, wholes: Floats, samples: float, lowest: float, highest: float
+        cls, poll: object, parts: Floats, wholes: Floats, samples: float, lowest: float, highest: float
     ) -> Margin:
         """A mean within these limits, from each group's sum and weight. It rests on so many independent samples."""
         whole = wholes.sum()

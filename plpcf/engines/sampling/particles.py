@@ -59,7 +59,7 @@ class Particles:
                 raise Collapse(f"hardly any of {self._words * WORD:,} samples met the evidence, even step by step")
             self._words = min(4 * self._words, self._most_words)
         self._stages = stages
-        self.log_scale = sum(math.log(stage.survival) for stage in stages)  # The unit of the weights.
+        self.log_unit = sum(math.log(stage.survival) for stage in stages)  # The unit of the weights.
         self._require_all_causes_drawn()
 
     def strengthened(self) -> Particles:
@@ -121,7 +121,7 @@ class Particles:
         while True:
             size = self._words * WORD
             unseen = chances[chances * size < 1].sum()
-            if not unseen or unseen * size >= 1 or math.log(unseen / _NEGLIGIBLE) < self.log_scale:
+            if not unseen or unseen * size >= 1 or math.log(unseen / _NEGLIGIBLE) < self.log_unit:
                 return
             if self._words == self._most_words:
                 raise Collapse(f"the evidence may be due to choices of chance {unseen:.2g}, too rare to be drawn")

@@ -27,6 +27,8 @@ class Draw(NamedTuple):
 
 
 class Rejection:
+    log_unit = 0.0  # Its samples have no weights.
+
     def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator) -> None:
         self.tape, self.coins = tape, coins
         hits = trials = 0
