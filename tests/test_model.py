@@ -163,7 +163,7 @@ def test_blame_takes_its_options_as_arguments(squad):
         (lambda model: model.query("dead, ("), "<query>:1:"),
         (lambda model: model.query("dead'"), "<query>:1:1"),
         (lambda model: model.query("dead", evidence={"order": "maybe"}), "<evidence>:1:1"),
-        (lambda model: model.query("dead", evidence={"order": None}), "<evidence>:1:1"),
+        (lambda model: model.query("dead'", do={"order": None}), "<do>:1:1"),
         (lambda model: model.query("dead", evidence=["s(1)", r"\+dead"]), "<evidence>:1:1"),
         (lambda model: model.query("dead'", do={"ordr": True}), "<do>:1:1"),
         (lambda model: model.query(), "<text>:5:"),

@@ -30,6 +30,7 @@ def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
     The caller grounds its goals with `measure.worlds`, and hands their gates to `measure.expectations`, which compiles
     and weighs them. `measure.figures` then turns the values into what the user sees.
     """
+    session.resolver.check_spelling(setting, goals)
     semantics = session.semantics
 
     # Declared noise and soft interventions become plain clauses and ordinary interventions.

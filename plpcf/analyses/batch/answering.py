@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from plpcf.analyses.batch.parcel import Parcel
-from plpcf.analyses.batch.questions import Question
+from plpcf.analyses.batch.questions import Asked
 from plpcf.analyses.query import Asker
 from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error
@@ -22,12 +22,13 @@ class Answerer:
         with session.working():
             session.semantics.begin()  # This fits the model's data, so that a fault there is not in every row.
 
-    def __call__(self, question: Question | None) -> Answers | Error | None:
+    def __call__(self, question: Asked | None) -> Answers | Error | None:
         """The answers or the error, with nothing that ties it to this process or keeps the question's work alive."""
         if question is None:
             return None
         try:
             with self._session.working():
+                question.notes.check(self._session.program)
                 answers = self._asker.answers(question.goals, question.evidence, question.do, in_every_world=True)
         except Error as error:
             return type(error)(error.message, error.span, error.hint)
