@@ -22,6 +22,7 @@ Amount = int | Fraction
 
 _MAX_VALUES = 200_000
 _BAG = "$bag"  # Its arguments are amounts and their gates, in turn.
+_UNBOUND = Struct("unbound")  # An amount that can be counted, but not added.
 
 
 class _Sum(NamedTuple):
@@ -90,7 +91,11 @@ def _parts(term: Term) -> tuple[Term, ...]:
 
 
 def _bag(answers: Sequence[Solution]) -> Struct:
-    return Struct(_BAG, tuple(part for item, gate in answers for part in (_parts(item)[0], gate)))
+    parts: list[Term] = []
+    for item, gate in answers:
+        amount = _parts(item)[0]
+        parts += [amount if is_ground(amount) else _UNBOUND, gate]
+    return Struct(_BAG, tuple(parts))
 
 
 def _items(bag: Term) -> Iterator[Solution]:
@@ -165,6 +170,8 @@ def _is_uncertain(term: Term) -> bool:
 
 
 def _amount(term: Term) -> Amount:
+    if term == _UNBOUND:
+        raise Error("an amount in a sum is still unbound", None, "bind it in the goal, as in sum(B, bill(_, B))")
     value = evaluate(term)
     return value if type(value) is int else finite(value, term)
 
