@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import decimal
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -24,6 +25,8 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Goal, Term, make_list
 
 _MAIN_COLUMNS = ("expected_utility", "harm", "benefit", "value")
+_MAX_DECIMAL_BITS = 120
+_WHOLE = decimal.Context(prec=5000)  # Room for every digit of a utility.
 
 
 class _Comparison(NamedTuple):
@@ -162,9 +165,11 @@ def _outcome(sums: Sequence[Column]) -> Column:
 
 def _decimal_text(numerator: int, denominator: int) -> str:
     """`2.5`, or `1/3` where the decimal would not end."""
-    decimal = Decimal(numerator) / denominator
-    top, bottom = decimal.as_integer_ratio()
-    return f"{decimal:f}" if top * denominator == bottom * numerator else str(Fraction(numerator, denominator))
+    common = math.gcd(numerator, denominator)
+    numerator, denominator = numerator // common, denominator // common
+    if denominator.bit_length() > _MAX_DECIMAL_BITS or pow(10, _MAX_DECIMAL_BITS, denominator):
+        return f"{numerator}/{denominator}"
+    return f"{_WHOLE.divide(numerator, denominator):f}"
 
 
 def _prospects(

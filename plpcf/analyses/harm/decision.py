@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span, did_you_mean
-from plpcf.circuit import weights
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.pipeline import Session
+from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     NOT,
@@ -28,7 +27,6 @@ from plpcf.syntax.terms import (
     matches,
     variables,
 )
-from plpcf.syntax.unify import Bindings, match, substitute
 from plpcf.transform import Intervention
 
 Amounts = dict[Gate, Fraction]
@@ -47,11 +45,27 @@ class Utility(NamedTuple):
     amount: Term
     condition: Goal
 
-    def amount_for(self, instance: Term) -> Fraction:
-        bindings: Bindings = {}
-        match(self.literal.term, instance, bindings)
+    def instances(self, worlds: Worlds) -> Iterator[tuple[Term, Gate, Fraction]]:
+        """Each instance that may hold, with its gate and its amount."""
+        literal, span = self.literal
+        if is_ground(literal):
+            amount = self._value(self.amount)
+            yield literal, worlds.gate(self.literal), amount
+            return
+        if not variables(self.amount):
+            self._value(self.amount)  # A fault in it shows even if nothing holds.
+        for found, gate in worlds.solve(self.literal, Struct("worth", (literal, self.amount))):
+            assert type(found) is Struct
+            instance, written = found.args
+            if gate != NEVER and not is_ground(instance):
+                hint = "list the instances with a rule, as in utility(well(P), 1) :- patient(P)."
+                raise Error(f"{key(instance)} holds for anything, so its utility has no sum", span, hint)
+            if gate != NEVER:
+                yield instance, gate, self._value(written)
+
+    def _value(self, amount: Term) -> Fraction:
         try:
-            return weights.evaluate(substitute(self.amount, bindings))
+            return rational(amount)
         except Error as error:
             hint = "write a number or an arithmetic expression, as in utility(alive, 10)."
             raise Error(f"a utility must be a number: {error.message}", self.literal.span, hint) from None
@@ -123,18 +137,17 @@ def utilities_of(session: Session, options: list[Option]) -> list[list[Utility]]
 
 def amounts_of(worlds: Worlds, utilities: list[Utility]) -> Amounts:
     """What each gate adds to a world's utility. The same fact counts once, however it was derived."""
-    conditions = defaultdict(list)
+    circuit = worlds.circuit
+    facts: dict[tuple[Term, int, int], tuple[Gate, Fraction]] = {}
     for utility in utilities:
         condition = worlds.gate(utility.condition)
-        for literal, gate in worlds.instances(utility.literal):
-            if gate != NEVER and not is_ground(literal):
-                hint = "list the instances with a rule, as in utility(well(P), 1) :- patient(P)."
-                raise Error(f"{key(literal)} holds for anything, so its utility has no sum", utility.literal.span, hint)
-            if gate != NEVER or literal == utility.literal.term and not variables(utility.amount):
-                conditions[literal, gate, utility.amount_for(literal)].append(condition)
-    amounts: Amounts = defaultdict(Fraction)
-    for (_, gate, amount), alternatives in conditions.items():
-        amounts[worlds.circuit.all([gate, worlds.circuit.any(alternatives)])] += amount
+        for literal, gate, amount in utility.instances(worlds):
+            name = literal, amount.numerator, amount.denominator  # A Fraction is slow to hash.
+            counts = circuit.both(gate, condition)
+            facts[name] = circuit.any([facts[name][0], counts]) if name in facts else counts, amount
+    amounts: Amounts = {}
+    for gate, amount in facts.values():
+        amounts[gate] = amounts[gate] + amount if gate in amounts else amount
     return amounts
 
 
