@@ -43,6 +43,10 @@ class Reasoner:
     def worlds(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Worlds:
         """The twin for these interventions, in which `goals`, and no others, may be asked."""
         with stage("transform") as report:
+            if self.options.estimate or self.options.engine == "sample":
+                # Samples follow the numbers of the gates, which must therefore owe nothing to earlier questions.
+                self._native.drop()
+                self._search.drop()
             self._refuse_generated_names(goals)
             twin = self._twin(interventions, goals)
             grounder = self._grounder(twin, goals)
@@ -77,8 +81,8 @@ class Reasoner:
         if self.options.shortcuts:
             native = self._native.get()
             native.enter(twin)
-            asked = (each for goal in goals for each in (goal, asked_for_instances(goal)))
-            if native.accepts(Goal(twin.place(*goal), goal.span) for goal in dict.fromkeys(asked)):
+            # Whoever can list the instances of an atom can also negate it.
+            if native.accepts(Goal(twin.place(*asked_for_instances(goal)), goal.span) for goal in goals):
                 return native
         search = self._search.get()
         search.enter(twin)
@@ -127,6 +131,9 @@ class _Kept(Generic[Kind]):
             self._grounder = self._make()
             self._size = self._largest_growth = 0
         return self._grounder
+
+    def drop(self) -> None:
+        self._grounder = None
 
 
 def _check_weights(program: Program) -> bool:

@@ -59,7 +59,7 @@ class Native:
             return False
         try:
             for goal in goals:
-                self._linker.question(goal)
+                self._linker.entry(goal)
         except Unsupported:
             return False
         return True
@@ -86,8 +86,8 @@ class Native:
         return Native(self._model, self._options, Tracer)
 
     def _rows(self, goal: Goal) -> tuple[list[Var], list[Row]]:
-        request, own = self._linker.question(goal)
+        request, own = self._linker.entry(goal)
         try:
-            return own, self._tabler.rows(*request)
+            return own, self._tabler.rows(request)
         except Error as error:
             raise error.locate(goal.span) from None

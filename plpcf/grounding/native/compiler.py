@@ -22,7 +22,7 @@ from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
 from plpcf.grounding.native.expressions import Arithmetic, Calculator
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, call_of
 from plpcf.grounding.native.scope import Failure, Scope
-from plpcf.grounding.native.services import Services
+from plpcf.grounding.native.services import Draw, Services
 from plpcf.grounding.native.values import Store, Value
 from plpcf.syntax import builtins
 from plpcf.syntax.arithmetic import COMPARISONS
@@ -45,6 +45,8 @@ class Environment(Protocol):
 
     def defines(self, atom: Struct) -> bool: ...
 
+    def draw(self, goal: Term) -> Draw | None: ...
+
     def procedure(self, call: Call, caller: Procedure, span: Span) -> Procedure:
         """The procedure of one of the model's predicates."""
 
@@ -52,10 +54,10 @@ class Environment(Protocol):
         """A procedure of its own for a part of a body."""
 
 
-def add_rule(procedure: Procedure, position: int, clause: Clause, head: int, environment: Environment) -> None:
+def add_rule(procedure: Procedure, clause: Clause, head: int, environment: Environment) -> None:
     """Compile one head of a clause. Raises `Unsupported` if an answer or a goal may not be ground enough."""
     try:
-        _Compiler(procedure, clause, environment).compile(position, head)
+        _Compiler(procedure, clause, environment).compile(head)
     except Failure:
         return
 
@@ -71,20 +73,19 @@ class _Compiler:
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._gates: list[str] = []
 
-    def compile(self, position: int, head: int) -> None:
+    def compile(self, head: int) -> None:
         code, scope, pattern = self._code, self._scope, self._procedure.pattern
         inputs = [scope.bind(slot) for slot in pattern.inputs]
         required = self._unify_head(self._clause.heads[head])
         while self._later:
             self._goal(scope.resolved(self._later.pop()))
         if self._clause.weights:
-            chooser = self._services.chooser(self._clause)
-            binding = self._values(map(scope.resolved, chooser.variables))
-            self._gates.append(code.assign(f"{code.constant(chooser.leaf)}({binding}, {code.constant(head)})"))
+            own = variables(*self._clause.heads, *self._clause.weights)
+            self._choose(Draw(self._clause, head, {variable: scope.resolved(variable) for variable in own}))
         outputs = self._values(map(scope.resolved, pattern.outputs))
         gates = self._gates or [str(ALWAYS)]
         code.write(f"prove(table, {outputs}, {gates[0] if len(gates) == 1 else f'conjoin({as_tuple(gates)})'})")
-        rule = Rule(position, code.function(inputs), code.constants, self._clause.span)
+        rule = Rule(self._procedure.size, code.function(inputs), code.constants, self._clause.span)
         self._procedure.add(rule, tuple(required), tuple(required.values()))
 
     def _unify_head(self, head: Struct) -> dict[int, Value]:
@@ -106,7 +107,9 @@ class _Compiler:
     def _goal(self, goal: Term) -> None:
         if type(goal) is not Struct:
             raise Unsupported(f"{key(goal)} is not known to be a goal", self._clause.span)
-        if self._environment.defines(goal):
+        if (draw := self._environment.draw(goal)) and not self._scope.unbound(goal):
+            self._choose(draw)
+        elif self._environment.defines(goal):
             self._call(*self._link(goal, self._scope.unbound(goal), self._is_ordered))
         elif is_control(goal) and goal.name == AND:
             self._later += reversed(goal.args)
@@ -114,6 +117,16 @@ class _Compiler:
             self._call(*self._link(goal, self._needed(goal), self._is_ordered))
         else:
             self._other(goal)
+
+    def _choose(self, draw: Draw) -> None:
+        code = self._code
+        if draw.bindings:
+            chooser = self._services.chooser(draw.clause)
+            binding = self._values(draw.bindings[variable] for variable in chooser.variables)
+            leaf = f"{code.constant(chooser.leaf)}({binding}, {code.constant(draw.head)})"
+        else:
+            leaf = f"{code.constant(self._services.leaf)}({code.constant(draw)})"
+        self._gates.append(code.assign(leaf))
 
     def _other(self, goal: Struct) -> None:
         scope, services = self._scope, self._services
@@ -210,7 +223,8 @@ class _Compiler:
     def _look_up(self, procedure: Procedure, call: Call, result: str) -> tuple[str, str]:
         """Set `result` to what is known of a call, and else have it run. Returns code for its table and its request."""
         code = self._code
-        known, request = code.constant(procedure.known), f"({code.constant(procedure)}, inputs)"
+        known = code.constant(procedure.gates if procedure.is_closed else procedure.rows)
+        request = f"({code.constant(procedure)}, inputs)"
         code.write(f"inputs = {self._values(call.inputs)}", f"{result} = {known}.get(inputs)")
         code.write(f"if {result} is None:", f"    yield {request}")
         return known, request

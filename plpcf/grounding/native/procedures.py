@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
@@ -30,6 +30,11 @@ class Pattern(NamedTuple):
     outputs: tuple[Var, ...]
     # Whether it lists each proof in Prolog's order, as findall needs, rather than each distinct answer.
     is_ordered: bool = False
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether a call comes to a single gate."""
+        return not self.outputs and not self.is_ordered
 
 
 class Call(NamedTuple):
@@ -73,23 +78,26 @@ class Rule(NamedTuple):
 
     position: int
     run: Callable[..., Iterable[Request]]
-    constants: Sequence[object]
+    constants: object
     span: Span
 
 
 class Procedure:
-    __slots__ = ("pattern", "is_closed", "known", "_general", "_indexes")
+    __slots__ = ("pattern", "is_closed", "gates", "rows", "size", "_general", "_indexes")
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
-        self.is_closed = not pattern.outputs and not pattern.is_ordered
-        # For the inputs of each finished call: its gate if the procedure is closed, and otherwise its rows.
-        self.known: dict[Values, Gate | list[Row]] = {}
+        self.is_closed = pattern.is_closed
+        # What each finished call has come to, by its inputs: a gate if the procedure is closed, and otherwise rows.
+        self.gates: dict[Values, Gate] = {}
+        self.rows: dict[Values, list[Row]] = {}
+        self.size = 0
         self._general: list[Rule] = []
         self._indexes: dict[tuple[int, ...], tuple[itemgetter[object], dict[object, list[Rule]]]] = {}
 
     def add(self, rule: Rule, positions: tuple[int, ...], values: Values) -> None:
         """Add a rule that only applies where the inputs at these positions have these values."""
+        self.size += 1
         if not positions:
             self._general.append(rule)
             return

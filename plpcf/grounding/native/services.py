@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate, Origin
 from plpcf.circuit.weights import distribution
@@ -13,20 +14,29 @@ from plpcf.grounding.native.values import Functor, Store, Value, Values
 from plpcf.grounding.sublists import sublists
 from plpcf.syntax.builtins import RELATIONS, Relation, Test
 from plpcf.syntax.terms import LIST, NIL, Clause, Struct, Term, Var, is_ground, variables
-from plpcf.syntax.unify import Bindings, match, substitute
+from plpcf.syntax.unify import Bindings, match, substitute, substitution
 
 _CELL = Functor(LIST, 2, 0)
 _ANY = Var("_")
 
 
+class Draw(NamedTuple):
+    """A clause with weights picks one of its heads."""
+
+    clause: Clause
+    head: int
+    bindings: Bindings  # What stands for the clause's variables.
+
+
 class Chooser:
-    """The choices of one clause with weights: one for each binding of its variables."""
+    """The choices of a clause with weights and variables: one for each binding of those."""
 
     def __init__(self, clause: Clause, circuit: Circuit, store: Store) -> None:
         self._clause, self._circuit, self._store = clause, circuit, store
         self.variables = variables(*clause.heads, *clause.weights)
-        self._is_fixed = all(map(is_ground, clause.weights))
         self._choices: dict[Values, int] = {}
+        self._annotations = [substitution(weight, self.variables) for weight in clause.weights]
+        self._fixed = distribution(clause.weights, clause.span) if all(map(is_ground, clause.weights)) else None
 
     def leaf(self, binding: Values, head: int) -> Gate:
         choice = self._choices.get(binding)
@@ -36,11 +46,8 @@ class Chooser:
 
     def _choice(self, binding: tuple[Term, ...]) -> int:
         clause = self._clause
-        annotations = clause.weights
-        if not self._is_fixed:
-            bindings = dict(zip(self.variables, binding, strict=True))
-            annotations = tuple([substitute(weight, bindings) for weight in annotations])
-        return self._circuit.choice(distribution(annotations, clause.span), None, Origin(clause, binding))
+        weights = self._fixed or distribution(tuple([filled(binding) for filled in self._annotations]), clause.span)
+        return self._circuit.choice(weights, None, Origin(clause, binding))
 
 
 class BuiltinCall:
@@ -85,6 +92,15 @@ class Services:
         if clause.heads[0] not in self._choosers:
             self._choosers[clause.heads[0]] = Chooser(clause, self._circuit, self._store)
         return self._choosers[clause.heads[0]]
+
+    def leaf(self, draw: Draw) -> Gate:
+        """The gate of a draw whose bindings are ground."""
+        clause, head, bindings = draw
+        if not bindings:
+            choice = self._circuit.choice(distribution(clause.weights, clause.span), clause.heads[0], Origin(clause))
+            return self._circuit.leaf(choice, head)
+        chooser = self.chooser(clause)
+        return chooser.leaf(self._store.values([bindings[variable] for variable in chooser.variables]), head)
 
     def builtin(self, goal: Struct, inputs: list[Var], outputs: list[Var]) -> BuiltinCall:
         return BuiltinCall(goal, inputs, outputs, self._store, self._budget)

@@ -68,6 +68,8 @@ class Consumer:
 
 
 class Tabler:
+    sees_every_call = False  # Otherwise a rule makes its choice without a call.
+
     def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
         self.circuit, self.cycles, self.store, self.budget = circuit, cycles, store, budget
         self.generated: Container[str] = ()  # The predicates that an error must not name.
@@ -77,16 +79,15 @@ class Tabler:
         self._leaders: list[int] = []  # Where each set of calls that are known to need one another begins.
         self._agenda: list[Consumer] = []  # Those that may have answers to catch up with.
 
-    def rows(self, procedure: Procedure, inputs: Values) -> list[Row]:
-        if inputs not in procedure.known:
-            try:
-                self._run((procedure, inputs))
-            finally:
-                self._unfinished, self._by_request, self._leaders, self._agenda = [], {}, [], []
-        found = procedure.known[inputs]
-        if isinstance(found, list):
+    def rows(self, request: Request) -> list[Row]:
+        if (found := _finished(request)) is not None:
             return found
-        return [] if found == NEVER else [((), found)]
+        try:
+            self._run(request)
+        except BaseException:
+            self._unfinished, self._by_request, self._leaders, self._agenda = [], {}, [], []
+            raise
+        return _finished(request) or []
 
     # What rules call.
 
@@ -122,10 +123,8 @@ class Tabler:
 
     def collect(self, gather: Callable[..., list[Row]], request: Request, *arguments: object) -> list[Row]:
         """What a goal such as findall makes of all the answers to a call."""
-        procedure, inputs = request
-        if inputs not in procedure.known:
+        if (rows := _finished(request)) is None:
             raise Error("this goal depends on its own solutions: a cycle through findall or its kin")
-        rows = self.rows(procedure, inputs)
         self.budget.spend(len(rows))
         return gather(rows, *arguments)
 
@@ -210,9 +209,9 @@ class Tabler:
     def _finish(self, table: Table) -> None:
         procedure, proofs = table.procedure, table.proofs
         if procedure.is_closed and len(proofs) < 2:
-            procedure.known[table.inputs] = proofs[0][1] if proofs else NEVER
+            procedure.gates[table.inputs] = proofs[0][1] if proofs else NEVER
         elif procedure.pattern.is_ordered or len(proofs) < 2:
-            procedure.known[table.inputs] = proofs
+            procedure.rows[table.inputs] = proofs
         else:
             self._keep(table, self._definitions(table))
 
@@ -233,9 +232,9 @@ class Tabler:
 
     def _keep(self, table: Table, gates: dict[Values, Gate]) -> None:
         if table.procedure.is_closed:
-            table.procedure.known[table.inputs] = gates.get((), NEVER)
+            table.procedure.gates[table.inputs] = gates.get((), NEVER)
         else:
-            table.procedure.known[table.inputs] = [row for row in gates.items() if row[1] != NEVER]
+            table.procedure.rows[table.inputs] = [row for row in gates.items() if row[1] != NEVER]
 
     def _written(self, table: Table, outputs: Values) -> tuple[Struct, Span] | None:
         """An answer as the user knows it, for the message about a negative cycle."""
@@ -249,6 +248,13 @@ class Tabler:
         pattern = procedure.pattern
         terms = self.store.terms(inputs + outputs)
         return instance(pattern.atom, dict(zip(pattern.inputs + pattern.outputs, terms, strict=True)))
+
+
+def _finished(request: Request) -> list[Row] | None:
+    procedure, inputs = request
+    if (gate := procedure.gates.get(inputs)) is None:
+        return procedure.rows.get(inputs)
+    return [] if gate == NEVER else [((), gate)]
 
 
 def merged(rows: list[Row], circuit: Circuit) -> dict[Values, Gate]:

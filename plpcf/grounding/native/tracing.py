@@ -47,6 +47,8 @@ def _answers_of(gates: Iterable[Gate]) -> list[Answer]:
 
 
 class Tracer(Tabler):
+    sees_every_call = True
+
     def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
         super().__init__(circuit, cycles, store, budget)
         self._uses: dict[Answer, list[Answer]] = {}
@@ -113,8 +115,7 @@ class Tracer(Tabler):
         def labelled(outputs: Values, gate: Gate) -> Gate:
             return gate if gate == NEVER else _traced(abs(gate), [Answer(procedure, inputs, outputs)])
 
-        found = procedure.known[inputs]
-        if isinstance(found, list):
-            procedure.known[inputs] = [(outputs, labelled(outputs, gate)) for outputs, gate in found]
+        if procedure.is_closed:
+            procedure.gates[inputs] = labelled((), procedure.gates[inputs])
         else:
-            procedure.known[inputs] = labelled((), found)
+            procedure.rows[inputs] = [(outputs, labelled(outputs, gate)) for outputs, gate in procedure.rows[inputs]]

@@ -1,0 +1,51 @@
+"""A ground clause runs at most once, so it is not worth compiling. Its rule reads a list of literals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from plpcf.circuit.gates import ALWAYS, NEVER
+from plpcf.grounding.native.procedures import Request
+from plpcf.grounding.native.services import Draw, Services
+from plpcf.grounding.native.tabling import Table, Tabler
+from plpcf.grounding.native.values import Values
+
+
+class Literal(NamedTuple):
+    request: Request
+    is_negated: bool
+
+
+class GroundClause(NamedTuple):
+    outputs: Values
+    literals: list[Literal]
+    draw: Draw | None  # A choice that must also fall its way.
+
+
+class Interpreter:
+    def __init__(self, tabler: Tabler, services: Services) -> None:
+        self._tabler, self._services = tabler, services
+
+    def run(self, clause: GroundClause, _: Values, table: Table) -> Iterator[Request]:
+        """It never waits for an unfinished call, since the goals after that one are the same whatever it gives."""
+        outputs, literals, draw = clause
+        tabler, gates = self._tabler, []
+        for request, is_negated in literals:
+            procedure, inputs = request
+            gate = procedure.gates.get(inputs)
+            if gate is None:
+                yield request
+                gate = procedure.gates.get(inputs)
+            if gate is None:
+                gate = tabler.deny(request) if is_negated else tabler.assume(request)
+            elif is_negated:
+                gate = -gate
+            if gate == NEVER:
+                return
+            gates.append(gate)
+        if draw:
+            gates.append(self._services.leaf(draw))
+        gate = ALWAYS if not gates else gates[0] if len(gates) == 1 else tabler.conjoin(gates)
+        if gate != NEVER:
+            table.proofs.append((outputs, gate))
