@@ -58,9 +58,17 @@ class Worlds:
         return self._grounder.network(Goal(self.twin.place(*goal), goal.span))
 
 
+def is_general(instance: Term) -> bool:
+    """Whether one of `Worlds.instances` has a variable, and so stands for many."""
+    return bool(free_variables(_atom_if_negated(instance)))
+
+
+def _atom_if_negated(goal: Term) -> Term:
+    if matches(goal, NOT, 1) and type(goal.args[0]) is Struct and goal.args[0].name not in CONTROL:
+        return goal.args[0]
+    return goal
+
+
 def asked_for_instances(goal: Goal) -> Goal:
     """The atom of a negated atom, and any other goal itself."""
-    term, span = goal
-    if matches(term, NOT, 1) and type(term.args[0]) is Struct and term.args[0].name not in CONTROL:
-        return Goal(term.args[0], span)
-    return goal
+    return Goal(_atom_if_negated(goal.term), goal.span)

@@ -93,24 +93,6 @@ class Targets:
                 raise _conflict(shared, pattern, other)
 
 
-class Guard:
-    """Stands at the end of a clause whose head has `rivals` among its instances, to keep it from proving them."""
-
-    def __init__(self, targets: Targets, rivals: list[Intervention], span: Span) -> None:
-        self.rivals = rivals
-        self._targets = targets
-        self._rival_targets = {rival.target for rival in rivals}
-        self._span = span
-
-    def blockers(self, answer: Struct) -> list[Intervention]:
-        found = [other for other in self._targets.overlapping(answer) if other.target in self._rival_targets]
-        if found and not any(subsumes(other.target, answer) for other in found):
-            target = key(found[0].target)
-            message = f"this clause answers {key(answer)} unbound, which cannot be told from the target {target}"
-            raise Error(message, self._span, "bind its variables in the clause, or before it is called")
-        return found
-
-
 def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
     groups = defaultdict(list)
     for intervention in interventions:

@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
-from plpcf.base.errors import Error, Span
+from plpcf.base.errors import Span
 from plpcf.syntax.goals import META, atoms, is_control
-from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, NOT, OR, Clause, Signature, Struct, Term, Var, is_ground, variables
 from plpcf.transform.interventions import Intervention
 from plpcf.transform.program import Program, atom_of
@@ -21,23 +20,6 @@ _LOOK_AT_VARIABLES = frozenset(
     (NOT, "\\=", "==", "\\==", "@<", "@>", "@=<", "@>=", "compare")
     + ("var", "nonvar", "ground", "atom", "atomic", "number", "integer", "float", "compound", "is_list")
 ) | {name for name, _ in META if not name.startswith("call")}
-
-
-class MustBeBound:
-    """Stands at the start of a target's clause, as a guard that never blocks but may refuse."""
-
-    rivals: Sequence[Intervention] = ()
-
-    def __init__(self, intervention: Intervention, use: Span) -> None:
-        self._intervention, self._use = intervention, use
-
-    def blockers(self, call: Struct) -> list[Intervention]:
-        if is_ground(call):
-            return []
-        target = self._intervention.target
-        message = f"the target {key(target)} matches any term, so it leaves a variable unbound where that matters"
-        hint = f"list the targets with a rule, as in do({target.name}(X)) :- person(X)., or bind the variable first"
-        raise Error(message, self._use, hint)
 
 
 def risky_uses(program: Program, interventions: Sequence[Intervention], asked: Sequence[Term]) -> dict[Struct, Span]:
