@@ -45,8 +45,6 @@ def unquote(text: str) -> str:
 def quote(text: str, mark: str = "'") -> str:
     for letter in ("\\", "n", "t", "r", mark):
         text = text.replace(_ESCAPES[letter], "\\" + letter)
-    if text.endswith("\\"):  # ProbLog takes any quote after a backslash to be escaped.
-        text = text[:-2] + "\\u005c"
     return mark + text + mark
 
 

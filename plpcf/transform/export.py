@@ -12,7 +12,7 @@ from plpcf.base.errors import Error, Span
 from plpcf.syntax.builtins import REDEFINABLE, RELATIONS, TESTS
 from plpcf.syntax.files import file_name
 from plpcf.syntax.goals import atoms, free_variables, has_totals, map_atoms
-from plpcf.syntax.printer import show_clause, show_signature
+from plpcf.syntax.printer import show_for_problog, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
@@ -93,7 +93,7 @@ class _Writer:
             "The actual world.": self._lines([*model.directives, *shared]),
             f"The what-if worlds, in which a' is written a{self._suffix}.": self._lines(primed),
             "The question.": self._lines(itertools.chain(*observed, *asked.values())),
-            "Counts and sums.": [show_clause(_with_names(clause)) for clause in self._plain.helpers],
+            "Counts and sums.": [show_for_problog(_with_names(clause)) for clause in self._plain.helpers],
         }
         text = "\n".join(line for title, lines in sections.items() if lines for line in (f"% {title}", *lines, ""))
         return Listing(text, {term: clauses[-1].heads[0].args[0] for term, clauses in asked.items()})
@@ -116,7 +116,7 @@ class _Writer:
     def _line(self, clause: Clause) -> str:
         body = [self._unprimed(part, clause.span) for goal in clause.body for part in self._unguarded(goal)]
         unprimed = clause._replace(heads=tuple(map(self._renamed, clause.heads)), body=tuple(body))
-        return show_clause(_with_names(self._plain.clause(unprimed)))
+        return show_for_problog(_with_names(self._plain.clause(unprimed)))
 
     def _unprimed(self, goal: Term, span: Span) -> Term:
         def unprimed(atom: Struct) -> Struct:
@@ -159,7 +159,6 @@ def _with_names(clause: Clause) -> Clause:
     names = (name for number in itertools.count(1) if (name := Var(f"_V{number}")) not in uses)
     in_body = set(variables(*clause.body))
     anonymous = [variable for variable in uses if variable.name.startswith("_#")]
-    bindings: dict[Var, Term] = {
-        variable: next(names) for variable in anonymous if uses[variable] > 1 or variable in in_body
-    }
-    return clause_instance(clause, bindings)
+    foreign = [variable for variable in uses if not variable.name.isascii()]  # ProbLog knows few other letters.
+    renamed = [variable for variable in anonymous if uses[variable] > 1 or variable in in_body] + foreign
+    return clause_instance(clause, dict(zip(renamed, names, strict=False)))

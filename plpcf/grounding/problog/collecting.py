@@ -11,10 +11,10 @@ from problog.engine_builtin import check_mode
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.grounding import totals
-from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_problog, to_problog
+from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_problog
 from plpcf.grounding.problog.proofs import Answer, Proof, Step, derivations
 from plpcf.grounding.problog.tabling import TablingEngine
-from plpcf.grounding.problog.unification import Arguments, renamed, unified
+from plpcf.grounding.problog.unification import Arguments, Running, renamed, unified
 from plpcf.grounding.sublists import sublists
 from plpcf.syntax.terms import Signature
 from plpcf.transform.counting import PROOF, TOTAL
@@ -85,9 +85,9 @@ class Collectors:
         answers = self.answers(item, goal, **call)
         by_proof = from_problog(each) == PROOF
         found = self.in_order(answers) if by_proof else [(answer, answer.gates[0]) for answer in answers]
-        items = [(from_problog(answer.values[0]), gate) for answer, gate in found]
+        items = [(from_problog(*renamed(answer.values[:1])), gate) for answer, gate in found]
         results = totals.solve(self._circuit, items, from_problog(task), from_problog(result))
-        return self._solutions(args, [Member(to_problog(term), gate) for term, gate in results], answers)
+        return self._solutions(args, [Member(Running().term(term), gate) for term, gate in results], answers)
 
     def _all(self, args: Arguments, shortest: int, call: Call) -> Solutions:
         answers = self.answers(args[0], args[1], **call)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from plpcf.base.errors import Error
-from plpcf.grounding.problog.convert import ProblogTerm, from_problog, to_problog
-from plpcf.grounding.problog.unification import Arguments, Bindings, Renaming, unified
+from plpcf.grounding.problog.convert import ProblogTerm, from_problog
+from plpcf.grounding.problog.unification import Arguments, Bindings, Running, unified
 from plpcf.syntax import builtins
-from plpcf.syntax.terms import Signature, Term, Var
+from plpcf.syntax.terms import Signature, Term
 
 _STEPS_PER_SOLUTION = 5  # What it takes at least to build a solution and to try it.
 
@@ -41,15 +41,9 @@ def _relation(relation: builtins.Relation, afford: Callable[[int], None]) -> Cal
 
 
 def _unified(args: Arguments, given: tuple[Term, ...], solution: tuple[Term, ...]) -> list[Arguments]:
-    new = Renaming()
-
-    def running(variable: Var) -> int:
-        """`from_problog` has named each variable of the call after its number."""
-        number = variable.name.removeprefix("_#")
-        return int(number) if number[0] == "-" else new[variable]
-
+    running = Running()
     computed = [
-        (argument, to_problog(after, running))
+        (argument, running.term(after))
         for argument, before, after in zip(args, given, solution, strict=True)
         if after is not before
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from problog import get_evaluatable
 from problog.engine import DefaultEngine
 from problog.engine_builtin import list_elements
 from problog.errors import InconsistentEvidenceError, ProbLogError
-from problog.evaluator import SemiringProbability
+from problog.evaluator import SemiringLogProbability
+from problog.formula import LogicFormula
+from problog.logic import Term as ProblogAtom
 from problog.program import LogicProgram, PrologFile, PrologString
 
 from plpcf.base.errors import Error, Source
@@ -23,7 +26,7 @@ from plpcf.syntax.terms import Term
 
 class Verdict(NamedTuple):
     answers: dict[Term, float]
-    evidence: float
+    evidence: Decimal
 
 
 def program_of(text: str) -> LogicProgram:
@@ -46,9 +49,9 @@ def run(text: str, allow_python: bool) -> Verdict:
         load = engine.get_builtin(engine.get_builtins()[f"{name}/{arity}"])
         engine.add_builtin(name, arity, _checked(load, name, allow_python))
     try:
-        formula = get_evaluatable().create_from(engine.ground_all(program_of(text)))
-        answers = formula.evaluate()
-        evidence = formula.get_evaluator(SemiringProbability()).evaluate_evidence() if any(formula.evidence()) else 1.0
+        ground = engine.ground_all(program_of(text))
+        answers = get_evaluatable().create_from(ground).evaluate()
+        evidence = _probability_of_evidence(ground)
     except InconsistentEvidenceError:
         raise Error(
             "the evidence is impossible, says ProbLog", None, "without -k problog, the clash is named"
@@ -59,6 +62,28 @@ def run(text: str, allow_python: bool) -> Verdict:
         message = fault.base_message if isinstance(fault, ProbLogError) else f"{type(fault).__name__}: {fault}"
         raise Error(f"ProbLog cannot run the twin program: {message}", None, "plpcf twin prints it") from None
     return Verdict({from_problog(term, _unquoted): float(value) for term, value in answers.items()}, evidence)
+
+
+class _Logarithms(SemiringLogProbability):
+    """Long evidence is too unlikely for a float."""
+
+    def result_in_domain(self, a: float) -> bool:
+        return a <= 1e-9
+
+    def result(self, a: float, formula: object = None) -> float:
+        return a
+
+
+def _probability_of_evidence(ground: LogicFormula) -> Decimal:
+    """It is asked as a query, since ProbLog does not keep it. That uses up the ground program."""
+    observations = [node for _, node in ground.evidence()]
+    ground.clear_evidence()
+    ground.clear_queries()
+    if not observations or (node := ground.add_and(observations)) == ground.TRUE:
+        return Decimal(1)
+    ground.add_query(ProblogAtom("evidence"), node)
+    (logarithm,) = get_evaluatable().create_from(ground).evaluate(semiring=_Logarithms()).values()
+    return Decimal(logarithm).exp()
 
 
 def _checked(load: Callable[..., object], name: str, allow_python: bool) -> Callable[..., object]:

@@ -17,7 +17,8 @@ from problog.eval_nodes import complete
 from problog.logic import Term
 
 from plpcf.base.errors import Error
-from plpcf.grounding.problog.convert import Call, ProblogTerm
+from plpcf.grounding.problog.convert import Call, ProblogTerm, to_problog
+from plpcf.syntax import terms as ours
 
 Arguments: TypeAlias = tuple[ProblogTerm, ...]
 Context: TypeAlias = list[ProblogTerm]
@@ -88,6 +89,20 @@ class Renaming(dict[object, int]):
     def __missing__(self, variable: object) -> int:
         new = next(_new_variables)
         return new if variable is None else self.setdefault(variable, new)
+
+
+class Running:
+    """Takes terms back into a running call. `from_problog` has named the call's variables after their numbers."""
+
+    def __init__(self) -> None:
+        self._new = Renaming()
+
+    def term(self, term: ours.Term) -> ProblogTerm:
+        return to_problog(term, self._variable)
+
+    def _variable(self, variable: ours.Var) -> int:
+        number = variable.name.removeprefix("_#")
+        return int(number) if number[0] == "-" else self._new[variable]
 
 
 def renamed(terms: Iterable[ProblogTerm]) -> list[ProblogTerm]:
