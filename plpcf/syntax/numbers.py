@@ -19,6 +19,7 @@ Number: TypeAlias = "int | Fraction | float"
 
 _SHOWN_DECIMALS = 15  # As in ProbLog, so that both name an answer alike.
 _MAX_EXACT_BITS = 512
+_DOUBLES_EXPONENT = 996  # 2 to this power is about 1e300.
 PRECISE = decimal.Context(prec=40)
 _AS_DOUBLE = decimal.Context(prec=17)
 
@@ -60,15 +61,18 @@ def as_term(value: Number) -> Term:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _real(numerator: int, denominator: int) -> Real:
-    value = Fraction(shortened(Fraction(numerator, denominator)))
+    value = Fraction(numerator, denominator)
+    if denominator.bit_length() > _MAX_EXACT_BITS:
+        value = Fraction(shortened(value))
     return Real(_computed(_digits(value), value))
 
 
 def _digits(value: Fraction) -> Decimal:
     """The nearest double, rounded to 15 decimals unless that would lose a small number."""
-    if value and not 1e-300 < abs(value) < 1e300:
+    numerator, denominator = value.as_integer_ratio()
+    if abs(numerator.bit_length() - denominator.bit_length()) > _DOUBLES_EXPONENT:
         return as_decimal(value, _AS_DOUBLE).normalize(_AS_DOUBLE)
-    double = float(value)
+    double = numerator / denominator
     rounded = round(double, _SHOWN_DECIMALS)
     return Decimal(repr(rounded if math.isclose(rounded, double, rel_tol=1e-12) else double))
 

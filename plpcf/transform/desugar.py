@@ -26,12 +26,15 @@ from plpcf.syntax.terms import (
     matches,
     subterms,
 )
+from plpcf.transform.assignments import read_assignments
+from plpcf.transform.capitals import quote_capitals
 from plpcf.transform.control import CUT, without_conditionals, without_cuts
 from plpcf.transform.cplint import refuse_distributional_clauses, with_annotations, without_cplint_directives
 from plpcf.transform.idle import refuse_idle_directives, refuse_idle_heads
 from plpcf.transform.library import with_library
 from plpcf.transform.mechanisms import expand_mechanisms
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.stray import refuse_stray_facts
 
 _QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2), ("do", 1), ("do", 2)}
 _DECLARATIONS = {
@@ -64,8 +67,9 @@ def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
         program = program.rewritten(with_annotations(program.clauses, by_head=is_sampler))
     program = with_library(program, is_cplint)
     refuse_idle_heads(program)
-    program = _spelt_out(program)
-    program = _with_called_questions(expand_mechanisms(program))
+    program = read_assignments(quote_capitals(expand_mechanisms(program)))
+    program = _with_called_questions(_spelt_out(program))
+    refuse_stray_facts(program)
     refuse_idle_directives(program)
     _check_comparisons(program)
     return program
