@@ -10,6 +10,7 @@ from plpcf.base.errors import Error, did_you_mean
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
+from plpcf.grounding.worlds import is_general
 from plpcf.questions import arguments, quantities
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.arguments import Literals
@@ -19,7 +20,8 @@ from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import FUNCTIONS
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links
+from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links, matches
+from plpcf.syntax.unify import subsumes
 
 _REMEMBERED = 32
 _EVIDENCE = "the evidence"  # No row can have this name.
@@ -181,17 +183,20 @@ def _instances(session: Session, measure: Measure, group: list[Goal]) -> list[tu
     found = [measure.worlds.instances(goal) for goal in group]
     if len(group) == 1 or is_ground(group[0].term):
         return [row for rows in found for row in rows]
-    actual = dict.fromkeys(
-        session.resolver.within(term, 0)
-        for goal, rows in zip(group, found, strict=True)
-        for term, _ in rows
-        if term != goal.term
-    )
-    gates = {term: gate for rows in found for term, gate in rows}
-    absent = -NEVER if type(group[0].term) is Struct and group[0].term.name == "\\+" else NEVER
+    # A goal that has no instances comes back as it was asked.
+    listed = {term: gate for goal, rows in zip(group, found, strict=True) for term, gate in rows if term != goal.term}
+    general = {term: gate for term, gate in listed.items() if is_general(term)}
+    absent = ALWAYS if matches(group[0].term, NOT, 1) else NEVER
     worlds = [max(atom.world for atom in atoms([goal.term], session.program.definitions)) for goal in group]
-    terms = [session.resolver.within(term, world) for term in actual for world in worlds]
-    return [(term, gates.get(term, absent)) for term in terms] or list(gates.items())
+    rows = []
+    for actual in dict.fromkeys(session.resolver.within(term, 0) for term in listed):
+        for term in (session.resolver.within(actual, world) for world in worlds):
+            covering = (gate for pattern, gate in general.items() if subsumes(pattern, term))
+            if gate := listed.get(term) or next(covering, None):
+                rows.append((term, gate))
+            elif not is_general(term):  # Where one with a variable does not hold, some of its instances may.
+                rows.append((term, absent))
+    return rows or [row for rows in found for row in rows]
 
 
 def _formula(session: Session, formula: Struct, asked: Goal, setting: Setting) -> Question:
