@@ -9,7 +9,7 @@ from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error, did_you_mean
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import NEVER, Gate
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.grounding.worlds import is_general
 from plpcf.questions import arguments, quantities
 from plpcf.questions.alternatives import check_disjunctions
