@@ -17,7 +17,6 @@ from plpcf.base.figures import Estimate, Figure, plain
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.circuit.simplify import Problem
 from plpcf.engines.sampling import margins
 from plpcf.engines.sampling.abduction import Abduction
 from plpcf.engines.sampling.coins import Runners
@@ -25,16 +24,14 @@ from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
 from plpcf.engines.sampling.particles import Collapse
 from plpcf.engines.sampling.poll import Poll
 from plpcf.engines.sampling.pool import Pool
-from plpcf.engines.sampling.propagation import Impossible, propagate
+from plpcf.engines.sampling.propagation import Impossible
 from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.exact import ExactMeasure
 from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
+from plpcf.questions.quick import QuickMeasure
 from plpcf.questions.races import Race, choices_under, races
 from plpcf.syntax.terms import Term
 
-# What an exact answer may take, in the nodes of a diagram: about as long as the samples would.
-_EFFORT, _EFFORT_PER_NODE = 600_000, 10
 _RARE_CONDITION = 0.02  # One that holds less often is met like evidence, with samples of its own.
 _EVIDENCE = object()  # The value of the evidence's probability, while that is not known.
 _ADVICE = "it may be impossible; if not, observe less, or observe its causes too"
@@ -45,7 +42,7 @@ class SampledMeasure(Measure):
 
     def __init__(self, worlds: Worlds, evidence: Evidence, options: Options) -> None:
         super().__init__(worlds, evidence, options)
-        self._quick = _QuickMeasure(worlds, evidence, options)
+        self._quick = QuickMeasure(worlds, evidence, options)
         self._is_exact = options.engine != "sample"  # So far.
         self._polls: dict[Gate, Poll] = {}  # By the condition that each takes as more evidence.
         self._racing: dict[int, Race] = {}
@@ -183,7 +180,7 @@ class SampledMeasure(Measure):
         try:
             yield
         except Impossible:
-            raise _Refuter(self.worlds, self.observations, self.options).impossibility() from None
+            self._quick.refuse_evidence()
         except Collapse as reason:
             span = next(iter(self.observations.values())).span if self.observations else None
             raise Error(
@@ -200,39 +197,6 @@ class SampledSemantics(Semantics):
 
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
         return SampledMeasure(worlds, evidence, self._options)
-
-
-class _QuickMeasure(ExactMeasure):
-    """Exact, or a `LimitError` soon."""
-
-    def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
-        effort = _EFFORT + _EFFORT_PER_NODE * len(self.circuit.nodes)
-        try:
-            return engines.weigh(Problem(self.circuit, evidence, gates), self.options, ring or self.ring, effort, True)
-        except engines.TooLarge as reason:
-            raise LimitError(str(reason)) from None
-
-
-class _Refuter(_QuickMeasure):
-    """Finds the observations that clash. Where propagation proves a clash, the model need not compile."""
-
-    def impossibility(self) -> Error:
-        self._by_propagation = self._is_refuted(self.evidence)
-        try:
-            self._require_possible(0)
-        except Error as error:
-            return error
-        raise AssertionError
-
-    def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
-        return [not self._is_refuted(evidence)] if self._by_propagation else super().weigh(evidence, gates, ring)
-
-    def _is_refuted(self, evidence: list[Gate]) -> bool:
-        try:
-            propagate(self.circuit, evidence, {})
-        except Impossible:
-            return True
-        return False
 
 
 class _SampledJoint(Joint):

@@ -23,16 +23,17 @@ from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.sampling.bits import WORD, Bits, chunks
 from plpcf.engines.sampling.coins import Coins, Runners, coins_for
+from plpcf.engines.sampling.effort import effort_for
 from plpcf.engines.sampling.particles import Particles
 from plpcf.engines.sampling.propagation import Impossible, Part, parts, propagate
 from plpcf.engines.sampling.rejection import Rejection
 from plpcf.engines.sampling.tape import choices_in, lay_out
 
 _COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
-_RARE = 1 / 300  # Below this, particles are quicker than rejection.
+# Below the first rate particles are quicker than rejection. Its independent samples are still worth a few seconds.
+_RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 1000, 10**9
 _SMALL_PART, _BUNDLE = 200, 2000  # Nodes. Small parts are compiled many at a time, to share the overhead.
 _LARGE_PART = 5000  # Even a failure to compile one takes longer than rejection would.
-_EFFORT, _EFFORT_PER_NODE = 500_000, 20
 _MOST_FAILURES = 4
 _FEW_KNOWN = 20  # Putting just these few constants into the queries would take longer than it saves.
 
@@ -86,11 +87,13 @@ class Abduction:
         with stage("abduction") as report:
             rejection = self._rejection(constraints)
             if rejection.rate < _COMMON:
-                rest = self._compile(parts(circuit, constraints), is_needed=rejection.rate < _RARE)
+                rest = self._compile(parts(circuit, constraints), is_needed=self._is_slow(rejection))
                 if len(rest) < len(constraints):
                     rejection, constraints = self._rejection(rest), rest
             self.is_exact = not constraints  # Whether `factor` is all.
-            self.source = Particles(rejection.tape, rejection.coins, self._rng) if rejection.rate < _RARE else rejection
+            self.source: Rejection | Particles = rejection
+            if self._is_slow(rejection):
+                self.source = Particles(rejection.tape, rejection.coins, self._rng)
             report(f"{len(self.exact_parts)} compiled parts, {len(constraints)} constraints by {self._method()}")
 
     def strengthened(self) -> Abduction:
@@ -115,6 +118,10 @@ class Abduction:
     def _weight(self, choice: int, value: int) -> Decimal:
         return engines.decimals(self.circuit.choices[choice])[value]
 
+    def _is_slow(self, rejection: Rejection) -> bool:
+        words = rejection.tape.size / self.options.precision**2 / WORD
+        return rejection.rate < _RARE and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
+
     def _method(self) -> str:
         return "particles" if isinstance(self.source, Particles) else "rejection"
 
@@ -135,14 +142,14 @@ class Abduction:
         failures = 0
         for bundle in _bundles(candidates):
             constraints = [gate for part in bundle for gate in part.constraints]
-            effort = _EFFORT + _EFFORT_PER_NODE * sum(part.size for part in bundle)
-            if failures >= _MOST_FAILURES or not self._add_exact_part(constraints, effort):
+            if failures >= _MOST_FAILURES or not self._add_exact_part(constraints):
                 failures += 1
                 left += constraints
         return left
 
-    def _add_exact_part(self, constraints: list[Gate], effort: int) -> bool:
+    def _add_exact_part(self, constraints: list[Gate]) -> bool:
         try:
+            effort = effort_for(self.circuit, constraints, self.options)
             compiled = engines.compile(Problem(self.circuit, constraints, []), self.options, effort=effort)
         except engines.TooLarge:
             return False

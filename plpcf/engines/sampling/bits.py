@@ -16,6 +16,7 @@ Floats: TypeAlias = NDArray[np.float64]
 WORD = 64
 ONES = np.uint64(2**WORD - 1)
 
+_FEW_PER_WORD = 12  # Up to this many samples are quicker to pick out one by one.
 _CACHED_WORDS = 1 << 15  # An array of this size, and a few like it, stay in the processor's cache.
 
 
@@ -68,10 +69,20 @@ def binary_sum(rows: Bits, amounts: Sequence[int]) -> list[Bits]:
 
 
 def take_samples(rows: Bits, samples: Indices) -> Bits:
-    """The rows with just these samples, which must fill whole words.
+    """The rows with just these samples, and then any bits that fill the last word."""
+    words = -(-len(samples) // WORD)
+    if len(samples) > _FEW_PER_WORD * rows.shape[1]:
+        return _take_many(rows, np.resize(samples, words * WORD))
+    taken = np.zeros((len(rows), words), np.uint64)
+    places, bits = samples >> 3, (1 << (samples & 7)).astype(np.uint8)
+    for chunk in chunks(len(rows), rows.shape[1]):
+        packed = np.packbits(rows[chunk].view(np.uint8).take(places, axis=1) & bits, axis=1, bitorder="little")
+        taken[chunk].view(np.uint8)[:, : packed.shape[1]] = packed
+    return taken
 
-    Each square of 64 rows and 64 samples is transposed, so that a sample moves 64 rows at a time.
-    """
+
+def _take_many(rows: Bits, samples: Indices) -> Bits:
+    """Each square of 64 rows and 64 samples is transposed, so that a sample moves 64 rows at a time."""
     height, width = rows.shape
     sources = (samples % WORD * width + samples // WORD).reshape(-1, WORD).T
     taken = np.empty((height, len(samples) // WORD), np.uint64)

@@ -56,9 +56,8 @@ class Rejection:
                 kept.append(hits)
             else:
                 samples = np.flatnonzero(unpack(hits))
-                size = math.ceil(len(samples) / WORD) * WORD
-                coins.append(take_samples(tried, np.resize(samples, size)))
-                kept.append(pack(np.arange(size) < len(samples)))
+                coins.append(take_samples(tried, samples))
+                kept.append(pack(np.arange(coins[-1].shape[1] * WORD) < len(samples)))
         return Draw(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
 
     def _runs(self, words: int) -> tuple[int, int]:
