@@ -26,6 +26,7 @@ _VALUE = Var("_#value")
 
 
 def listing(session: Session, setting: Setting, queries: Sequence[Goal]) -> Listing:
+    session.resolver.check_spelling(setting, queries)
     reasoner, (evidence, interventions) = session.coupled(setting, queries)
     program, goals = reasoner.program, [*evidence, *queries]
     if session.reasoner.is_partly_known:
