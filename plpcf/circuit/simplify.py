@@ -38,7 +38,7 @@ def reduction(problem: Problem, propagate: bool = True, free: Container[int] = (
     With `propagate`, a gate that the evidence forces is constant for its users, and its definition becomes evidence.
     """
     source, result = problem.circuit, Circuit()
-    forced = _forced(source, problem.evidence) if propagate else {}
+    forced = forced_by(source, problem.evidence) if propagate else {}
     leaves = _Leaves(source, result, forced, free)
     gates, evidence = {ALWAYS: ALWAYS, NEVER: NEVER}, []
     copies: dict[int, Gate] = {}  # Of the last cycle or threshold. Within a cycle, nothing is taken to be constant.
@@ -91,7 +91,8 @@ class _Leaves:
         return self._result.leaf(copy, possible.index(value)) if value in possible else NEVER
 
 
-def _forced(circuit: Circuit, evidence: Sequence[Gate]) -> dict[int, Gate]:
+def forced_by(circuit: Circuit, evidence: Sequence[Gate]) -> dict[int, Gate]:
+    """The nodes that the evidence settles, each with ALWAYS or NEVER."""
     forced: dict[int, Gate] = {ALWAYS: ALWAYS}
     pending = list(evidence)
     while pending:

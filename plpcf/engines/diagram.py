@@ -60,6 +60,11 @@ class Diagram:
         except DDMemoryError:
             raise TooLarge(f"the decision diagram needs more than {self.max_nodes:,} nodes") from None
 
+    @property
+    def built(self) -> int:
+        """How many gates have their function so far."""
+        return len(self._functions) // 2
+
     def functions(self, gates: Sequence[Gate]) -> list[Function]:
         functions, circuit = self._functions, self.circuit
         for node in circuit.cone(gate for gate in gates if gate not in functions):
