@@ -152,6 +152,3 @@ def _meant(name: str) -> str | None:
     words = re.findall(r"[^\W_]+", name.casefold())
     near = (found for word in words for found in difflib.get_close_matches(word, _SYNONYMS, n=1, cutoff=0.8))
     return None if words[-1:] == ["id"] else next((_SYNONYMS[found] for found in near), None)
-
-
-Question = Asked
