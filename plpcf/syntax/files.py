@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import os.path
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from plpcf.base.errors import Error, LimitError, Source, Span
 from plpcf.base.options import Options
@@ -17,14 +19,23 @@ _LOADERS = {("consult", 1), ("include", 1), ("ensure_loaded", 1), ("use_module",
 _LARGEST = 2**31 - 2  # Python allocates as much as it is asked to read.
 
 
-def read(path: Path, options: Options, asked_at: Span | None = None) -> Source:
-    """The text of a UTF-8 file. `-` is standard input, unless it is a model that asks for the file."""
+def _as_utf8(file: io.BufferedReader) -> TextIO:
+    return io.TextIOWrapper(file, encoding="utf-8-sig")
+
+
+def read(
+    path: Path,
+    options: Options,
+    asked_at: Span | None = None,
+    as_text: Callable[[io.BufferedReader], TextIO] = _as_utf8,
+) -> Source:
+    """The text of a file. `-` is standard input, unless it is a model that asks for the file."""
     is_stdin, limit = str(path) == "-" and not asked_at, int(min(options.max_file_size * 10**6, _LARGEST))
     name = "<stdin>" if is_stdin else str(path)
     asked_at = asked_at or Source(name, "").whole()
     try:
-        with open(0 if is_stdin else path, encoding="utf-8-sig", closefd=not is_stdin) as file:
-            text = file.read(limit + 1)
+        with open(0 if is_stdin else path, "rb", closefd=not is_stdin) as file, as_text(file) as decoded:
+            text = decoded.read(limit + 1)
     except UnicodeDecodeError as fault:
         shown = Source(name, fault.object[: fault.start].decode("utf-8", "replace") + "?")
         place = Span(shown, len(shown.text) - 1, len(shown.text))
