@@ -136,6 +136,8 @@ def _spelt_out(program: Program) -> Program:
     # Large models are mostly flat, and repeat their atoms.
     goals = {goal for clause in clauses for goal in clause.heads + clause.body}
     involved = {goal for goal in goals if not is_flat(goal)}
+    if not involved:
+        return program
     if any(CUT in subterms(goal) for goal in involved):
         clauses = without_cuts(clauses)
         involved = {goal for clause in clauses for goal in clause.heads + clause.body if not is_flat(goal)}
@@ -145,7 +147,7 @@ def _spelt_out(program: Program) -> Program:
             return clause
         return _with_primes_and_aggregates(without_conditionals(clause, defined), program)
 
-    return program.rewritten([spelt_out(clause) for clause in clauses]) if involved else program
+    return program.rewritten([spelt_out(clause) for clause in clauses])
 
 
 def _with_primes_and_aggregates(clause: Clause, program: Program) -> Clause:
