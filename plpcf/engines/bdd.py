@@ -5,9 +5,9 @@ from __future__ import annotations
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines import layers
-from plpcf.engines.diagram import Diagram, capacity  # noqa: F401
-from plpcf.engines.forms import Form, Report
-from plpcf.engines.retries import Attempt
+from plpcf.engines.diagram import Diagram
+from plpcf.engines.forms import Form, Report, TooLarge
+from plpcf.engines.retries import Attempt, Stalled
 from plpcf.engines.rooted import Rooted
 
 
@@ -22,4 +22,8 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, repo
         report(f"{diagram.manager.num_inner_nodes()} nodes")
         return Rooted(original, program, roots)
 
-    return Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager).run(job)
+    diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager)
+    try:
+        return diagram.run(job)
+    except TooLarge as reason:
+        raise Stalled(reason, diagram.built) from None

@@ -6,8 +6,14 @@ budgets that grow by a constant factor, which bounds the work that is lost.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from plpcf.base.options import Options
+from plpcf.engines.forms import TooLarge
+
+_BYTES_PER_NODE = 80
 _GROWTH = 6
 _ROUNDS = 3
 
@@ -15,6 +21,36 @@ _ROUNDS = 3
 class Attempt(NamedTuple):
     max_nodes: int
     is_eager: bool  # Which order of the choices.
+
+
+class Stall(NamedTuple):
+    """How many gates an attempt had built when its nodes were used up."""
+
+    nodes: int
+    gates: int
+
+
+class Stalled(TooLarge):
+    def __init__(self, reason: TooLarge, gates: int) -> None:
+        super().__init__(str(reason))
+        self.gates = gates
+
+
+def capacity(options: Options) -> int:
+    """The nodes that fit in memory."""
+    return min(options.max_memory * 10**6 // _BYTES_PER_NODE, 2**31 - 2)
+
+
+def nodes_to_finish(stalls: Sequence[Stall], gates: int) -> float:
+    """A guess from the first and last attempts in one order, as if the nodes were a power of the gates."""
+    if not stalls or stalls[-1].gates <= stalls[0].gates:
+        return math.inf
+    first, last = stalls[0], stalls[-1]
+    power = math.log(last.nodes / first.nodes) / math.log(last.gates / first.gates)
+    try:
+        return last.nodes * (gates / last.gates) ** power
+    except OverflowError:
+        return math.inf
 
 
 def both_orders(max_nodes: int) -> list[Attempt]:

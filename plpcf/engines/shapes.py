@@ -2,11 +2,56 @@
 
 from __future__ import annotations
 
+import bisect
 import functools
+import itertools
+from collections.abc import Iterator
 
-from plpcf.circuit.gates import ALL, ANY, LEAF, Circuit, Gate
+from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, Circuit, Gate
+from plpcf.circuit.simplify import Problem, forced_by
 
 _WIDE = 6
+_FEW_COINS, _FEW_GATES = 14, 150
+
+
+def cannot_grow(circuit: Circuit) -> bool:
+    """Whether even a compiler with no budget is safe. No diagram over n coins has more than about 2**n / n nodes."""
+    if len(circuit.nodes) > _FEW_GATES or circuit.cycles or circuit.thresholds:
+        return False
+    return sum(len(weights) - 1 for weights in circuit.choices) <= _FEW_COINS
+
+
+def early_part(problem: Problem, size: int) -> Problem:
+    """A gate on the longest path that has up to `size` nodes under it, given what the evidence says of these."""
+    circuit, evidence, queries = problem
+    heights = dict.fromkeys([ALWAYS, *circuit.cycles], 0)
+    for node in circuit.cone([*evidence, *queries]):
+        kind, inputs = circuit.nodes[node]
+        if node not in heights:
+            heights[node] = 0 if kind == LEAF else 1 + max([heights[abs(gate)] for gate in inputs])
+    path = [max(heights, key=heights.__getitem__)]
+    while heights[path[-1]]:
+        path.append(max(map(abs, circuit.nodes[path[-1]].inputs), key=heights.__getitem__))
+    path.reverse()
+
+    def is_too_high(node: int) -> bool:
+        return next(itertools.islice(_under(circuit, node), size, None), None) is not None
+
+    too_high = bisect.bisect(path, False, key=is_too_high)
+    top = path[too_high - 1] if too_high else ALWAYS
+    forced = forced_by(circuit, evidence)
+    return Problem(circuit, [node * forced[node] for node in circuit.cone([top]) if node in forced], [top])
+
+
+def _under(circuit: Circuit, top: int) -> Iterator[int]:
+    """As `Circuit.cone`, but one node at a time, so that the caller can stop."""
+    seen, pending = {top}, [top]
+    while pending:
+        yield (node := pending.pop())
+        kind, inputs = circuit.nodes[node]
+        if kind != LEAF:
+            pending += (new := set(map(abs, inputs)) - seen)
+            seen |= new
 
 
 def has_wide_gate(circuit: Circuit) -> bool:

@@ -24,18 +24,15 @@ from plpcf.engines.arrays.numeric import (
 from plpcf.engines.arrays.sums import Sums
 from plpcf.engines.branching import ONE, ZERO
 from plpcf.engines.elimination.factors import Factors
-from plpcf.engines.elimination.schedule import Schedule
+from plpcf.engines.elimination.schedule import Schedule, has_room
 from plpcf.engines.elimination.steps import Scope, Steps
 from plpcf.engines.elimination.tables import Potential, Tables
 from plpcf.engines.forms import Form, TooLarge
 from plpcf.engines.rings import Element, Ring, decimals
 
-_BYTES_PER_FLOAT, _BYTES_PER_OBJECT = 24, 400
+_BYTES_PER_OBJECT = 400
 _ENTRIES_WORTH_FLOATS = 50  # Smaller tables are as quick in Decimals, which cannot underflow.
 _SMALLEST_FLOAT = Decimal("1e-300")
-# All the factors together may be so many times larger than those that fit in memory at once. The way back to several
-# queries keeps a part of every factor on its path.
-_TURNOVER, _TURNOVER_WITH_WAY_BACK = 20, 4
 _NOTHING = 1  # The table after `UNIT` is the number 0.
 
 
@@ -44,8 +41,6 @@ class Elimination(Form):
         self.circuit, self.program = circuit, tables.program
         self._schedule, self._memory = order, memory
         asked = {gate: tables.where(gate) for gate in queries if abs(gate) != ALWAYS}
-        self._turnover = _TURNOVER_WITH_WAY_BACK if len(asked) > 1 else _TURNOVER
-        self._require_room(_BYTES_PER_FLOAT)
 
         self._sizes = tables.sizes
         self._rank = {variable: position for position, variable in enumerate(order.order)}
@@ -89,7 +84,8 @@ class Elimination(Form):
                     return self._in_floats(weights)
             except FloatingPointError:
                 pass
-        self._require_room(_BYTES_PER_OBJECT)
+        if not has_room(self._schedule, len(set(self.joints)), self._memory, _BYTES_PER_OBJECT):
+            raise TooLarge(f"variable elimination needs a table of {self._schedule.largest:.1e} entries")
         factors = self._run(np.fromiter(weights, object, len(weights)))
         return [factors.arrays[factor][0] for factor in (self.total, *self.joints)]
 
@@ -113,11 +109,6 @@ class Elimination(Form):
         factors = Factors(self.steps, [column[nodes] for nodes in self.entries])
         factors.run(len(self.steps.scopes), keep={self.total, *self.joints, *self.wholes})
         return factors
-
-    def _require_room(self, bytes_per_entry: int) -> None:
-        largest = self._schedule.largest
-        if max(largest, self._schedule.entries / self._turnover) * bytes_per_entry > self._memory:
-            raise TooLarge(f"variable elimination needs a table of {largest:.1e} entries")
 
     def _indicator(self, variable: int, states: Sequence[int]) -> int:
         return self._add(Potential((variable,), dict.fromkeys(states, ONE)))

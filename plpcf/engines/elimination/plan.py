@@ -9,7 +9,7 @@ from plpcf.circuit.gates import ALWAYS, Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.branching import ZERO, Branching
 from plpcf.engines.elimination.families import groupings
-from plpcf.engines.elimination.schedule import schedule
+from plpcf.engines.elimination.schedule import has_room, schedule
 from plpcf.engines.elimination.tables import Tables
 from plpcf.engines.forms import Form, Report, TooLarge
 from plpcf.engines.rooted import Rooted
@@ -43,11 +43,17 @@ class Plan:
             if self.entries < _CHEAP:
                 break
 
+    @property
+    def fits(self) -> bool:
+        return self.entries < math.inf and has_room(self._schedule, len(set(self._queries)), self._memory)
+
     def form(self, max_entries: float, report: Report) -> Form:
         if math.isinf(self.entries):
             raise TooLarge(self._obstacle)
         if 0 in self._tables.sizes:  # The evidence rules out every state of some variable.
             return Rooted(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
+        if not self.fits:
+            raise TooLarge(f"variable elimination needs a table of {self._schedule.largest:.1e} entries")
         if self.entries > max_entries:
             raise TooLarge(f"variable elimination needs tables of {self.entries:.1e} entries")
         from plpcf.engines.elimination.form import Elimination

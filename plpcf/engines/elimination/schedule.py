@@ -18,12 +18,21 @@ _FAR_OFF, _HOPELESS = 1e12, 1e14
 _RESTARTS = 30
 _LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
 _ENTRIES_PER_VARIABLE = 15_000  # As many entries take as long as one more search, with a margin.
+_BYTES_PER_FLOAT = 24
+# All the factors together may be so many times larger than those that fit in memory at once. The way back to several
+# queries keeps a part of every factor on its path.
+_TURNOVER, _TURNOVER_WITH_WAY_BACK = 20, 4
 
 
 class Schedule(NamedTuple):
     entries: float  # In all the tables together.
     largest: float
     order: list[int]
+
+
+def has_room(order: Schedule, queries: int, memory: int, bytes_per_entry: int = _BYTES_PER_FLOAT) -> bool:
+    turnover = _TURNOVER_WITH_WAY_BACK if queries > 1 else _TURNOVER
+    return max(order.largest, order.entries / turnover) * bytes_per_entry <= memory
 
 
 def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:

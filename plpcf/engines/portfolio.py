@@ -1,0 +1,228 @@
+"""The choice of engine. Each is tried under a budget, from the cheapest attempt up.
+
+Budgets are counted in the nodes of a diagram, of which about three million are made in a second. So whether a model is
+answered does not depend on the machine, or on what else it is doing.
+"""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from plpcf.base.errors import LimitError, OutOfTime
+from plpcf.base.options import Options
+from plpcf.base.progress import stage
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.lowering import lower
+from plpcf.circuit.simplify import Problem, Reduction, reduction
+from plpcf.engines.branching import ONE, ZERO, Branching
+from plpcf.engines.forms import Form, Report, TooLarge
+from plpcf.engines.retries import Attempt, Stall, Stalled, both_orders, capacity, growing, nodes_to_finish
+from plpcf.engines.rooted import Rooted
+from plpcf.engines.shapes import cannot_grow, early_part, has_wide_gate
+
+Result = TypeVar("Result")
+
+_NAMED = ("bdd", "elimination", "sdd", "ddnnf")
+_APART = "one query at a time"
+
+_SMALL_CIRCUIT = 1_500  # Gates.
+_QUICK_NODES = 50_000  # These take less time than NumPy takes to load.
+_MODEST_NODES = 1_000_000
+_MANY_NODES = 6_000_000
+_NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
+_BLIND_SHARE = 4  # Up to this part of the memory, a diagram is tried even if nothing says that it will fit.
+
+# What other work costs, in nodes.
+_ENTRIES_PER_NODE = 50
+_SETUP_PER_GATE = 40  # To order a diagram's choices, or to plan an elimination.
+_NODES_PER_LOWERED_GATE = 10
+
+_LARGE_CIRCUIT = 25_000  # Gates. To fail on more than these takes too long, so a part of them is tried first.
+_PART_OF_LARGE, _LARGEST_PART = 10, 12_000
+
+
+@dataclass
+class Trial(Generic[Result]):
+    engine: str
+    run: Callable[[Report], Result]
+
+
+class Job(ABC, Generic[Result]):
+    """What is wanted of a problem."""
+
+    suits_problog = False
+
+    def __init__(self, options: Options, free: Container[int] = ()) -> None:
+        self.options, self.free = options, free
+        self.may_choose = options.engine not in _NAMED
+
+    @abstractmethod
+    def finish(self, form: Form) -> Result: ...
+
+    @abstractmethod
+    def join(self, parts: Mapping[Gate, Result], queries: list[Gate]) -> Result:
+        """The result for all the queries, from that for each."""
+
+    def shortcuts(self, simple: Problem, effort: float) -> Iterator[Trial[Result]]:
+        """Ways to the result that pass through no form of the whole problem."""
+        return iter(())
+
+    def solve(self, problem: Problem, effort: float) -> Result:
+        with stage("simplify") as report:
+            simple = reduction(problem, free=self.free)
+            circuit, evidence, queries = simple.problem
+            report(f"{len(circuit.nodes) - 2} gates, {len(circuit.choices)} choices")
+        if NEVER in evidence or not circuit.choices:
+            roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
+            return self.finish(Rooted(problem.circuit, Branching(), roots))
+        reasons = {}
+        for trial in _Portfolio(self, problem, simple, effort).trials():
+            with stage(f"engine {trial.engine}") as report:
+                try:
+                    return trial.run(report)
+                except TooLarge as reason:
+                    reasons[trial.engine] = str(reason)
+                    report(f"gave up: {reason}")
+        raise TooLarge(reasons.get(_APART) or "; ".join(reasons.values()) or "the circuit is too large")
+
+
+class _Probe(Job[None]):
+    """Only whether a problem can be compiled."""
+
+    def finish(self, form: Form) -> None:
+        return None
+
+    def join(self, parts: Mapping[Gate, None], queries: list[Gate]) -> None:
+        return None
+
+
+class _Portfolio(Generic[Result]):
+    def __init__(self, job: Job[Result], whole: Problem, simple: Reduction, effort: float) -> None:
+        self._job, self._options = job, job.options
+        self._whole, self._simple = whole, simple
+        self._size = len(simple.problem.circuit.nodes)
+        self._effort = effort  # What is left of it.
+        self._stalls: dict[bool, list[Stall]] = defaultdict(list)  # For the eager order, and for the other.
+
+    def trials(self) -> Iterator[Trial[Result]]:
+        """What to try next, given that everything before has failed."""
+        engine, (circuit, _, queries) = self._options.engine, self._simple.problem
+        if engine in ("sdd", "ddnnf"):
+            yield self._stock(engine)
+            return
+        if self._job.suits_problog and cannot_grow(circuit):
+            yield self._stock("sdd")
+        yield from self._job.shortcuts(self._simple.problem, self._effort)
+        if self._size * _SETUP_PER_GATE > self._effort:
+            return
+        if self._job.may_choose and self._size > _LARGE_CIRCUIT:
+            self._require_hope()
+
+        if circuit.cycles or circuit.thresholds:
+            yield from self._diagrams(*growing(_MANY_NODES))
+        elif has_wide_gate(circuit):
+            nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _MANY_NODES)
+            yield from self._diagrams(Attempt(nodes, is_eager=True))
+        elif self._size < _SMALL_CIRCUIT:
+            yield from self._diagrams(Attempt(_QUICK_NODES, is_eager=True))
+        if engine != "bdd":
+            yield from self._elimination()
+        yield from self._diagrams(*both_orders(_MODEST_NODES))
+        if len(set(queries)) > 1:
+            yield Trial(_APART, self._apart)
+        else:
+            yield from self._last_diagrams()
+
+    def _require_hope(self) -> None:
+        """Where a small part of a circuit defeats every engine, so will the whole."""
+        size = min(self._size // _PART_OF_LARGE, _LARGEST_PART)
+        effort = min(self._effort, capacity(self._options) / 2)
+        with stage("try a part"):
+            try:
+                _Probe(self._options).solve(early_part(self._simple.problem, size), effort)
+            except TooLarge as reason:
+                # Elimination starts from the circuit as it was, where it may find better variables.
+                try:
+                    _Probe(self._options._replace(engine="elimination")).solve(early_part(self._whole, size), effort)
+                except TooLarge:
+                    raise reason from None
+
+    def _stock(self, name: str) -> Trial[Result]:
+        from plpcf.engines.stock import Stock
+
+        return Trial(name, lambda report: self._job.finish(Stock(self._plain(propagate=True).problem, name, report)))
+
+    def _last_diagrams(self) -> Iterator[Trial[Result]]:
+        """All the memory takes half a minute to fill, so it is given only to a diagram that is on course to fit."""
+        limit = capacity(self._options)
+        yield from self._diagrams(*both_orders(limit // _BLIND_SHARE))
+        for attempt in both_orders(limit):
+            if not self._job.may_choose or nodes_to_finish(self._stalls[attempt.is_eager], self._size) <= limit:
+                yield from self._diagrams(attempt)
+
+    def _diagrams(self, *attempts: Attempt) -> Iterator[Trial[Result]]:
+        if self._options.engine == "elimination":
+            return
+        setup = _SETUP_PER_GATE * self._size
+        for wanted, is_eager in attempts:
+            budget = int(min(wanted, capacity(self._options), self._effort - setup))
+            if budget > max((stall.nodes for stall in self._stalls[is_eager]), default=0):
+                self._effort -= budget + setup
+                yield Trial("bdd", functools.partial(self._diagram, Attempt(budget, is_eager)))
+
+    def _diagram(self, attempt: Attempt, report: Report) -> Result:
+        from plpcf.engines.bdd import compile_diagram
+
+        try:
+            form = compile_diagram(self._whole.circuit, self._simple, attempt, report)
+        except Stalled as stalled:
+            self._stalls[attempt.is_eager].append(Stall(attempt.max_nodes, stalled.gates))
+            raise
+        return self._job.finish(form)
+
+    def _elimination(self) -> Iterator[Trial[Result]]:
+        from plpcf.engines.elimination.plan import Plan
+
+        self._effort -= _SETUP_PER_GATE * self._size
+        if self._effort < 0:
+            return
+        with stage("plan") as report:
+            # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
+            plain = functools.partial(self._plain, propagate=False)
+            plan = Plan(self._whole.circuit, plain, self._options.max_memory * 10**6, report)
+        nodes = plan.entries / _ENTRIES_PER_NODE
+        if _MODEST_NODES < nodes < self._effort and plan.fits:
+            yield from self._diagrams(*both_orders(int(nodes / 2)))
+        max_entries = self._effort * _ENTRIES_PER_NODE
+        yield Trial("elimination", lambda report: self._job.finish(plan.form(max_entries, report)))
+
+    def _plain(self, propagate: bool) -> Reduction:
+        """The problem with no cycles and no counts."""
+        max_gates = int(min(self._options.max_ground, self._effort / _NODES_PER_LOWERED_GATE))
+        with as_too_large():
+            return reduction(lower(self._whole, max_gates), propagate, self._job.free)
+
+    def _apart(self, report: Report) -> Result:
+        """The latest gate goes first. It is likely the hardest, and if it fails the others need not be tried."""
+        circuit, evidence, queries = self._whole
+        distinct = sorted(set(queries), key=abs, reverse=True)
+        share = self._effort / len(distinct)
+        parts = {query: self._job.solve(Problem(circuit, evidence, [query]), share) for query in distinct}
+        return self._job.join(parts, queries)
+
+
+@contextmanager
+def as_too_large() -> Iterator[None]:
+    """A limit that one way to the answer passes does not rule out the others."""
+    try:
+        yield
+    except OutOfTime:
+        raise
+    except LimitError as error:
+        raise TooLarge(error.message) from None
