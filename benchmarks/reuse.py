@@ -1,21 +1,38 @@
-"""What later questions to one walk model cost, next to the first."""
+"""What a model costs once it has been asked: the same question, other questions, other weights, and posteriors.
+
+`python -m benchmarks.reuse [MODEL...]` measures one compiled question, by default on generated models.
+"""
 
 import json
 import re
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
+import plpcf
+from plpcf import engines
+from plpcf.analyses.query import twin_questions
+from plpcf.base.options import Options
+from plpcf.circuit.simplify import Problem
+from plpcf.questions.pipeline import Session, pose
+
 from .case import Case, agree
+from .generators import Recipe
 from .process import Limits, measure, run
 from .question import Question, split
 from .report import cost, heading, line
 
 ASK = [sys.executable, str(Path(__file__).with_name("ask.py"))]
 COUNT = 20
+KINDS = [Recipe("walk", 100, first_order=True), Recipe("network", 37), Recipe("chain", 1000)]
+BATCH = 1000
+TRIES = 3
 
 
 class ReuseError(Exception):
@@ -70,3 +87,74 @@ def invent(model: str, goal: str, rng: Random) -> Iterator[Question]:
     for i, (seen, opened, closed) in enumerate(chosen):
         evidence = {seen: True} if i % 2 else {seen: False, goal.replace("'", ""): False}
         yield Question([goal], evidence, do={opened: True, closed: False})
+
+
+def seconds(job: Callable[[], object]) -> float:
+    """The least processor time of a few tries."""
+    spent = []
+    for _ in range(TRIES):
+        start = time.process_time()
+        job()
+        spent.append(time.process_time() - start)
+    return min(spent)
+
+
+def posed(text: str) -> Problem:
+    """The first question of a model, from its text to its circuit."""
+    session: Session = plpcf.parse(text)._session
+    (question, *_) = twin_questions(session, [], session.resolver.setting([], []))
+    measure = pose(session, question.setting, question.goals)
+    gates = [gate for goal in question.goals for _, gate in measure.worlds.instances(goal)]
+    return Problem(measure.circuit, measure.evidence, gates)
+
+
+def compiled_once(name: str, text: str) -> str:
+    """A row of ratios to one whole question. Each job but the first also starts from the text."""
+    options, model = Options(), plpcf.parse(text)
+    answers = [float(answer) for answer in model.query().values()]
+    problem = posed(text)
+    rng = np.random.default_rng(0)
+    weights = {}
+    for choice in engines.compile(problem, options).choices:
+        prior = np.array(problem.circuit.choices[choice], float)[:, np.newaxis]
+        weights[choice] = np.hstack([prior, prior * rng.uniform(0.5, 2, (len(prior), BATCH - 1))])
+
+    def reweigh() -> None:
+        found = engines.compile(posed(text), options).evaluate(weights).probabilities
+        if not np.allclose(found[:, 0], answers):
+            raise ReuseError(f"{name}: a batch of weights gives other answers than the question")
+
+    whole = seconds(lambda: plpcf.parse(text).query())
+    again = seconds(lambda: [model.query() for _ in range(100)]) / 100
+    posteriors = seconds(lambda: engines.compile(posed(text), options).evaluate().posteriors())
+    ratios = f"{whole / again:,.0f}", f"{seconds(reweigh) / whole:.1f}", f"{posteriors / whole:.1f}"
+    return line([name, f"{whole:.3f} s", *ratios, marginals(text, whole)])
+
+
+def marginals(text: str, whole: float) -> str:
+    """Every atom of a network's actual world, given the evidence."""
+    names = sorted(set(re.findall(r"::((?:x\d+|v_\w+))\(", text)))
+    if not names:
+        return "-"
+    observed = re.sub(r"(?m)^(do|query)\(.*$", "", text)
+    return f"{seconds(lambda: plpcf.parse(observed).query(*(f'{name}(_)' for name in names))) / whole:.1f}"
+
+
+def main(paths: list[str]) -> None:
+    models = {Path(path).stem: Path(path).read_text(encoding="utf-8-sig") for path in paths}
+    print(
+        heading(
+            "Model",
+            "One whole question",
+            "Again, times cheaper (at least 100)",
+            f"{BATCH:,} sets of weights (at most 10)",
+            "Every posterior (at most 3)",
+            "Every marginal (at most 3)",
+        )
+    )
+    for name, text in (models or {recipe.name: recipe.generate(seed=1)[0] for recipe in KINDS}).items():
+        print(compiled_once(name, text), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -7,7 +7,7 @@ from plpcf.circuit.simplify import Reduction
 from plpcf.engines import layers
 from plpcf.engines.diagram import Diagram
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, Stalled
+from plpcf.engines.retries import Attempt, Stall, Stalled
 from plpcf.engines.rooted import Rooted
 
 
@@ -23,7 +23,34 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, repo
         return Rooted(original, program, roots)
 
     diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager)
+    watch = _Watch(diagram, attempt)
     try:
         return diagram.run(job)
     except TooLarge as reason:
-        raise Stalled(reason, diagram.built) from None
+        raise Stalled(reason, Stall(watch.nodes, diagram.built)) from None
+    finally:
+        watch.leave()
+
+
+class _Watch:
+    """Looks at a diagram between its steps, and ends it early if it is not on course to fit."""
+
+    def __init__(self, diagram: Diagram, attempt: Attempt) -> None:
+        self._diagram, self._attempt, self._beat = diagram, attempt, diagram.beat
+        self.nodes = attempt.max_nodes  # Those that did not suffice.
+        if attempt.blind_nodes < attempt.max_nodes:
+            diagram.beat = self._look
+
+    def leave(self) -> None:
+        """Without this, a cycle of references would keep the diagram in memory."""
+        self._diagram.beat = self._beat
+
+    def _look(self) -> None:
+        self._beat()
+        diagram = self._diagram
+        nodes = diagram.manager.approx_num_inner_nodes()
+        if nodes > self._attempt.blind_nodes:
+            share_built = diagram.built / len(diagram.circuit.nodes)
+            if nodes > share_built * self._attempt.max_nodes:
+                self.nodes = nodes
+                raise TooLarge(f"the decision diagram is on course for more than {self._attempt.max_nodes:,} nodes")

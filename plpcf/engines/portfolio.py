@@ -36,7 +36,7 @@ _QUICK_NODES = 50_000  # These take less time than NumPy takes to load.
 _MODEST_NODES = 1_000_000
 _MANY_NODES = 6_000_000
 _NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
-_BLIND_SHARE = 4  # Up to this part of the memory, a diagram is tried even if nothing says that it will fit.
+_BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried even if nothing says that it will fit.
 
 # What other work costs, in nodes.
 _ENTRIES_PER_NODE = 50
@@ -128,7 +128,7 @@ class _Portfolio(Generic[Result]):
             yield from self._diagrams(*growing(_MANY_NODES))
         elif has_wide_gate(circuit):
             nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _MANY_NODES)
-            yield from self._diagrams(Attempt(nodes, is_eager=True))
+            yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
         elif self._size < _SMALL_CIRCUIT:
             yield from self._diagrams(Attempt(_QUICK_NODES, is_eager=True))
         if engine != "bdd":
@@ -142,7 +142,7 @@ class _Portfolio(Generic[Result]):
     def _require_hope(self) -> None:
         """Where a small part of a circuit defeats every engine, so will the whole."""
         size = min(self._size // _PART_OF_LARGE, _LARGEST_PART)
-        effort = min(self._effort, capacity(self._options) / 2)
+        effort = min(self._effort, capacity(self._options) / _BLIND_SHARE * 2)
         with stage("try a part"):
             try:
                 _Probe(self._options).solve(early_part(self._simple.problem, size), effort)
@@ -162,19 +162,20 @@ class _Portfolio(Generic[Result]):
         """All the memory takes half a minute to fill, so it is given only to a diagram that is on course to fit."""
         limit = capacity(self._options)
         yield from self._diagrams(*both_orders(limit // _BLIND_SHARE))
+        circuit, evidence, queries = self._simple.problem
+        gates = len(circuit.cone([*evidence, *queries]))
         for attempt in both_orders(limit):
-            if not self._job.may_choose or nodes_to_finish(self._stalls[attempt.is_eager], self._size) <= limit:
+            if not self._job.may_choose or nodes_to_finish(self._stalls[attempt.is_eager], gates) <= limit:
                 yield from self._diagrams(attempt)
 
     def _diagrams(self, *attempts: Attempt) -> Iterator[Trial[Result]]:
         if self._options.engine == "elimination":
             return
         setup = _SETUP_PER_GATE * self._size
-        for wanted, is_eager in attempts:
-            budget = int(min(wanted, capacity(self._options), self._effort - setup))
-            if budget > max((stall.nodes for stall in self._stalls[is_eager]), default=0):
-                self._effort -= budget + setup
-                yield Trial("bdd", functools.partial(self._diagram, Attempt(budget, is_eager)))
+        for attempt in attempts:
+            budget = int(min(attempt.max_nodes, capacity(self._options), self._effort - setup))
+            if budget > max((stall.nodes for stall in self._stalls[attempt.is_eager]), default=0):
+                yield Trial("bdd", functools.partial(self._diagram, attempt._replace(max_nodes=budget)))
 
     def _diagram(self, attempt: Attempt, report: Report) -> Result:
         from plpcf.engines.bdd import compile_diagram
@@ -182,7 +183,8 @@ class _Portfolio(Generic[Result]):
         try:
             form = compile_diagram(self._whole.circuit, self._simple, attempt, report)
         except Stalled as stalled:
-            self._stalls[attempt.is_eager].append(Stall(attempt.max_nodes, stalled.gates))
+            self._stalls[attempt.is_eager].append(stalled.stall)
+            self._effort -= stalled.stall.nodes + _SETUP_PER_GATE * self._size
             raise
         return self._job.finish(form)
 

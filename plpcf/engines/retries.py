@@ -21,6 +21,7 @@ _ROUNDS = 3
 class Attempt(NamedTuple):
     max_nodes: int
     is_eager: bool  # Which order of the choices.
+    blind_nodes: float = math.inf  # Past these, it goes on only while it uses up its nodes no faster than the gates.
 
 
 class Stall(NamedTuple):
@@ -31,9 +32,9 @@ class Stall(NamedTuple):
 
 
 class Stalled(TooLarge):
-    def __init__(self, reason: TooLarge, gates: int) -> None:
+    def __init__(self, reason: TooLarge, stall: Stall) -> None:
         super().__init__(str(reason))
-        self.gates = gates
+        self.stall = stall
 
 
 def capacity(options: Options) -> int:
