@@ -12,15 +12,18 @@ from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import numpy as np
 
 import plpcf
 from plpcf import engines
 from plpcf.analyses.query import twin_questions
+from plpcf.analyses.semantics import open_session
+from plpcf.base.errors import Source
 from plpcf.base.options import Options
 from plpcf.circuit.simplify import Problem
-from plpcf.questions.pipeline import Session, pose
+from plpcf.questions.pipeline import pose
 
 from .case import Case, agree
 from .generators import Recipe
@@ -29,6 +32,8 @@ from .question import Question, split
 from .report import cost, heading, line
 
 ASK = [sys.executable, str(Path(__file__).with_name("ask.py"))]
+Result = TypeVar("Result")
+
 COUNT = 20
 KINDS = [Recipe("walk", 100, first_order=True), Recipe("network", 37), Recipe("chain", 1000)]
 BATCH = 1000
@@ -99,35 +104,37 @@ def seconds(job: Callable[[], object]) -> float:
     return min(spent)
 
 
-def posed(text: str) -> Problem:
-    """The first question of a model, from its text to its circuit."""
-    session: Session = plpcf.parse(text)._session
-    (question, *_) = twin_questions(session, [], session.resolver.setting([], []))
-    measure = pose(session, question.setting, question.goals)
-    gates = [gate for goal in question.goals for _, gate in measure.worlds.instances(goal)]
-    return Problem(measure.circuit, measure.evidence, gates)
+def with_problem(text: str, job: Callable[[Problem], Result]) -> Result:
+    """Go from a model's text to the circuit of its first question, and do a job on that."""
+    session = open_session([Source("<text>", text)], Options())
+    with session.working():
+        question = twin_questions(session, [], session.resolver.setting([], []))[0]
+        measure = pose(session, question.setting, question.goals)
+        gates = [gate for goal in question.goals for _, gate in measure.worlds.instances(goal)]
+        return job(Problem(measure.circuit, measure.evidence, gates))
 
 
 def compiled_once(name: str, text: str) -> str:
     """A row of ratios to one whole question. Each job but the first also starts from the text."""
     options, model = Options(), plpcf.parse(text)
     answers = [float(answer) for answer in model.query().values()]
-    problem = posed(text)
+    problem = with_problem(text, lambda problem: problem)
     rng = np.random.default_rng(0)
     weights = {}
     for choice in engines.compile(problem, options).choices:
         prior = np.array(problem.circuit.choices[choice], float)[:, np.newaxis]
         weights[choice] = np.hstack([prior, prior * rng.uniform(0.5, 2, (len(prior), BATCH - 1))])
 
-    def reweigh() -> None:
-        found = engines.compile(posed(text), options).evaluate(weights).probabilities
+    def reweigh(problem: Problem) -> None:
+        found = engines.compile(problem, options).evaluate(weights).probabilities
         if not np.allclose(found[:, 0], answers):
             raise ReuseError(f"{name}: a batch of weights gives other answers than the question")
 
     whole = seconds(lambda: plpcf.parse(text).query())
     again = seconds(lambda: [model.query() for _ in range(100)]) / 100
-    posteriors = seconds(lambda: engines.compile(posed(text), options).evaluate().posteriors())
-    ratios = f"{whole / again:,.0f}", f"{seconds(reweigh) / whole:.1f}", f"{posteriors / whole:.1f}"
+    batch = seconds(lambda: with_problem(text, reweigh))
+    posteriors = seconds(lambda: with_problem(text, lambda own: engines.compile(own, options).evaluate().posteriors()))
+    ratios = f"{whole / again:,.0f}", f"{batch / whole:.1f}", f"{posteriors / whole:.1f}"
     return line([name, f"{whole:.3f} s", *ratios, marginals(text, whole)])
 
 

@@ -35,7 +35,8 @@ class Search:
         roots = [after, before, *measure.evidence, *(gate for each in controls for gate in each.values)]
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
         while True:
-            diagram = Diagram(measure.circuit, roots, *self._attempts[0])
+            attempt = self._attempts[0]
+            diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.is_eager)
             try:
                 return diagram.run(lambda diagram: job(Causes(diagram, experiment)))
             except TooLarge:
