@@ -206,7 +206,9 @@ def network(rng):
                 clauses.append(Clause(tuple(rng.sample(heads, len(heads))), conjunction(row), table))
         states.append(heads if len(heads) > 1 else [heads[0], Not(heads[0])])
         predicates.append(Predicate(name, len(heads[0].args), level))
-    return write.model(clauses, predicates, budget=2 * MOST_CONTEXTS)
+    # An intervention may set any value, and one that nothing can use would be taken for a slip.
+    uses = [Clause((Atom("used", ("X",)),), Atom(p.name, ("X",))) for p in predicates if p.arity]
+    return write.model(clauses + write.domain_facts() + uses, predicates, budget=2 * MOST_CONTEXTS)
 
 
 def circuit(rng, *, many_valued=False):

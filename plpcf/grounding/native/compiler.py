@@ -20,6 +20,7 @@ from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.native import lists
 from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
 from plpcf.grounding.native.expressions import Arithmetic, Calculator
+from plpcf.grounding.native.joins import Joins
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, call_of
 from plpcf.grounding.native.scope import Failure, Scope
 from plpcf.grounding.native.services import Draw, Services
@@ -41,6 +42,7 @@ class Environment(Protocol):
     functions: Functions
     calculator: Calculator
     services: Services
+    joins: Joins
     has_lists: bool
 
     def defines(self, atom: Struct) -> bool: ...
@@ -71,6 +73,7 @@ class _Compiler:
         self._arithmetic = Arithmetic(self._code, self._scope, environment.calculator)
         self._services = environment.services
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
+        self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
 
     def compile(self, head: int) -> None:
@@ -110,13 +113,25 @@ class _Compiler:
         if (draw := self._environment.draw(goal)) and not self._scope.unbound(goal):
             self._choose(draw)
         elif self._environment.defines(goal):
-            self._call(*self._link(goal, self._scope.unbound(goal), self._is_ordered))
+            self._atom(goal)
         elif is_control(goal) and goal.name == AND:
             self._later += reversed(goal.args)
         elif is_control(goal) and goal.name == OR:
             self._call(*self._link(goal, self._needed(goal), self._is_ordered))
         else:
             self._other(goal)
+
+    def _atom(self, goal: Struct) -> None:
+        scope = self._scope
+        # It is linked as written in any case, so that a better order never changes which clauses are accepted.
+        procedure, call = self._link(goal, scope.unbound(goal), self._is_ordered)
+        if call.outputs and not self._is_ordered and goal not in self._overtaken:
+            later = [scope.resolved(other) for other in reversed(self._later)]
+            if (position := self._environment.joins.guide(goal, later, scope.is_bound)) is not None:
+                self._overtaken.add(goal)
+                self._later += [goal, self._later.pop(-1 - position)]
+                return
+        self._call(procedure, call)
 
     def _choose(self, draw: Draw) -> None:
         code = self._code

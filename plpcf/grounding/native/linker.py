@@ -13,6 +13,7 @@ from plpcf.grounding.native.code import Functions
 from plpcf.grounding.native.compiler import add_rule
 from plpcf.grounding.native.expressions import Calculator
 from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
+from plpcf.grounding.native.joins import Joins
 from plpcf.grounding.native.procedures import (
     AUXILIARY,
     Call,
@@ -88,6 +89,7 @@ class Linker:
 
     def enter(self, twin: Twin) -> None:
         self._own, self._entries, self._twin_clauses = {}, {}, {}
+        self.joins = Joins(self.defines, lambda atom: self._clauses(_predicate(atom)))
         for clause in twin.clauses:
             self._twin_clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
 
