@@ -65,6 +65,7 @@ def test_a_table_as_people_save_it(ask, table):
         (CLEAN + "\nmedium,1,2\n", 7, "medium is not a value of dose"),
         (CLEAN + "low,NA,2\n", 6, "row 6 has a blank cell"),
         (CLEAN + "low,,2\n", 6, "missing(at_random) or missing(unknown)"),
+        ("dose,ok\nlow,1\nlow\n", 3, "fewer cells than the header"),
         (CLEAN + "low,1\n", 6, "this row has no count"),
         (CLEAN + "low,1,-2\n", 6, "not a plain number"),
         (CLEAN + "low,1,1,200\n", 6, "more cells than the header"),

@@ -132,6 +132,7 @@ def _dataset(declaration: _Declaration, sheet: Sheet, columns: Columns) -> Datas
     unread = {at: cell for at, cell in enumerate(sheet.header.cells) if at != count_at and at not in positions.values()}
     columns.check_unread(unread.values(), positions, sheet.header.span)
     observed = _outcomes(positions, imposed, sheet)
+    sheet.require_cells(max(positions.values()) + 1)
     if count is None:
         count_at = counts.evident_column(sheet, positions.values())
     if missing == "unknown" and count_at is None and (empty := sheet.empty_row()):

@@ -42,7 +42,14 @@ class Sheet:
     def __init__(self, layout: Layout, origin: Literal["file", "frame", "rows"]) -> None:
         self.header, self.delimiter = layout
         self.origin = origin
+        self._fewest_cells = len(self.header.cells)
         self.rows = self._read()
+
+    def require_cells(self, count: int) -> None:
+        """A row that stops short is more often a footnote than a row with blanks."""
+        if self._fewest_cells < count:
+            span = next(record.span for record in self._below() if any(record.cells) and len(record.cells) < count)
+            raise Error(f"row {span.line} has fewer cells than the header", span, "complete it, or remove it")
 
     def place(self, row: tuple[str, ...]) -> Span:
         """Where one of the rows first stands."""
@@ -69,8 +76,12 @@ class Sheet:
             for cells in _reader(io.StringIO(source.text[start:]), self.delimiter, strict=True):
                 if len(cells) > width and "".join(cells[width:]).strip():
                     raise self._first_fault()
-                if self.origin != "file" or "".join(cells).strip():
-                    rows.append(tuple(cells if len(cells) == width else self._fitted(cells)))
+                if self.origin == "file" and not "".join(cells).strip():
+                    continue
+                if len(cells) != width:
+                    self._fewest_cells = min(self._fewest_cells, len(cells))
+                    cells = self._fitted(cells)
+                rows.append(tuple(cells))
         except csv.Error:
             raise self._first_fault() from None
         return rows

@@ -2,83 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Container
+
+from lark import Token, Tree
 
 from plpcf.base.errors import Error, Source, Span
-from plpcf.files.networks.draft import Draft, Numbers, Table, Word, unsupported
-from plpcf.files.networks.scanner import Scanner
+from plpcf.files.networks.draft import Draft, DraftRow, DraftTable, DraftVariable, Word, WordList
+from plpcf.files.networks.grammars import STRING, branches, leaves, parse, span_of, word_at
 
 OPENINGS = ("network", "variable", "probability")
 
-_LAYOUT = r"[\s,]+|//.*|/\*[\s\S]*?\*/"  # The format lets commas be left out.
-_WORD = r'(?:[^\s,;|(){}\[\]"/]+|/(?![/*]))+'  # Files in use have states such as <5 and Asy/Patch.
+_REFUSED = {"continuous": "a continuous variable"}
+_PIECE = re.compile(rf'(?P<comment>//.*|/\*[\s\S]*?\*/)|{STRING}|[,|]|(?:[^\s,|"/]|/(?![/*]))+')
 
 
 def read(source: Source) -> Draft:
-    scanner, draft = Scanner(source, _LAYOUT, _WORD), Draft([], [])
-    while not scanner.is_at(""):
-        keyword = scanner.expect(*OPENINGS)
-        if keyword == "variable":
-            draft.variables.append(_variable(scanner))
-        elif keyword == "probability":
-            draft.tables.append(_table(scanner))
-        else:
-            scanner.words()
-            list(_entries(scanner))
-    return draft
+    blocks = parse(source, "bif.lark", _REFUSED)
+    variables = [_variable(block, source) for block in blocks if block.data == "variable"]
+    names = {variable.name.text for variable in variables}
+    return Draft(variables, [_table(block, source, names) for block in blocks if block.data == "probability"])
 
 
-def _entries(scanner: Scanner, *openings: str) -> Iterator[tuple[str, Span]]:
-    """The first token of each entry of a block, properties aside. The caller reads the rest of the entry."""
-    scanner.expect("{")
-    while True:
-        span, opening = scanner.span, scanner.expect(*openings, "property", "}")
-        if opening == "}":
-            scanner.accept(";")
-            return
-        if opening == "property":
-            scanner.skip_statement()
-        else:
-            yield opening, span
-
-
-def _variable(scanner: Scanner) -> tuple[Word, list[Word]]:
-    name, states = scanner.name(), list[Word]()
-    for _, span in _entries(scanner, "type"):
+def _variable(block: Tree[Token], source: Source) -> DraftVariable:
+    title = _pieces(span_of(leaves(block)[0], source))
+    states: list[Word] = []
+    for entry in branches(block):
+        keyword, count, listed = (span_of(token, source) for token in leaves(entry))
         if states:
-            raise Error("this variable already has a type", span)
-        if scanner.is_at("continuous"):
-            raise unsupported("a continuous variable", scanner.span)
-        scanner.expect("discrete")
-        scanner.expect("[")
-        count = scanner.name()
-        scanner.expect("]")
-        scanner.expect("{")
-        states = scanner.words()
-        scanner.expect("}")
-        scanner.accept(";")
-        if count.text != str(len(states)):
-            hint = "put a state that has a space or a comma in double quotes"
-            raise Error(f"this count does not fit the list of states, which has {len(states)}", count.span, hint)
-    return name, states
+            raise Error("this variable already has a type", keyword)
+        size = int(word_at(count).text)
+        states = _counted(_inside(listed), size)
+        if len(states) != size:
+            hint = "put a state that has a comma in double quotes"
+            raise Error(f"this count does not fit the list of states, which has {len(states)}", count, hint)
+    return DraftVariable(_joined(title), states)
 
 
-def _table(scanner: Scanner) -> Table:
-    scanner.expect("(")
-    child = scanner.name()
-    scanner.accept("|")
-    table = Table(child, scanner.words(), is_by_state=True)
-    scanner.expect(")")
-    for opening, span in _entries(scanner, "(", "table", "default"):
-        if opening == "(":
-            setting = scanner.words()
-            scanner.expect(")")
-            table.rows.append((setting, Numbers(scanner.words(), span)))
-        elif opening == "table" and not table.listed:
-            table.listed = Numbers(scanner.words(), span)
-        elif opening == "default" and not table.default:
-            table.default = Numbers(scanner.words(), span)
+def _table(block: Tree[Token], source: Source, variables: Container[str]) -> DraftTable:
+    heading = span_of(leaves(block)[0], source)
+    family = [piece._replace(text=",") if piece.text == "|" else piece for piece in _inside(heading)]
+    names = _names(family, lambda words: all(word.text in variables for word in words))
+    if not names:
+        raise Error("this block names no variable", heading)
+    table = DraftTable(names[0], names[1:], is_by_state=True)
+    for entry in branches(block):
+        opening, listed = (span_of(token, source) for token in leaves(entry))
+        numbers = WordList([piece for piece in _pieces(listed) if piece.text != ","], opening)
+        if entry.data == "row":
+            table.rows.append(DraftRow(_counted(_inside(opening), len(table.parents)), numbers))
+        elif entry.data == "table" and not table.listed:
+            table.listed = numbers
+        elif entry.data == "default" and not table.default:
+            table.default = numbers
         else:
-            raise Error(f"this block already has a {opening}", span)
-        scanner.expect(";")
+            raise Error(f"this block already has a {entry.data}", opening)
     return table
+
+
+def _pieces(span: Span) -> list[Word]:
+    """The words, strings, commas and bars of some text, as they are written."""
+    source, start, end = span
+    matches = _PIECE.finditer(source.text, start, end)
+    return [Word(found[0], Span(source, *found.span())) for found in matches if not found["comment"]]
+
+
+def _inside(brackets: Span) -> list[Word]:
+    return _pieces(brackets._replace(start=brackets.start + 1, end=brackets.end - 1))
+
+
+def _counted(pieces: list[Word], count: int) -> list[Word]:
+    return _names(pieces, lambda words: len(words) == count)
+
+
+def _names(pieces: list[Word], fits: Callable[[list[Word]], bool]) -> list[Word]:
+    """The first reading of a list that fits; if none does, the likeliest.
+
+    The format lets commas be left out, but bnlearn and pgmpy write `very low` and `(0.0, 5.0]` without quotes.
+    """
+    by_brackets = _between_commas(pieces, keeps_brackets=True)
+    if fits(by_brackets):
+        return by_brackets
+    by_spaces = [word_at(piece.span) for piece in pieces if piece.text != ","]
+    has_commas = len(by_spaces) < len(pieces)
+    readings = (_between_commas(pieces, keeps_brackets=False), by_spaces)
+    return next(filter(fits, readings), by_brackets if has_commas else by_spaces)
+
+
+def _between_commas(pieces: list[Word], keeps_brackets: bool) -> list[Word]:
+    groups: list[list[Word]] = [[]]
+    depth = 0
+    for piece in pieces:
+        if piece.text == "," and depth <= 0:
+            groups.append([])
+            depth = 0
+            continue
+        groups[-1].append(piece)
+        if keeps_brackets and not piece.text.startswith('"'):
+            depth += sum(map(piece.text.count, "([")) - sum(map(piece.text.count, ")]"))
+    return [_joined(group) for group in groups if group]
+
+
+def _joined(pieces: list[Word]) -> Word:
+    return word_at(pieces[0].span._replace(end=pieces[-1].span.end))

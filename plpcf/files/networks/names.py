@@ -5,27 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from plpcf.base.errors import Source
-from plpcf.base.options import Options
-from plpcf.grounding.reasoner import Reasoner
+from plpcf.syntax.builtins import TESTS
 from plpcf.syntax.goals import META
 from plpcf.syntax.operators import INFIX, PREFIX
 from plpcf.syntax.printer import show_name
-from plpcf.syntax.terms import LIST, TRUE, Goal
-from plpcf.transform import Program
+from plpcf.syntax.terms import LIST
 
-# What quantities, formulas and harm read, and what `Name = Value` would take for a constant.
-_OURS = {"prob", "P", "default_option", "true", "false", "fail", LIST}
+# What questions, quantities and harm read, and what `Name = Value` would take for a constant.
+_OURS = {"query", "evidence", "do", "prob", "expect", "P", "default_option", "true", "false", "fail", LIST}
+# ProbLog's other builtins of one argument.
+_PROBLOGS = {
+    *("check_state", "cmd_args", "condition", "consult", "dbreference", "debugprint", "error", "primitive"),
+    *("probabilityX", "rational", "seq", "set_state", "simple", "unknown", "use_module", "write", "writeln", "writenl"),
+}
 
 
-class Names:
+class PredicateNames:
     """A variable keeps its name, unless a predicate of one argument by that name already has a meaning."""
 
     def __init__(self, variables: Sequence[str]) -> None:
-        self._nowhere = Source("<names>", "")
-        self._empty = Reasoner(Program([self._nowhere]), Options())
         self._taken = set(variables)
-        self.predicates = {name: self.fresh(name) if self._has_meaning(name) else name for name in variables}
+        self.predicates = {name: self.fresh(name) if _has_meaning(name) else name for name in variables}
 
     def fresh(self, name: str) -> str:
         name = "_" + name if name.startswith("$") else name  # The grounder's own predicates start so.
@@ -34,16 +34,14 @@ class Names:
         self._taken.add(name)
         return name
 
-    def _has_meaning(self, name: str) -> bool:
-        return (
-            name in _OURS
-            or name.startswith("$")
-            or name in self._empty.program.questions
-            or name in PREFIX
-            or (name in INFIX and not name.isalpha())
-            or (name, 1) in META
-            or self._empty.is_provided((name, 1), Goal(TRUE, self._nowhere.whole()))
-        )
+
+Names = PredicateNames
+
+
+def _has_meaning(name: str) -> bool:
+    is_operator = name in PREFIX or (name in INFIX and not name.isalpha())
+    is_builtin = (name, 1) in META or (name, 1) in TESTS or name in _PROBLOGS
+    return name in _OURS or name.startswith("$") or is_operator or is_builtin
 
 
 def value_text(state: str) -> str:

@@ -10,11 +10,11 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
-from plpcf.base.errors import Error, LimitError, Span, did_you_mean
+from plpcf.base.errors import Error, LimitError, did_you_mean
 from plpcf.base.graphs import components
 from plpcf.base.options import Options
 from plpcf.base.progress import check_time
-from plpcf.files.networks.draft import Draft, Numbers, Table, Word
+from plpcf.files.networks.draft import Draft, DraftTable, Word, WordList
 from plpcf.syntax.printer import show_name
 
 Setting = tuple[str, ...]  # A state of each parent.
@@ -26,19 +26,19 @@ _SMALL_GAP, _LARGEST_GAP = Fraction(1, 1000), Fraction(2, 100)
 _BYTES_PER_ATOM = 10  # About the least that an atom takes in the model's text.
 
 
-class Row(NamedTuple):
+class Chances(NamedTuple):
     chances: tuple[Fraction, ...]  # They sum to exactly 1.
     written_sum: Fraction
 
 
-class Variable(NamedTuple):
+class NetworkVariable(NamedTuple):
     name: str
     states: list[str]
     parents: list[str]
-    rows: dict[Setting, Row]
+    rows: dict[Setting, Chances]
 
 
-def checked(draft: Draft, options: Options) -> list[Variable]:
+def checked(draft: Draft, options: Options) -> list[NetworkVariable]:
     """The variables, each after its parents and otherwise in the file's order."""
     if not draft.variables:
         raise Error("this network has no variables")
@@ -59,7 +59,7 @@ def checked(draft: Draft, options: Options) -> list[Variable]:
             raise Error(f"{show_name(name.text)} has no table", name.span)
     parents = {name: [parent.text for parent in tables[name].parents] for name in names}
     return [
-        Variable(name, list(states[name]), parents[name], _rows(tables[name], states))
+        NetworkVariable(name, list(states[name]), parents[name], _rows(tables[name], states))
         for name in _causal_order(parents, tables)
     ]
 
@@ -87,7 +87,7 @@ def _known(word: Word, known: Mapping[str, Entry], role: str) -> Entry:
     return known[word.text]
 
 
-def _causal_order(parents: dict[str, list[str]], tables: dict[str, Table]) -> list[str]:
+def _causal_order(parents: dict[str, list[str]], tables: dict[str, DraftTable]) -> list[str]:
     order = []
     for first, *others in components(parents, parents.__getitem__):
         if others or first in parents[first]:
@@ -97,19 +97,14 @@ def _causal_order(parents: dict[str, list[str]], tables: dict[str, Table]) -> li
     return order
 
 
-def _rows(table: Table, states: dict[str, dict[str, Word]]) -> dict[Setting, Row]:
-    name, size = show_name(table.child.text), len(states[table.child.text])
+def _rows(table: DraftTable, states: dict[str, dict[str, Word]]) -> dict[Setting, Chances]:
+    name, own = show_name(table.child.text), states[table.child.text]
     settings = list(itertools.product(*(states[parent.text] for parent in table.parents)))
-
-    def title(setting: Setting) -> str:
-        given = (
-            f"{show_name(word.text)}={show_name(state)}" for word, state in zip(table.parents, setting, strict=True)
-        )
-        return name + " given " * bool(setting) + ", ".join(given)
-
+    if table.outcomes:
+        return dict(zip(settings, _certain_rows(table.outcomes, own, len(settings), name), strict=True))
     if not (table.listed or table.rows or table.default):
         raise Error(f"the table of {name} has no numbers", table.child.span)
-    given = dict(zip(settings, _split(table, len(settings), size), strict=False))
+    given = dict(zip(settings, _split(table, len(settings), len(own)), strict=False))
     for words, numbers in table.rows:
         if len(words) != len(table.parents):
             raise Error(f"a row of {name} names a state for each of its {len(table.parents)} parents", numbers.span)
@@ -117,53 +112,78 @@ def _rows(table: Table, states: dict[str, dict[str, Word]]) -> dict[Setting, Row
             _known(word, states[parent.text], f"a state of {show_name(parent.text)}")
         setting = tuple(word.text for word in words)
         if given.setdefault(setting, numbers) is not numbers:
-            raise Error(f"the row of {title(setting)} is given twice", numbers.span)
-    default = _row(table.default, size, f"the default row of {name}") if table.default else None
+            raise Error(f"{_title(table, setting)} is given twice", numbers.span)
+    default = _row(table.default, len(own), f"the default row of {name}") if table.default else None
     rows = {}
     for setting in settings:
-        row = _row(given[setting], size, f"the row of {title(setting)}") if setting in given else default
+        row = _row(given[setting], len(own), _title(table, setting), table.has_weights) if setting in given else default
         if row is None:
-            raise Error(f"the row of {title(setting)} is missing", table.child.span)
+            raise Error(f"{_title(table, setting)} is missing", table.child.span)
         rows[setting] = row
     return rows
 
 
-def _split(table: Table, count: int, size: int) -> list[Numbers]:
+def _title(table: DraftTable, setting: Setting) -> str:
+    pairs = zip(table.parents, setting, strict=True)
+    given = ", ".join(f"{show_name(parent.text)}={show_name(state)}" for parent, state in pairs)
+    name = show_name(table.child.text)
+    return f"the row of {name} given {given}" if given else f"the row of {name}"
+
+
+def _certain_rows(outcomes: WordList, states: dict[str, Word], count: int, name: str) -> list[Chances]:
+    if len(outcomes.words) != count:
+        raise Error(f"the table of {name} needs {count} states, and has {len(outcomes.words)}", outcomes.span)
+    rows: dict[str, Chances] = {}
+    for word in outcomes.words:
+        if word.text not in rows:
+            _known(word, states, f"a state of {name}")
+            rows[word.text] = Chances(tuple(Fraction(state == word.text) for state in states), Fraction(1))
+    return [rows[word.text] for word in outcomes.words]
+
+
+def _split(table: DraftTable, count: int, size: int) -> list[WordList]:
     """The rows of a table that is given as one list."""
     if not table.listed:
         return []
     words = table.listed.words
     _require_length(table.listed, count * size, f"the table of {show_name(table.child.text)}")
     rows = [words[at::count] if table.is_by_state else words[at * size : (at + 1) * size] for at in range(count)]
-    return [Numbers(row, row[0].span) for row in rows]
+    return [WordList(row, row[0].span) for row in rows]
 
 
-def _require_length(numbers: Numbers, length: int, title: str) -> None:
+def _require_length(numbers: WordList, length: int, title: str) -> None:
     if len(numbers.words) != length:
         is_commas = len(numbers.words) > length and not any("." in word.text for word in numbers.words)
-        hint = "write decimals with a point, as in 0.5" * is_commas
+        hint = "write decimals with a point, as in 0.5" if is_commas else ""
         raise Error(f"{title} needs {length} numbers, and has {len(numbers.words)}", numbers.span, hint)
 
 
-def _row(numbers: Numbers, size: int, title: str) -> Row:
+def _row(numbers: WordList, size: int, title: str, are_weights: bool = False) -> Chances:
     check_time()
     _require_length(numbers, size, title)
-    written = [_chance(*word) for word in numbers.words]
+    written = [_chance(word, are_weights) for word in numbers.words]
     total = sum(written, Fraction(0))
     if total == 1:
-        return Row(tuple(written), total)
-    # Rounding moves each number by less than one unit of the last decimal place that the row uses.
-    denominator = math.lcm(*(chance.denominator for chance in written))
-    unit = Fraction(1, next(10**places for places in itertools.count() if 10**places % denominator == 0))
-    gap = abs(total - 1)
-    if gap > _SMALL_GAP and (gap > _LARGEST_GAP or gap >= size * unit):
+        return Chances(tuple(written), total)
+    if not total or not (are_weights or _is_rounded(written, abs(total - 1))):
         message = f"{title} sums to {float(total):.10g}, which rounding does not explain"
         raise Error(message, numbers.span, "the chances in a row must sum to 1")
-    return Row(tuple(chance / total for chance in written), total)
+    return Chances(tuple(chance / total for chance in written), total)
 
 
-def _chance(text: str, span: Span) -> Fraction:
-    chance = Fraction(Decimal(text)) if _NUMBER.fullmatch(text) else None
-    if chance is None or not 0 <= chance <= 1 + _SMALL_GAP:
-        raise Error(f"{text[:30]!r} is not a probability", span, "write a decimal between 0 and 1, as in 0.5")
+def _is_rounded(written: list[Fraction], gap: Fraction) -> bool:
+    """Rounding moves each number by less than one unit of the last decimal place that the row uses."""
+    denominator = math.lcm(*(chance.denominator for chance in written))
+    unit = Fraction(1, next(10**places for places in itertools.count() if 10**places % denominator == 0))
+    return gap <= _SMALL_GAP or (gap <= _LARGEST_GAP and gap < len(written) * unit)
+
+
+def _chance(word: Word, is_weight: bool) -> Fraction:
+    chance = Fraction(Decimal(word.text)) if _NUMBER.fullmatch(word.text) else None
+    if chance is None or chance < 0 or (chance > 1 + _SMALL_GAP and not is_weight):
+        raise Error(f"{word.text[:30]!r} is not a probability", word.span, "write a decimal between 0 and 1, as in 0.5")
     return chance
+
+
+Row = Chances
+Variable = NetworkVariable
