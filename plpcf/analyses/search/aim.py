@@ -1,0 +1,89 @@
+"""What a search is to raise or lower: arithmetic over statistics of the first what-if world."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from plpcf.analyses import query
+from plpcf.analyses.harm import decision
+from plpcf.base.errors import Error
+from plpcf.grounding.worlds import Worlds
+from plpcf.questions import quantities
+from plpcf.questions.measure import Expectation
+from plpcf.questions.pipeline import Session
+from plpcf.questions.quantities import Mean, Probability
+from plpcf.syntax.arithmetic import FUNCTIONS
+from plpcf.syntax.goals import TOTALS
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import TRUE, Goal, Struct, Term, subterms
+from plpcf.transform import Intervention
+
+
+class TotalUtility(NamedTuple):
+    """The expected sum of `utility/2`, which is what a DTProbLog program maximises."""
+
+    utilities: list[decision.Utility]
+    given: Goal
+
+    def goals(self) -> list[Goal]:
+        return [goal for utility in self.utilities for goal in (utility.literal, utility.condition)]
+
+    def grounded(self, worlds: Worlds) -> Expectation:
+        return Expectation(decision.amounts_of(worlds, self.utilities))
+
+
+AimStatistic: TypeAlias = Probability | Mean | TotalUtility
+
+
+class Aim(NamedTuple):
+    name: str
+    expression: Goal
+    statistics: Mapping[Term, AimStatistic]
+
+    def goals(self) -> list[Goal]:
+        return [goal for each in self.statistics.values() for goal in (*each.goals(), each.given)]
+
+
+def stated_aim(session: Session, asked: Goal) -> Aim:
+    """A goal stands for its probability, and a count for its expectation. With no prime at all, it gets one."""
+    term, span = asked
+    resolver, defined = session.resolver, session.program.definitions
+    is_own = type(term) is Struct and term.signature in defined
+    expression = asked
+    if not is_own and key(term) in (named := query.declared_quantities(session)):
+        expression = named[key(term)]
+    elif is_own or not query.is_quantity(session, term):
+        expression = Goal(Struct("expect" if not is_own and _is_total(term) else "prob", (term,)), span)
+    aim = Aim(key(term), expression, quantities.resolved([expression], resolver))
+    if not all(resolver.is_actual(goal.term) for goal in aim.goals()):
+        return aim
+
+    def primed(goal: Goal) -> Goal:
+        return Goal(resolver.within(goal.term, 1), goal.span)
+
+    statistics: dict[Term, AimStatistic] = {}
+    for name, each in aim.statistics.items():
+        if isinstance(each, Mean):
+            counted = {total: primed(goal) for total, goal in each.counted.items()}
+            statistics[name] = Mean(each.expression, counted, primed(each.given))
+        elif isinstance(each, Probability):
+            statistics[name] = Probability(primed(each.goal), primed(each.given))
+    return aim._replace(statistics=statistics)
+
+
+def utility_aim(session: Session, interventions: Sequence[Intervention]) -> Aim:
+    rules = session.program.definitions.get(("utility", 2))
+    if not rules:
+        hint = "say what it is for with --maximize or --minimize (maximize= in Python), or state utility/2"
+        raise Error("the search has no objective", session.program.sources[0].end(), hint)
+    (utilities,) = decision.utilities_of(session, [decision.Option("", 1, list(interventions))])
+    span = rules[0].span
+    name = Struct("utility")
+    return Aim(name.name, Goal(name, span), {name: TotalUtility(utilities, Goal(TRUE, span))})
+
+
+def _is_total(term: Term) -> bool:
+    """Whether it is arithmetic over counts and sums, and no comparison of them."""
+    has_totals = any(type(part) is Struct and part.signature in TOTALS for part in subterms(term))
+    return has_totals and type(term) is Struct and term.signature in {*TOTALS, *FUNCTIONS}

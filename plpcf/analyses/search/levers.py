@@ -1,0 +1,143 @@
+"""Reading the levers, and turning them into interventions that coins switch on."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from plpcf.base.errors import Error, Span
+from plpcf.questions.alternatives import check_disjunctions
+from plpcf.questions.pipeline import Session
+from plpcf.syntax.arithmetic import rational
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import (
+    AND,
+    NOT,
+    OR,
+    TRUE,
+    Clause,
+    Goal,
+    Struct,
+    Term,
+    Var,
+    chain,
+    is_ground,
+    matches,
+    variables,
+)
+from plpcf.syntax.unify import instance, substitute
+from plpcf.transform import Intervention
+from plpcf.transform.interventions import by_world
+from plpcf.transform.soft import SET
+
+
+class Lever(NamedTuple):
+    name: str
+    cost: Fraction
+    interventions: tuple[Intervention, ...] = ()  # A decision has none, as it is a coin of the model.
+
+
+def read_levers(session: Session, patterns: Sequence[Goal], standing: Sequence[Intervention]) -> list[Lever]:
+    """Those of `lever/2`, then those of the patterns. `standing` are the interventions that hold whatever is chosen."""
+    found: dict[str, Lever] = {}
+    for action, cost in _declared(session):
+        if found.setdefault(key(action.term), _lever(session, action, cost)).cost != cost:
+            raise Error(f"the lever {key(action.term)} has two costs", action.span, "keep one")
+    for pattern in patterns:
+        for action in _instances(session, pattern):
+            found.setdefault(key(action.term), _lever(session, action, Fraction(1)))
+    for lever in found.values():
+        check_disjunctions(session.reasoner, [*standing, *lever.interventions])
+    levers = list(found.values())
+    for pair in rivals([Lever("do", Fraction(0), tuple(each for each in standing if each.world == 1)), *levers]):
+        if min(pair) == 0 < max(pair):
+            lever = levers[max(pair) - 1]
+            raise Error(f"the lever {lever.name} sets what the question's do sets", lever.interventions[0].span)
+    return levers
+
+
+def rivals(levers: Sequence[Lever]) -> Iterator[tuple[int, int]]:
+    """The positions of the pairs of levers that set one thing differently."""
+    claims: dict[Term, dict[Term, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, lever in enumerate(levers):
+        for each in lever.interventions:
+            claims[each.target][each.goal].append(position)
+            if each.sets_value or each.target.name == SET:
+                variable = Struct("=", (each.target._replace(args=each.target.args[:-1]),))
+                claims[variable][each.target.args[-1]].append(position)
+    for settings in claims.values():
+        for ones, others in itertools.combinations(settings.values(), 2):
+            yield from itertools.product(ones, others)
+
+
+def switched(levers: Sequence[Lever], coins: Sequence[Term], standing: Sequence[Intervention]) -> list[Intervention]:
+    """The standing interventions, and one for each target of the levers, which their coins switch on."""
+    settled = {_standard(each).target for each in by_world(standing).get(1, ())}
+    uses: dict[Struct, list[tuple[Intervention, Term]]] = defaultdict(list)
+    for lever, coin in zip(levers, coins, strict=True):
+        for each in lever.interventions:
+            if each.target not in settled:
+                uses[each.target].append((each, coin))
+    merged = []
+    for own in uses.values():
+        first = own[0][0]
+        goal = first.goal
+        if any(each.goal != goal for each, _ in own):
+            goal = chain(OR, [chain(AND, [coin, each.goal]) for each, coin in own])
+        merged.append(first._replace(goal=goal, switch=chain(OR, [coin for _, coin in own]), sets_value=False))
+    return [*standing, *merged]
+
+
+def _declared(session: Session) -> Iterator[tuple[Goal, Fraction]]:
+    for rule in session.program.definitions.get(("lever", 2), ()):
+        if rule.weights or rule.heads[0].name == NOT:
+            raise Error("a clause for lever cannot have a probability or a negated head", rule.span)
+        for head, is_certain in session.reasoner.solutions(rule):
+            if not is_certain:
+                raise Error("the body of this rule for lever depends on chance", rule.span)
+            action, cost = head.args
+            yield Goal(action, rule.span), _cost(cost, rule.span)
+
+
+def _cost(term: Term, span: Span) -> Fraction:
+    try:
+        cost = rational(term)
+    except Error as error:
+        raise Error(f"a lever's cost must be a number: {error.message}", span, "write lever(Action, Cost).") from None
+    if cost < 0:
+        raise Error("a lever's cost cannot be negative", span, "put what it gains into the objective")
+    return cost
+
+
+def _instances(session: Session, pattern: Goal) -> list[Goal]:
+    """The pattern for each instance of its atom that may hold in the actual world."""
+    term, span = pattern
+    if is_ground(term):
+        return [pattern]
+    atom = term.args[0] if matches(term, NOT, 1) else term
+    if matches(atom, "=", 2) and atom.args[1] in (TRUE, Struct("false")):
+        atom = atom.args[0]
+    goal = session.resolver.within(session.resolver.goal(atom, span).term, 0)
+    found = session.reasoner.solutions(Clause((Struct("lever", (term,)),), (), (goal,), span))
+    actions = [Goal(head.args[0], span) for head, _ in found]
+    if not actions or not all(is_ground(action.term) for action in actions):
+        hint = "list the levers with a rule, as in lever(treated(P), 1) :- patient(P)."
+        raise Error(f"the actual world has no ground instances of {key(atom)} to list", span, hint)
+    return actions
+
+
+def _lever(session: Session, action: Goal, cost: Fraction) -> Lever:
+    interventions = session.resolver.action(action)
+    if any(each.world != 1 for each in interventions):
+        raise Error("a lever acts in the first what-if world", action.span, "give its target one prime, or none")
+    return Lever(key(action.term), cost, tuple(map(_standard, interventions)))
+
+
+def _standard(intervention: Intervention) -> Intervention:
+    """With its variables named by their places, so that equal patterns are equal terms."""
+    target, goal = intervention.target, intervention.goal
+    names: dict[Var, Term] = {each: Var(f"_#lever{at}") for at, each in enumerate(variables(target))}
+    return intervention._replace(target=instance(target, names), goal=substitute(goal, names))

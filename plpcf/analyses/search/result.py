@@ -1,0 +1,83 @@
+"""What a search found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from plpcf.analyses.results import Result
+from plpcf.base.figures import Estimate, Figure, Number, Provenance, ends, text_of
+
+
+class Remedy(NamedTuple):
+    """Some levers, with their cost and the objective's value under them."""
+
+    levers: tuple[str, ...]
+    cost: Number
+    value: Figure | None  # None where the objective has no value.
+
+
+@dataclass(frozen=True, repr=False)
+class Findings(Result):
+    objective: str
+    is_maximized: bool
+    winner: Remedy | None  # None if no set was found that reaches the target.
+    baseline: Remedy  # With no lever pulled.
+    proved: bool
+    is_sampled: bool
+    ranking: tuple[Remedy, ...] | None = None
+    reach: float | None = None
+    provenance: Provenance = Provenance()
+
+    @property
+    def best(self) -> list[str] | None:
+        return list(self.winner.levers) if self.winner else None
+
+    @property
+    def value(self) -> Figure | None:
+        return self.winner.value if self.winner else None
+
+    @property
+    def cost(self) -> Number | None:
+        return self.winner.cost if self.winner else None
+
+    def parts(self) -> dict[str, object]:
+        parts: dict[str, object] = {"maximize" if self.is_maximized else "minimize": self.objective}
+        parts |= {"best": self.best, "value": self.value, "cost": self.cost, "proved": self.proved}
+        parts["baseline"] = self.baseline.value
+        if self.ranking is not None:
+            parts["ranking"] = {_label(each): {"cost": each.cost, "value": each.value} for each in self.ranking}
+        return parts
+
+    def rows(self) -> list[dict[str, object]]:
+        found = self.ranking or ([self.winner] if self.winner and self.winner.levers != self.baseline.levers else [])
+        return [{"levers": _label(each), "cost": each.cost, "value": each.value} for each in (*found, self.baseline)]
+
+    def notes(self) -> list[str]:
+        direction = "higher" if self.is_maximized else "lower"
+        notes = [f"The value is that of {self.objective} in the what-if world; {direction} is better.", self._verdict()]
+        if isinstance(self.value, Estimate):
+            notes.append("The values come from other samples than those that chose the levers.")
+            if any(each.value is None for each in self.ranking or ()):
+                notes.append("Only the leading levers have been valued.")
+            lower, upper = ends(self.value)
+            if self.reach is not None and (lower < self.reach if self.is_maximized else upper > self.reach):
+                notes.append(f"They do not confirm that {text_of(self.reach)} is reached.")
+        return notes
+
+    def _verdict(self) -> str:
+        doubt = "the sets were compared on samples" if self.is_sampled else "there are too many sets to rule out"
+        if self.ranking is not None:
+            return "Each lever is pulled alone." + ("" if self.proved else " The order comes from samples.")
+        if self.reach is None:
+            return "No better set exists." if self.proved else f"This is the best set found, but not proved: {doubt}."
+        target = text_of(self.reach)
+        if self.winner is None:
+            return f"No set reaches {target}." if self.proved else f"No set was found that reaches {target}: {doubt}."
+        if self.proved:
+            return f"No cheaper set reaches {target}."
+        return f"This is the cheapest set found that reaches {target}, but not proved: {doubt}."
+
+
+def _label(remedy: Remedy) -> str:
+    return ", ".join(remedy.levers) or "(none)"
