@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from plpcf.analyses.blame.result import Blame
     from plpcf.analyses.graph.result import Graph
     from plpcf.analyses.harm.result import Harm
+    from plpcf.grounding.problog.literal import LogicProgram
 
 
 def load(path: str | PathLike[str], *more_paths: str | PathLike[str], **options: Any) -> Model:
@@ -36,8 +37,15 @@ def load(path: str | PathLike[str], *more_paths: str | PathLike[str], **options:
     return Model([files.read(Path(each), settings) for each in (path, *more_paths)], settings)
 
 
-def parse(text: str, **options: Any) -> Model:
-    """Read a model from text. Files that it names are looked for in the current folder."""
+def parse(text: str | LogicProgram, **options: Any) -> Model:
+    """Read a model from text, or from ProbLog's `PrologString` or `PrologFile`.
+
+    Files that a text names are looked for in the current folder.
+    """
+    if not isinstance(text, str):
+        from plpcf.grounding.problog.literal import source_of
+
+        return Model([source_of(text)], Options(**options))
     return Model([Source("<text>", text.removeprefix("\ufeff"))], Options(**options))
 
 
@@ -75,6 +83,13 @@ class Model:
 
         with self._session.working():
             return twin_text(self._session, self._goals(goals), self._setting(evidence, do))
+
+    def twin_program(self, *goals: object, evidence: Literals = None, do: Literals = None) -> LogicProgram:
+        """The same, as a program that ProbLog's own functions take."""
+        with self._session.working():
+            from plpcf.grounding.problog.literal import program_of
+
+            return program_of(self.twin(*goals, evidence=evidence, do=do))
 
     def harm(
         self,

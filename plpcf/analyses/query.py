@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error, did_you_mean
-from plpcf.base.figures import Figure
+from plpcf.base.figures import Figure, plain
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.worlds import is_general
 from plpcf.questions import arguments, quantities
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.arguments import Literals
-from plpcf.questions.measure import Expectation, Measure, Value
+from plpcf.questions.measure import Expectation, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import FUNCTIONS
@@ -23,6 +23,7 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links, matches
 from plpcf.syntax.unify import subsumes
 
+_Truth = TypeVar("_Truth")  # A gate, or a probability.
 _REMEMBERED = 32
 _EVIDENCE = "the evidence"  # No row can have this name.
 
@@ -114,10 +115,11 @@ def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_w
     if not (first.goals or first.quantities or formulas or session.program.questions["query"]):
         hint = "add a line such as query(dead')., or ask with -q"
         raise Error("there is no query to answer", session.program.sources[0].end(), hint)
-    rows = _rows(session, first, with_evidence=True)
+    rows_of = _problog_rows if session.options.engine == "problog" else _rows
+    rows = rows_of(session, first, with_evidence=True)
     evidence = rows.pop(_EVIDENCE)
     for formula in formulas:
-        rows |= _rows(session, formula, with_evidence=False)
+        rows |= rows_of(session, formula, with_evidence=False)
     return Answers(rows, evidence, session.provenance())
 
 
@@ -161,7 +163,9 @@ def _rows(session: Session, question: Question, with_evidence: bool) -> dict[str
     goals = [goal for group in groups for goal in group] + quantities.goals_of(statistics)
     measure = pose(session, question.setting, goals)
     with stage("ground queries") as report:
-        instances = [each for group in groups for each in _instances(session, measure, group)]
+        instances = [
+            each for group in groups for each in _instances(session, group, measure.worlds.instances, NEVER, ALWAYS)
+        ]
         gates = {_label(term, question): gate for term, gate in instances}
         asked = [*map(Expectation.probability, gates.values())]
         asked += [statistic.grounded(measure.worlds) for statistic in statistics.values()]
@@ -178,15 +182,35 @@ def _rows(session: Session, question: Question, with_evidence: bool) -> dict[str
     return measure.figures(rows, minor=[_EVIDENCE])
 
 
-def _instances(session: Session, measure: Measure, group: list[Goal]) -> list[tuple[Term, Gate]]:
+def _problog_rows(session: Session, question: Question, with_evidence: bool) -> dict[str, Figure]:
+    """The same rows by `-k problog`, in which ProbLog does all the inference."""
+    from plpcf.questions import literal
+
+    groups = [copies(session, question, goal) for goal in question.goals]
+    statistics = quantities.resolved(question.quantities.values(), session.resolver)
+    goals = [goal for group in groups for goal in group] + literal.goals_for(statistics.values())
+    answers = literal.ProblogAnswers(session, question.setting, goals)
+    instances = [each for group in groups for each in _instances(session, group, answers.instances, 0.0, 1.0)]
+    rows: dict[str, Figure] = {_label(term, question): probability for term, probability in instances}
+    known = answers.values(statistics)
+    for name, (expression, span) in question.quantities.items():
+        if name in rows:
+            raise Error(f"{name} names both a quantity and a query", span)
+        rows[name] = plain(literal.evaluate(expression, known, span))
+    return rows | {_EVIDENCE: plain(answers.evidence)} if with_evidence else rows
+
+
+def _instances(
+    session: Session, group: list[Goal], instances: Callable[[Goal], list[tuple[Term, _Truth]]], no: _Truth, yes: _Truth
+) -> list[tuple[Term, _Truth]]:
     """The instances of a goal's copies. One that some world has gets a row in each."""
-    found = [measure.worlds.instances(goal) for goal in group]
+    found = [instances(goal) for goal in group]
     if len(group) == 1 or is_ground(group[0].term):
         return [row for rows in found for row in rows]
     # A goal that has no instances comes back as it was asked.
     listed = {term: gate for goal, rows in zip(group, found, strict=True) for term, gate in rows if term != goal.term}
     general = {term: gate for term, gate in listed.items() if is_general(term)}
-    absent = ALWAYS if matches(group[0].term, NOT, 1) else NEVER
+    absent = yes if matches(group[0].term, NOT, 1) else no
     worlds = [max(atom.world for atom in atoms([goal.term], session.program.definitions)) for goal in group]
     rows = []
     for actual in dict.fromkeys(session.resolver.within(term, 0) for term in listed):

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from plpcf.base.calls import guarded
-from plpcf.base.errors import Source
+from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Provenance
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
@@ -31,6 +31,9 @@ def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
     and weighs them. `measure.figures` then turns the values into what the user sees.
     """
     session.resolver.check_spelling(setting, goals)
+    if session.options.engine == "problog":
+        message = "-k problog answers queries and quantities only"
+        raise Error(message, session.sources[0].whole(), "for ProbLog's compilers, use -k sdd or -k ddnnf")
     semantics = session.semantics
 
     # Declared noise and soft interventions become plain clauses and ordinary interventions.
