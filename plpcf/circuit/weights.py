@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import functools
-import operator
-from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax import arithmetic
 from plpcf.syntax.arithmetic import rational as evaluate
 from plpcf.syntax.numbers import exact as exact
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import Signature, Struct, Term, list_items, matches
+from plpcf.syntax.terms import Struct, Term, list_items, matches
 from plpcf.transform.mechanisms import RESPONSE
 
 _ROUNDING = Fraction(1, 10**6)  # How far single precision or printed digits may lift a disjunction's sum above 1.
@@ -68,6 +65,8 @@ def _precise(annotations: tuple[Term, ...]) -> tuple[Fraction, ...] | None:
     if any(map(is_unknown, annotations)):
         return None
     weights = [_probability(annotation) for annotation in annotations]
+    if len(weights) == 1 and weights[0].numerator <= weights[0].denominator:  # The usual case, with few operations.
+        return weights[0], 1 - weights[0]
     total = sum(weights, Fraction(0))
     if total > 1 + _ROUNDING:
         raise Error(f"the probabilities of this disjunction sum to {float(total):.12g}, which is more than 1")
@@ -109,23 +108,6 @@ def _probability(annotation: Term) -> Fraction:
         hint = "write a number, or [0,1] if it is unknown; to decide between actions, use option/2 and plpcf harm"
         raise Error(f"{key(annotation)} is not a probability", None, hint)
     value = evaluate(annotation)
-    if not 0 <= value <= 1 + _ROUNDING:
+    if value.numerator < 0 or (value.numerator > value.denominator and value > 1 + _ROUNDING):
         raise Error(f"the probability {show(annotation)} is not between 0 and 1")
     return value
-
-
-# The operations that a quantity may apply to figures which are not numbers.
-OPERATIONS: dict[Signature, Callable] = {
-    ("+", 2): operator.add,
-    ("-", 2): operator.sub,
-    ("*", 2): operator.mul,
-    ("/", 2): operator.truediv,
-    ("-", 1): operator.neg,
-    ("+", 1): lambda value: value,
-}
-
-
-def apply(function: Struct, values: list[Fraction]) -> Fraction:
-    """A function of figures, which are integers wherever they are whole."""
-    numbers = [value.numerator if value.denominator == 1 else value for value in values]
-    return arithmetic.finite(arithmetic.apply(function, numbers), function)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from plpcf.base.errors import Error
-from plpcf.syntax.numbers import PRECISE, Number, as_decimal, exact, shortened, value_of
+from plpcf.syntax.numbers import PRECISE, Inexact, Number, as_decimal, as_term, exact, kept, value_of
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import Real, Signature, Struct, Term, Var
 from plpcf.syntax.tokens import MAX_DIGITS
@@ -33,7 +33,7 @@ def _multiply(left: Number, right: Number) -> Number:
     product = left * right
     if type(product) is int:
         _check_length(product.bit_length())
-    elif type(product) is Fraction:
+    elif isinstance(product, Fraction):
         _check_length(product.numerator.bit_length() - product.denominator.bit_length())
     return product
 
@@ -54,30 +54,34 @@ def _shift_left(number: int, places: int) -> int:
 
 def _power(base: Number, exponent: Number) -> Number:
     if isinstance(base, float) or isinstance(exponent, float) or exponent.denominator != 1:
-        return _as_real(math.pow(base, exponent))
+        return _inexact(math.pow(base, exponent))
     top, bottom = abs(base.numerator).bit_length() - 1, base.denominator.bit_length() - 1
     if base:
         _check_length((math.log2(abs(base.numerator)) - math.log2(base.denominator)) * exponent)
     if type(base) is int and type(exponent) is int and exponent >= 0:
         return base**exponent
     if max(top, bottom) * abs(exponent) > _MAX_POWER_BITS:
-        return Fraction(PRECISE.power(as_decimal(base), int(exponent)))
-    return Fraction(base) ** int(exponent)
+        return Inexact(PRECISE.power(as_decimal(base), int(exponent)))
+    return _as_real(base) ** int(exponent)
 
 
 def _as_real(value: Number) -> Number:
-    return value if isinstance(value, float) and not math.isfinite(value) else exact(value)
+    return Fraction(value) if isinstance(value, int) else value
+
+
+def _inexact(double: float) -> Number:
+    return Inexact(exact(double)) if math.isfinite(double) else double
 
 
 def _on_doubles(function: Callable[..., float]) -> Function:
-    return lambda *values: _as_real(function(*values))
+    return lambda *values: _inexact(function(*values))
 
 
 def _logarithm(function: Callable[[Number], float]) -> Function:
     """A number too small or too large for a double still has a logarithm."""
 
     def logarithm(value: Number) -> float:
-        if type(value) is Fraction and value > 0 and not 1e-300 < value < 1e300:
+        if isinstance(value, Fraction) and value > 0 and not 1e-300 < value < 1e300:
             return function(value.numerator) - function(value.denominator)
         return function(value)
 
@@ -125,8 +129,8 @@ FUNCTIONS: dict[Signature, Function] = {
     **{(name, 1): _logarithm(getattr(math, name)) for name in ("log", "log2", "log10")},
     ("log", 2): _on_doubles(lambda base, value: math.log(value) / math.log(base)),
     **{(name, 2): _on_doubles(math.atan2) for name in ("atan", "atan2")},
-    ("pi", 0): lambda: exact(math.pi),
-    ("e", 0): lambda: exact(math.e),
+    ("pi", 0): lambda: _inexact(math.pi),
+    ("e", 0): lambda: _inexact(math.e),
     ("epsilon", 0): lambda: exact(sys.float_info.epsilon),
     ("inf", 0): lambda: math.inf,
     ("nan", 0): lambda: math.nan,
@@ -156,8 +160,16 @@ _DIALECT_OF_PROLOG = FUNCTIONS | PROLOG_FUNCTIONS
 
 
 def _comparison(holds: Callable[[Number, Number], bool]) -> Callable[[Number, Number], bool]:
-    """A comparison sees a value as `is` would keep it."""
-    return lambda left, right: holds(shortened(left), shortened(right))
+    """A comparison sees a value as `is` would keep it. An inexact one equals whatever it would unify with."""
+
+    def compare(left: Number, right: Number) -> bool:
+        if type(left) is int and type(right) is int:
+            return holds(left, right)
+        left, right = kept(left), kept(right)
+        is_inexact = Inexact in (type(left), type(right))
+        return holds(0, 0) if is_inexact and as_term(_as_real(left)) == as_term(_as_real(right)) else holds(left, right)
+
+    return compare
 
 
 COMPARISONS: dict[str, Callable[[Number, Number], bool]] = {
@@ -210,7 +222,7 @@ def rational(expression: Term) -> Fraction:
 def finite(value: Number, expression: Term) -> Fraction:
     if isinstance(value, float) and not math.isfinite(value):
         raise Error(f"cannot compute {show(expression)}: it is not a finite number")
-    return value if type(value) is Fraction else exact(value)
+    return value if type(value) is Fraction else exact(kept(value) if type(value) is Inexact else value)
 
 
 def _no_function(term: Struct) -> Error:

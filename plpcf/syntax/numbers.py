@@ -1,7 +1,7 @@
 """Numbers as terms and as Python values.
 
 A value is an `int`, or a `Fraction` for what Prolog calls a float, so that 0.1 + 0.2 is 0.3 and 1/3 * 3 is 1.
-Only the infinities and nan are Python floats.
+Irrational functions are computed on doubles. Only the infinities and nan are Python floats.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import decimal
 import functools
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import TypeAlias
@@ -21,7 +22,23 @@ _SHOWN_DECIMALS = 15  # As in ProbLog, so that both name an answer alike.
 _MAX_EXACT_BITS = 512
 _DOUBLES_EXPONENT = 996  # 2 to this power is about 1e300.
 PRECISE = decimal.Context(prec=40)
+_IN_FULL = decimal.Context(prec=170)  # Enough to tell any fraction that is kept from a round number.
+_ROUND = decimal.Context(prec=12)  # A number with no more digits than this is a round one.
 _AS_DOUBLE = decimal.Context(prec=17)
+
+
+class Inexact(Fraction):
+    """The result of a function such as sqrt, which is only as good as a double, and all that is computed from it."""
+
+    __slots__ = ()
+
+
+def _contagious(operation: Callable[..., object]) -> Callable[..., object]:
+    return lambda *operands: Inexact(result) if type(result := operation(*operands)) is Fraction else result
+
+
+for _name in ("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv", "mod", "rmod", "pow", "neg", "abs"):
+    setattr(Inexact, f"__{_name}__", _contagious(getattr(Fraction, f"__{_name}__")))
 
 
 class Computed(Decimal):
@@ -52,19 +69,20 @@ def as_term(value: Number) -> Term:
     """What `is` binds."""
     if isinstance(value, int):
         return value
-    if type(value) is Fraction:
-        return _real(*value.as_integer_ratio())
+    if isinstance(value, Fraction):
+        return _real(*value.as_integer_ratio(), type(value))
     if math.isfinite(value):
-        return as_term(exact(value))
+        return as_term(Inexact(exact(value)))
     return Struct("-", (Struct("inf"),)) if value < 0 else Struct(repr(value))
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _real(numerator: int, denominator: int) -> Real:
-    value = Fraction(numerator, denominator)
-    if denominator.bit_length() > _MAX_EXACT_BITS:
-        value = Fraction(shortened(value))
-    return Real(_computed(_digits(value), value))
+def _real(numerator: int, denominator: int, kind: type[Fraction]) -> Real:
+    value = _kept(kind(numerator, denominator))
+    digits = _digits(value)
+    if _is_round(digits) and digits.as_integer_ratio() != value.as_integer_ratio():
+        digits = as_decimal(value, _IN_FULL)  # 1 - 1e-20 must not be taken for 1.0.
+    return Real(_computed(digits, value))
 
 
 def _digits(value: Fraction) -> Decimal:
@@ -77,10 +95,22 @@ def _digits(value: Fraction) -> Decimal:
     return Decimal(repr(rounded if math.isclose(rounded, double, rel_tol=1e-12) else double))
 
 
-def shortened(value: Number) -> Number:
-    """The value, or 40 digits of it if it is very long. An iteration would otherwise double its length at each step."""
-    if type(value) is Fraction and value.denominator.bit_length() > _MAX_EXACT_BITS:
-        return Fraction(as_decimal(value))
+def _is_round(digits: Decimal) -> bool:
+    return _ROUND.plus(digits) == digits
+
+
+def kept(value: Number) -> Number:
+    """What is left of a value once it is bound or compared."""
+    return _kept(value) if isinstance(value, Fraction) else value
+
+
+def _kept(value: Fraction) -> Fraction:
+    # An iteration could otherwise double the length of its number at each step.
+    if value.denominator.bit_length() > _MAX_EXACT_BITS:
+        value = Inexact(as_decimal(value))
+    # sqrt(2) * sqrt(2) is 2.
+    if type(value) is Inexact and _is_round(digits := _digits(value)):
+        return Inexact(digits)
     return value
 
 
