@@ -158,7 +158,7 @@ def _with_primes_and_aggregates(clause: Clause, program: Program) -> Clause:
             raise Error("the head of a clause cannot have a prime", clause.span.at(head.name), hint)
     body = tuple(map_atoms(goal, lambda atom: atom, program.definitions) for goal in clause.body)
     for atom in (*clause.heads, *atoms(body, program.definitions)):
-        if atom.name != "option" and is_primed(*atom.args):
+        if atom.name not in ("option", "lever") and is_primed(*atom.args):
             hint = "a prime belongs on a goal, not on one of its arguments"
             raise Error(f"{key(atom)} has a prime on data", clause.span.at(atom.name), hint)
     heads = tuple(clause.heads)

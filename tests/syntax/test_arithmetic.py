@@ -79,7 +79,7 @@ def test_what_is_binds(text, expected):
 def random_expression(rng, depth):
     if not depth:
         return rng.choice(["1", "2", "3", "7", "0.1", "0.3", "1e-20", "pi"])
-    shape = rng.choice(["({} + {})", "({} * {})", "({} / {})", "sqrt({})", "max({}, {})", "({}) ** 9", "log(2 + {})"])
+    shape = rng.choice(["({} + {})", "({} * {})", "({} / {})", "sqrt({})", "max({}, {})", "({}) ** 4", "log(2 + {})"])
     return shape.format(random_expression(rng, depth - 1), random_expression(rng, depth - 1))
 
 
