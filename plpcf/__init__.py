@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from plpcf.analyses.graph.result import Graph as Graph
     from plpcf.analyses.harm.result import Harm as Harm
     from plpcf.analyses.results import Answers as Answers
+    from plpcf.analyses.search.result import Findings as Findings
     from plpcf.base.errors import Error as Error
     from plpcf.base.errors import LimitError as LimitError
     from plpcf.base.figures import Estimate as Estimate
@@ -29,6 +30,7 @@ _HOMES = {
     "analyses.blame.result": ("Blame",),
     "analyses.graph.result": ("Graph",),
     "analyses.harm.result": ("Harm",),
+    "analyses.search.result": ("Findings",),
     "analyses.batch": ("Reply",),
     "base.errors": ("Error", "LimitError"),
     "model": ("Model", "load", "parse"),

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from plpcf.analyses.blame.result import Blame
     from plpcf.analyses.graph.result import Graph
     from plpcf.analyses.harm.result import Harm
+    from plpcf.analyses.search.result import Findings
     from plpcf.grounding.problog.literal import LogicProgram
 
 
@@ -126,6 +127,24 @@ class Model:
         with self._session.working():
             patterns, selected = self._goals(variables, "variable"), self._goals(causes, "cause")
             return blame(self._session, self._context(evidence), self._goal(outcome, "outcome"), patterns, selected)
+
+    def search(
+        self,
+        *,
+        maximize: object = None,
+        minimize: object = None,
+        levers: Iterable[object] = (),
+        budget: float | Fraction | str | None = None,
+        reach: float | Fraction | str | None = None,
+        evidence: Literals = None,
+        do: Literals = None,
+    ) -> Findings:
+        """The best levers within a `budget`, the cheapest that `reach` a value, or else a ranking of single ones."""
+        from plpcf.analyses.search import Brief, search
+
+        with self._session.working():
+            brief = Brief.of(maximize, minimize, levers, budget, reach, self.options.max_depth)
+            return search(self._session, self._setting(evidence, do), brief)
 
     def graph(
         self,

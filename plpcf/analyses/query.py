@@ -215,9 +215,9 @@ def _instances(
     rows = []
     for actual in dict.fromkeys(session.resolver.within(term, 0) for term in listed):
         for term in (session.resolver.within(actual, world) for world in worlds):
-            covering = (gate for pattern, gate in general.items() if subsumes(pattern, term))
-            if gate := listed.get(term) or next(covering, None):
-                rows.append((term, gate))
+            covering = [gate for pattern, gate in general.items() if subsumes(pattern, term)]
+            if term in listed or covering:
+                rows.append((term, listed[term] if term in listed else covering[0]))
             elif not is_general(term):  # Where one with a variable does not hold, some of its instances may.
                 rows.append((term, absent))
     return rows or [row for rows in found for row in rows]

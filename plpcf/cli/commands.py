@@ -118,6 +118,9 @@ def ask(model: Model, arguments: argparse.Namespace) -> Any:
         return model.twin(*arguments.query, evidence=evidence, do=arguments.do)
     if command == "graph":
         return model.graph(*arguments.query, evidence=evidence, do=arguments.do, by=arguments.by)
+    if command == "search":
+        wanted = {name: getattr(arguments, name) for name in ("maximize", "minimize", "levers", "budget", "reach")}
+        return model.search(**wanted, evidence=evidence, do=arguments.do)
     result: Any
     if command == "harm":
         choices = {name: getattr(arguments, name) for name in ("aversion", "measure", "default", "outcome")}

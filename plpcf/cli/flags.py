@@ -84,6 +84,16 @@ def blame(parser: ArgumentParser) -> None:
     add("-c", "--cause", action="append", default=[], metavar="ATOM", help="show only these rows")
 
 
+def search(parser: ArgumentParser) -> None:
+    objective = parser.add_mutually_exclusive_group().add_argument
+    objective("--maximize", "--maximise", metavar="X", help="a goal or an expression (default: the total of utility/2)")
+    objective("--minimize", "--minimise", metavar="X", help="the same, to be made small")
+    add = parser.add_argument
+    add("--lever", dest="levers", action="append", default=[], metavar="PATTERN", help="add levers of cost 1")
+    add("--budget", metavar="B", help="find the best set of levers within this cost")
+    add("--reach", metavar="V", help="find the cheapest set that reaches this value")
+
+
 def graph(parser: ArgumentParser) -> None:
     text = "what a node is (default: atom, unless there are many)"
     parser.add_argument("--by", choices=("auto", "atom", "predicate"), default="auto", help=text)

@@ -31,6 +31,9 @@ COMMANDS = {
     "blame": Command(
         "rank the causes of an outcome", (flags.blame, flags.evidence, flags.model, flags.witnesses, *_FIGURES)
     ),
+    "search": Command(
+        "find what to change", (flags.search, flags.interventions, flags.evidence, flags.model, *_FIGURES)
+    ),
     "twin": Command("print the transformed program as plain ProbLog", _ASKING),
     "graph": Command("draw the twin network", (*_ASKING, flags.graph)),
     "import": Command("turn a Bayesian network into a model", (flags.network,), "NETWORK"),

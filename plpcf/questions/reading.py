@@ -11,6 +11,7 @@ from plpcf.files.facts import with_facts
 from plpcf.files.reports import TableReport
 from plpcf.syntax import files
 from plpcf.transform import Program, desugar
+from plpcf.transform.decisions import with_decisions
 from plpcf.transform.parameters import with_parameters
 
 
@@ -23,5 +24,5 @@ def read_program(sources: list[Source], options: Options) -> Reading:
     with stage("read") as report:
         clauses, tables = with_facts(files.gather(sources, options), options)
         report(f"{len(clauses)} clauses")
-        program = with_parameters(desugar(clauses, sources), options.parameters)
+        program = with_parameters(with_decisions(desugar(clauses, sources)), options.parameters)
     return Reading(program, tables)
