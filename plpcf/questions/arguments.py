@@ -11,8 +11,8 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 from plpcf.base.errors import Error, Source
 from plpcf.base.options import Options
-from plpcf.circuit import weights
 from plpcf.files.frames import is_missing, truth_of
+from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import show_name
 from plpcf.syntax.terms import Goal, matches, negation
@@ -69,7 +69,7 @@ def several(given: object) -> Iterable[object]:
 def non_negative(given: object, role: str) -> Fraction:
     term, span = goal(given, role, Options().max_depth)
     try:
-        value = weights.evaluate(term)
+        value = rational(term)
     except Error as error:
         raise error.locate(span) from None
     if value < 0:

@@ -151,6 +151,8 @@ class Resolver:
             raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
         if atom.name in self._program.generated:
             raise self._program.unknown(atom.signature, span)
+        if atom.signature not in self._program.definitions and TRUE in self._program.values.get(atom.within(0), ()):
+            return valued(atom, TRUE)
         self._assignments.check_declared(atom, span)
         return atom
 

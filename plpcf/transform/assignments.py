@@ -101,7 +101,7 @@ class Assignments:
         known = [key(each) for each in self._program.values.get(name) or self._written(atom.signature)]
         listed = ", ".join(known if len(known) <= 20 else [*known[:20], "..."])
         hints = [did_you_mean(value, {each: each for each in known}), f"its values are {listed}"]
-        if name not in self._program.values:
+        if is_ground(name) and name not in self._program.values:
             hints.append(f"(for a new one, list them all in :- values({key(name)}, [...]).)")
         return Error(f"{value} is not a value of {key(name)}", span.at(value), " ".join(hints).strip())
 

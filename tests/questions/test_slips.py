@@ -235,3 +235,17 @@ def test_blame_leaves_out_the_thresholds_of_an_imported_network():
     assert causes.keys() == {"sky(cloudy)", "sky(clear)"}
     assert causes["sky(cloudy)"]["actual_cause"] == pytest.approx(0.4 * 0.5 / 0.3)
     assert causes["sky(clear)"]["actual_cause"] == 0
+
+
+def test_a_declared_variable_is_not_left_without_a_value():
+    model = SKY + ":- values(sky, [sun, cloud, rain]). 0.5::dry :- sky(sun) ; sky(cloud)."
+    for target in ("\\+sky(rain)", "do(sky'(rain), wind)"):
+        with pytest.raises(plpcf.Error, match="what becomes of its alternative sky\\(sun\\)"):
+            ask(model, "dry'", do=target)
+    assert ask(model, "dry'", do="\\+sky(_)") == 0
+
+
+def test_a_boolean_is_a_value_of_a_variable_that_declares_it():
+    model = ":- values(on, [true, false]). 0.3::on(true); 0.7::on(false). lit :- on(true)."
+    assert ask(model, "lit", evidence={"on": False}) == 0
+    assert ask(model, "on'(false)", do={"on": True}) == 0
