@@ -12,13 +12,14 @@ from plpcf.base.errors import Error, LimitError
 from plpcf.circuit.gates import NEVER, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Weight
-from plpcf.grounding.reasoner import Reasoner, Worlds
+from plpcf.grounding.reasoner import Reasoner
+from plpcf.grounding.worlds import Worlds
 from plpcf.questions.exclusion import Exclusions, Facts, clash
 from plpcf.questions.races import choices_under, races
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var
-from plpcf.syntax.unify import subsumes
+from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, variables
+from plpcf.syntax.unify import instance, subsumes
 from plpcf.transform.gumbel import Start
 from plpcf.transform.interventions import by_world
 from plpcf.transform.noise import NO_VALUE, GroundRow, NoiseTables
@@ -96,7 +97,8 @@ class Survey:
         """All that this class asks of the worlds."""
         goals = []
         for noise in dict.fromkeys(row.noise for row in self._tables.rows):
-            for atom in (self._tables.helper("row", noise.pattern, _LABEL, _OTHERS), noise.atom(noise.pattern, _VALUE)):
+            variable = instance(noise.pattern, dict.fromkeys(variables(noise.pattern), 0))  # Any instance will do.
+            for atom in (self._tables.helper("row", variable, _LABEL, _OTHERS), noise.atom(variable, _VALUE)):
                 goals += [Goal(atom.within(world), noise.span) for world in self._numbers]
         return goals
 

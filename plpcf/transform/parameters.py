@@ -2,12 +2,12 @@
 
 :- parameter(rate, 0.3).
 rate/2::ill.                    '$parameter'(rate, 0.3)/2::ill.
-t(_, X)::coughs(X).             '$parameter'('$learnt'(2, 0, X), 0.5)::coughs(X).
+t(_, X)::coughs(X).             '$parameter'('$learnt'(1, 0, X), 0.5)::coughs(X).
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeGuard
 
@@ -48,7 +48,7 @@ class Parameter(NamedTuple):
         assert is_learnt(self.value)
         return None if type(self.value.args[0]) is Var else rational(self.value.args[0])
 
-    def annotation(self) -> Term:
+    def annotation(self) -> Struct:
         """What stands for a named parameter in an annotation."""
         if self.is_learnt:
             return named(self.name, number(self.start or _UNFITTED))
@@ -60,6 +60,11 @@ class Parameter(NamedTuple):
 
 def is_learnt(annotation: Term) -> TypeGuard[Struct]:
     return type(annotation) is Struct and annotation.name == "t" and bool(annotation.args)
+
+
+def declared_name(name: Struct) -> Struct:
+    """The name that all the instances of a t(_, X) have in common."""
+    return Struct(LEARNT, name.args[:2]) if name.name == LEARNT else name
 
 
 def parameters_of(program: Program) -> dict[Struct, Parameter]:
@@ -82,15 +87,19 @@ def with_parameters(program: Program, settings: Mapping[str, object] | None) -> 
     if not (declared or settings or any(is_learnt(weight) for each in program.clauses for weight in each.weights)):
         return program
     changed = [_as_set(name, value, declared) for name, value in (settings or {}).items()]
-    declared |= {parameter.name: parameter for parameter in changed}
-    for parameter in declared.values():
+    for parameter in (*declared.values(), *changed):
         _check(parameter)
+    declared |= {name: declared[name]._replace(value=value) for name, value, _ in changed}
     _refuse_in_bodies(program, declared)
-    clauses, unnamed = [], list[Parameter]()
-    for position, clause in enumerate(program.clauses):
+    clauses, unnamed = [], dict[Struct, Parameter]()
+    numbers: dict[Span, int] = {}  # The copies that a pass has made of one clause share their parameters.
+    for clause in program.clauses:
         weights = tuple(with_names(weight, declared) for weight in clause.weights)
-        clauses.append(_with_learnt(clause._replace(weights=weights), position, unnamed) if weights else clause)
-    result = with_declared(program.rewritten(clauses), [*declared.values(), *unnamed])
+        clause = clause._replace(weights=weights)
+        if any(map(is_learnt, weights)):
+            clause = _with_learnt(clause, numbers.setdefault(clause.span, len(numbers) + 1), unnamed)
+        clauses.append(clause)
+    result = with_declared(program.rewritten(clauses), [*declared.values(), *unnamed.values()])
     for parameter in changed:
         require_used(parameter.name, result, parameter.span)
     if any(each.is_learnt for each in parameters_of(program).values()) and not has_learnt(result):
@@ -127,9 +136,9 @@ def find_parameter(name: Goal, declared: Mapping[Struct, Parameter]) -> Paramete
     raise Error(f"the model has no parameter {key(name.term)}", name.span, hint)
 
 
-def require_used(name: Struct, program: Program, span: Span) -> None:
-    """Refuse to change a parameter that nothing would follow."""
-    in_actions = name in subterms(*(rule.heads[0] for rule in program.questions["do"]))
+def require_used(name: Struct, program: Program, span: Span, actions: Iterable[Term] = ()) -> None:
+    """Refuse to change a parameter that neither an annotation nor an intervention would follow."""
+    in_actions = name in subterms(*actions, *(rule.heads[0] for rule in program.questions["do"]))
     if not in_actions and not any(name in parameters_in(*clause.weights) for clause in program.clauses):
         raise unused(name, span)
 
@@ -148,6 +157,8 @@ def _as_set(name: str, value: object, declared: Mapping[Struct, Parameter]) -> P
 
 def _check(parameter: Parameter) -> None:
     name, value, span = parameter
+    if not parameter.is_named:
+        raise Error(f"{key(name)} is reserved", span)
     if name.signature in FUNCTIONS or is_learnt(name) or list_items(name) is not None:
         raise Error(f"{key(name)} already has a meaning in an annotation", span, "give the parameter another name")
     try:
@@ -191,22 +202,24 @@ def _operands(*expressions: Term) -> list[Struct]:
     return found
 
 
-def _with_learnt(clause: Clause, position: int, unnamed: list[Parameter]) -> Clause:
+def _with_learnt(clause: Clause, position: int, unnamed: dict[Struct, Parameter]) -> Clause:
     """Name each t(...) of a clause, and add it to `unnamed`. Until they are fitted, they share what is left evenly."""
     learnt = {head: weight for head, weight in enumerate(clause.weights) if is_learnt(weight)}
-    if not learnt:
-        return clause
+    if len({annotation.args[1:] for annotation in learnt.values()}) > 1:
+        raise Error("each t(...) of a disjunction needs the same variables", clause.span, "write t(_,X) for every head")
     others = [weight for weight in clause.weights if not is_learnt(weight)]
     if not all(isinstance(part, int | Real) or _is_function(part) for part in subterms(*others)):
         hint = "name them all, as in :- parameter(rate, t(0.3))."
         raise Error("beside t(...), the other probabilities of a disjunction must be plain numbers", clause.span, hint)
     weights = list(clause.weights)
     try:
-        share = max(0, 1 - sum(map(rational, others))) / Fraction(len(learnt) + 1)
+        share = (1 - sum(map(rational, others))) / Fraction(len(learnt) + 1)
+        if share <= 0:
+            raise Error("the other heads of this disjunction leave no probability to learn")
         for head, annotation in learnt.items():
             _check_learnt(annotation, is_named=False)
             name = Struct(LEARNT, (position, head, *annotation.args[1:]))
-            unnamed.append(Parameter(name, annotation, clause.span))
+            unnamed[name] = Parameter(name, annotation, clause.span)
             weights[head] = named(name, number(share))
     except Error as error:
         raise error.locate(clause.span) from None

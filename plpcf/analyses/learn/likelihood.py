@@ -1,0 +1,107 @@
+"""The log-likelihood of the data, and its gradient, at many points at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.analyses.learn.blocks import Block, Indexes
+from plpcf.analyses.learn.space import Space
+from plpcf.questions.derivatives import Array
+
+_CASES_AT_ONCE = 4096  # Up to here, one call weighs the cases of several points.
+_ROUNDING = 1e-9  # How far below 0 a computed weight may lie.
+_LEAST_INFORMATION = 0.5  # As of a fraction of one subject.
+
+
+class Sample(NamedTuple):
+    """How much each row counts, in one or more versions of the data. Each array has a column for each version."""
+
+    counts: list[Array]  # For each block, those of its cases.
+    extra: Array  # For each share, subjects who were seen to take that value.
+
+
+class Likelihood:
+    def __init__(self, blocks: Sequence[Block], space: Space, counts: Array) -> None:
+        self.space = space
+        self.total = float(counts.sum())
+        self._blocks = blocks
+        self.observed = self.sample(counts[:, np.newaxis], np.zeros((space.share_count, 1)))
+        self._row_count = len(counts)
+        self._varies = space.varying_places()
+
+    def sample(self, counts: Array, extra: Array) -> Sample:
+        """`counts` has a line for each row of the data."""
+
+        def case_counts(block: Block) -> Array:
+            columns = [np.bincount(block.cases, own[block.rows], block.size) for own in counts.T]
+            return block.sign * np.array(columns).T
+
+        return Sample([*map(case_counts, self._blocks)], extra)
+
+    def loss(self, points: Array, sample: Sample, versions: Indexes, slack: float = _ROUNDING) -> tuple[Array, Array]:
+        """Minus the log-likelihood for each subject, and its gradient. It is infinite where a weight is below -slack."""
+        space = self.space
+        weights = space.weights(points)
+        is_valid = (weights.table >= -slack).all(axis=0)
+        table = np.where(is_valid, np.maximum(weights.table, 0), 1)
+        logs, by_weights = np.zeros(points.shape[1]), np.zeros(table.shape)
+        for block, counts in zip(self._blocks, sample.counts, strict=True):
+            for part in _parts(block, points.shape[1]):
+                logs[part] += self._weigh(block, table[:, part], counts[:, versions[part]], by_weights[:, part])
+        by_values = space.by_values(weights, by_weights)
+        if sample.extra.any():
+            extra, shares = sample.extra[:, versions], space.values(points)[: space.share_count]
+            logs += (extra * np.log(shares)).sum(axis=0)
+            by_values[: space.share_count] += extra / shares
+        gradient = -space.by_points(points, by_values) / self.total
+        is_valid &= np.isfinite(logs) & np.isfinite(gradient).all(axis=0)
+        return np.where(is_valid, -logs / self.total, np.inf), np.where(is_valid, gradient, 0)
+
+    def curvatures(self, point: Array) -> Array:
+        """Roughly the loss's second derivative by each coordinate: the sum of the rows' squared scores."""
+        space = self.space
+        weights = space.weights(point)
+        table = np.maximum(weights.table[:, 0], 0)
+        squares = np.zeros(len(table))
+        for block, counts in zip(self._blocks, self.observed.counts, strict=True):
+            places = [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
+            evaluation = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(places)})
+            for choice, slopes in evaluation.gradient(1).items() if block.sign > 0 else ():
+                scores = counts[:, 0] * (slopes - 1) ** 2
+                squares += np.bincount(places[choice].ravel(), scores.ravel(), len(table))
+        by_values = space.by_values(weights, squares[:, np.newaxis], power=2)
+        shares = space.shares(point)
+        by_shares = 4 * space.group_sums(by_values[: space.share_count] * shares) / (space.group_sums(shares**0) - 1)
+        found = np.concatenate((by_shares, by_values[space.share_count :]))
+        return np.clip(np.nan_to_num(found), _LEAST_INFORMATION * min(1, self.total / 1000), None) / self.total
+
+    def impossible_row(self, point: Array) -> int | None:
+        """The first row that has no chance at all."""
+        table = np.maximum(self.space.weights(point).table[:, 0], 0)
+        is_impossible = np.zeros(self._row_count, bool)
+        for block in self._blocks:
+            logs = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(block.places)}).log_evidence
+            is_impossible[block.rows[np.isneginf(np.broadcast_to(logs, block.size))[block.cases]]] = True
+        return int(is_impossible.argmax()) if is_impossible.any() else None
+
+    def _weigh(self, block: Block, table: Array, counts: Array, by_weights: Array) -> Array:
+        """The log-likelihood of one block for each column of the table. Its gradient is added to `by_weights`."""
+        width = table.shape[1]
+        places = block.places if width == 1 else [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
+        evaluation = block.compiled.evaluate({at: table[own].reshape(len(own), -1) for at, own in enumerate(places)})
+        if not places:  # The piece is impossible, whatever the parameters.
+            return np.full(width, evaluation.log_evidence[0])
+        for choice, slopes in evaluation.gradient(counts.ravel()).items():
+            own = block.places[choice]
+            if self._varies[own].any():
+                slopes = slopes.reshape(len(own), -1, width)
+                np.add.at(by_weights, own, slopes.sum(axis=1, keepdims=True) if own.shape[1] == 1 else slopes)
+        return np.where(counts == 0, 0, counts * evaluation.log_evidence.reshape(-1, width)).sum(axis=0)
+
+
+def _parts(block: Block, width: int) -> Iterator[slice]:
+    step = max(1, _CASES_AT_ONCE // block.size)
+    return (slice(start, start + step) for start in range(0, width, step))

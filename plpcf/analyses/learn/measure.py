@@ -1,0 +1,253 @@
+"""Answering questions with a fit. Each figure is worked out for all the equally good fits, and for the bootstrap."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+import operator
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from plpcf import engines
+from plpcf.analyses.learn.fitting import Fit
+from plpcf.base.errors import Error
+from plpcf.base.figures import Estimate, Figure, Interval, Provenance, plain
+from plpcf.circuit.gates import Gate
+from plpcf.circuit.simplify import Problem
+from plpcf.files.reports import tables_document
+from plpcf.grounding.worlds import Worlds
+from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.questions.measure import Evidence, Limits, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.questions.races import choices_under, races
+from plpcf.questions.resampling import percentile_interval
+from plpcf.questions.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
+from plpcf.questions.survey import gates_of
+from plpcf.questions.weighed import WeighedMeasure
+from plpcf.syntax.terms import Goal, Struct
+from plpcf.transform.annotations import parameters_in
+from plpcf.transform.parameters import declared_name
+
+_RELATIVE, _ABSOLUTE = Decimal("1e-4"), Decimal("1e-8")  # How far equally good fits may differ on a figure.
+_GUESSES = 4  # Values that are tried for a parameter which the data do not touch.
+_UNDEFINED = Decimal("nan")
+_BOUNDS_HINT = "for every answer that fits the data, write intervals such as [0,1] in place of t(...), or mechanisms"
+
+
+class LearntSemantics(Semantics):
+    """`settled` measures the questions on which all fits agree, if no interval is wanted."""
+
+    def __init__(self, fit: Fit, settled: Semantics) -> None:
+        self.fit = fit
+        self._settled = settled
+        self._confidence = fit.session.options.confidence
+        self.figure_type = Estimate if self._confidence else settled.figure_type
+        self.may_sample = settled.may_sample
+        self.varies_parameters = bool(self._confidence) or not all(
+            fit.is_settled(each.name) for each in fit.learnt.values()
+        )
+
+    def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
+        if self.varies_parameters:
+            start = self.fit.session.sources[0].whole()
+            gates = gates_of(worlds, [Goal(term, start) for term in worlds.twin.asked])
+            sites = sites_under(worlds.circuit, gates)
+            names = [name for site in sites for name in parameters_in(*site.annotations) if self.fit.is_learnt(name)]
+            if names and (self._confidence or not all(map(self.fit.is_settled, names))):
+                if self.fit.session.options.engine == "sample" or races(
+                    worlds.circuit, choices_under(worlds.circuit, gates)
+                ):
+                    self.require_settled(names)
+                    raise Error("a sampled figure cannot have a bootstrap interval too", None, "leave out --confidence")
+                return _LearntMeasure(worlds, evidence, self.fit, sites)
+        return self._settled.measure(worlds, evidence)
+
+    def require_settled(self, names: Iterable[Struct]) -> None:
+        for name in names:
+            if self.fit.is_learnt(name) and not self.fit.is_settled(name):
+                raise _unsettled(self.fit, name, "this probability")
+
+    def begin(self) -> None:
+        self._settled.begin()
+
+    def provenance(self) -> Provenance:
+        fit, (document, notes) = self.fit, self._settled.provenance()
+        own = {"log_likelihood": fit.optimum.log_likelihood, "converged": fit.optimum.is_converged}
+        warnings = () if fit.optimum.is_converged else ("Learning did not converge, so these figures may be inexact.",)
+        tables = tables_document(dataset.report for dataset in fit.datasets)
+        return Provenance({**document, "learning": own, "tables": tables}, notes + warnings)
+
+
+class _Versions:
+    """One number for each fit. They are Decimals, which do not underflow, and nan where they are undefined."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, numbers: Iterable[Decimal]) -> None:
+        self.numbers = list(numbers)
+
+    def combined(self, operation: Callable[[Decimal, Decimal], Decimal], other: object) -> _Versions:
+        if isinstance(other, _Versions):
+            return _Versions(map(operation, self.numbers, other.numbers))
+        if isinstance(other, int | Decimal):
+            return _Versions(operation(number, Decimal(other)) for number in self.numbers)
+        return NotImplemented
+
+    def __add__(self, other: object) -> _Versions:
+        return self.combined(operator.add, other)
+
+    def __sub__(self, other: object) -> _Versions:
+        return self.combined(operator.sub, other)
+
+    def __mul__(self, other: object) -> _Versions:
+        return self.combined(operator.mul, other)
+
+    def __truediv__(self, other: object) -> _Versions:
+        return self.combined(lambda part, whole: part / whole if whole else _UNDEFINED, other)
+
+    def __rsub__(self, other: object) -> _Versions:
+        return -self + other
+
+    def __neg__(self) -> _Versions:
+        return self * -1
+
+    def __bool__(self) -> bool:
+        return any(self.numbers)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class _LearntMeasure(WeighedMeasure):
+    def __init__(self, worlds: Worlds, evidence: Evidence, fit: Fit, sites: list[Site]) -> None:
+        super().__init__(worlds, evidence, fit.session.options)
+        self._fit = fit
+        stated = stated_values(*(annotation for site in sites for annotation in site.annotations))
+        self._names = [name for name in stated if fit.is_learnt(name)]
+        found = fit.optimum.points.shape[1]
+        self._fit_count = found + (0 if fit.values.keys() >= set(self._names) else _GUESSES)
+        resamples = len(next(iter(fit.resampled.values()), ())) if self.options.confidence else 0
+        self._size = self._fit_count + resamples
+        random = np.random.default_rng(self.options.seed)
+
+        def versions(name: Struct) -> Array:
+            if name not in fit.values:  # The stated value is valid, and so is any that is a little smaller.
+                return stated[name] * random.uniform(0.1, 1, self._size)
+            return np.concatenate(
+                (np.resize(fit.values[name], self._fit_count), fit.resampled[name] if resamples else [])
+            )
+
+        self._calculator = Calculator({name: Dual(versions(name)) for name in self._names})
+        self.ring = self._ring
+
+    def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
+        if ring:
+            return self._weigh_in(ring, evidence, gates)
+        problem = Reweighable(Problem(self.circuit, evidence, gates), self.options)
+        result = Reweighing(problem, self._calculator, self._size)
+        total = _Versions(Decimal(logarithm).exp() for logarithm in result.log_evidence.tolist())
+        return [total, *(total * _Versions(map(Decimal, row)) for row in np.nan_to_num(result.probabilities).tolist())]
+
+    def is_possible(self, weight: Value) -> bool:
+        return any(weight.numbers[: self._fit_count]) if isinstance(weight, _Versions) else bool(weight)
+
+    def ratio(self, part: Value, whole: Value, limits: Limits, is_share: bool = False) -> Value:
+        ratios = (self.number(Fraction(1)) * part / whole).numbers
+        return _Versions(Decimal(0) if is_share and ratio.is_nan() else ratio for ratio in ratios)
+
+    def number(self, constant: Fraction) -> Value:
+        return _Versions([Decimal(constant.numerator) / constant.denominator] * self._size)
+
+    def largest(self, values: Sequence[Value]) -> Value:
+        def larger(one: Decimal, other: Decimal) -> Decimal:
+            return one.max(other)  # This skips a nan.
+
+        return functools.reduce(lambda best, value: best.combined(larger, value), values)
+
+    def exceeds(self, one: Value, other: Value) -> bool:
+        gaps = (one - other).numbers[: self._fit_count]
+        return all(not gap.is_nan() and gap > _ABSOLUTE for gap in gaps)
+
+    def apply(self, function: Callable[..., Fraction], name: str, values: Sequence[Value]) -> Value:
+        def at(place: int) -> Decimal:
+            try:
+                result = function(*(Fraction(value.numbers[place]) for value in values))
+            except (Error, ValueError):
+                return _UNDEFINED
+            return Decimal(result.numerator) / result.denominator
+
+        return _Versions(map(at, range(self._size)))
+
+    def figures(self, values: Mapping[Name, Value], minor: Collection[Name] = ()) -> dict[Name, Figure]:
+        found: dict[Name, Figure] = {}
+        for name, value in values.items():
+            numbers = (self.number(Fraction(0)) + value).numbers
+            fits, resamples = numbers[: self._fit_count], numbers[self._fit_count :]
+            if _agree(fits):
+                found[name] = with_confidence(fits[0], resamples, self.options.confidence)
+            elif name not in minor:
+                raise self._refusal(name, fits)
+            else:
+                found[name] = Interval(0.0, 1.0, "outer") if value is self.evidence_probability() else plain(fits[0])
+        return found
+
+    def precise_ring(self) -> engines.Ring:
+        raise NotPrecise("this needs one fit, with no bootstrap, and probabilities that the data settle")
+
+    def _ring(self, weights: tuple[Value, ...]) -> list[Value]:
+        return list(weights) if isinstance(weights[0], _Versions) else engines.decimals(weights)
+
+    def _weigh_in(self, ring: engines.Ring, evidence: list[Gate], gates: list[Gate]) -> list[Value]:
+        """A ring sees only weights, so the fits' values go into a view of the circuit."""
+        circuit = copy.copy(self.circuit)
+        circuit.choices = list(circuit.choices)
+        for annotations, span, choices in sites_under(circuit, [*evidence, *gates]):
+            table = checked_weights(self._calculator, annotations, span, self._size)
+            weights: tuple[Value, ...] = tuple(_Versions(map(Decimal, row)) for row in table.tolist())
+            for choice in choices:
+                circuit.choices[choice] = weights
+        return engines.weigh(Problem(circuit, evidence, gates), self.options, ring)
+
+    def _refusal(self, name: object, fits: list[Decimal]) -> Error:
+        subject = name if isinstance(name, str) else "this question"
+        known = [number for number in fits if not number.is_nan()]
+        unsettled = [each for each in self._names if not self._fit.is_settled(each)]
+        if not known or not unsettled:
+            return Error(f"cannot compute {subject} for the fitted model")
+        culprit = min(unsettled, key=lambda each: each in self._fit.values)
+        spread = (
+            f"from {min(known):.3g} to {max(known):.3g}" if len(known) == len(fits) else "to it, and some give none"
+        )
+        return _unsettled(self._fit, culprit, subject, f"answers {spread}")
+
+
+def with_confidence(number: Decimal, resamples: Sequence[Decimal], level: float | None) -> Figure:
+    """A resample in which the figure is undefined could lie anywhere."""
+    if not level or not resamples:
+        return plain(number)
+    lows, highs = ([end if each.is_nan() else float(each) for each in resamples] for end in (-math.inf, math.inf))
+    lower, upper = percentile_interval(lows, highs, level)
+    estimate = float(number)
+    if number and not estimate:
+        return plain(number)  # It is too small for an interval of floats.
+    return Estimate(estimate, min(lower, estimate), max(upper, estimate), "bootstrap", level)
+
+
+def _agree(numbers: list[Decimal]) -> bool:
+    if any(number.is_nan() for number in numbers):
+        return False
+    spread, size = max(numbers) - min(numbers), max(map(abs, numbers))
+    # A tiny figure that is 0 in no fit is a rare event, and not what rounding has left of a 0.
+    is_rare = all(number > 0 for number in numbers) and spread * 2 > size and size < _ABSOLUTE**2
+    return spread <= _RELATIVE * size + _ABSOLUTE and not is_rare
+
+
+def _unsettled(fit: Fit, culprit: Struct, subject: str, answers: str = "other values") -> Error:
+    span = fit.learnt[declared_name(culprit)].span
+    if not fit.has_data:
+        hint = "name a table with :- data('file.csv')., or run plpcf learn with examples; " + _BOUNDS_HINT
+        return Error(f"there are no data to learn this probability from, and {subject} depends on it", span, hint)
+    reason = f"equally good fits give {answers}" if culprit in fit.values else "no row bears on this probability"
+    return Error(f"the data do not settle {subject}: {reason}", span, _BOUNDS_HINT)

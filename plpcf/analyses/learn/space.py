@@ -1,0 +1,177 @@
+"""The parameters as coordinates that may be any numbers.
+
+The values of a choice get the shares x^2 / sum(x^2). No share can leave [0, 1], 0 is reached at an ordinary point, and
+the information in an observation is about the same everywhere, which suits a quasi-Newton method. A named parameter
+that never stands alone before a head is a coordinate itself, and only the weights that it gives constrain it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from plpcf.analyses.learn.blocks import WeightTable
+from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.syntax.arithmetic import PARAMETER, rational
+from plpcf.syntax.terms import Struct, Term, matches
+from plpcf.transform.annotations import parameters_in
+from plpcf.transform.parameters import LEARNT, Parameter, declared_name
+
+_OFF_THE_EDGE = 1e-3  # A share that starts at 0 could never leave it.
+
+
+class Simplex(NamedTuple):
+    """Parameters that share some probability."""
+
+    names: tuple[Struct, ...]
+    room: Fraction
+    has_rest: bool  # Whether they may leave some of it to none of the heads.
+
+
+class Space:
+    """If `is_exhaustive`, the t(...) heads of a disjunction take all that its other heads leave, as in ProbLog."""
+
+    def __init__(self, table: WeightTable, learnt: Mapping[Struct, Parameter], is_exhaustive: bool) -> None:
+        self._learnt, self._is_exhaustive = learnt, is_exhaustive
+        sites = {annotations: self._simplex(annotations) for annotations in table.spans}
+        self.simplices = _disjoint([simplex for simplex in sites.values() if simplex])
+        self._first: dict[Simplex, int] = {}
+        self.coordinates: dict[Struct, int] = {}
+        groups: list[int] = []
+        for group, simplex in enumerate(self.simplices):
+            self._first[simplex] = len(groups)
+            self.coordinates.update({name: len(groups) + at for at, name in enumerate(simplex.names)})
+            groups += [group] * (len(simplex.names) + simplex.has_rest)
+        self.share_count = len(groups)
+        self._groups, self._group_starts = np.array(groups, np.intp), np.array([*self._first.values()], np.intp)
+        self._rooms = np.array([float(self.simplices[group].room) for group in groups])[:, np.newaxis]
+        self.stated = stated_values(*(annotation for annotations in sites for annotation in annotations))
+        loose = [name for name in self.stated if self._is_learnt(name) and name not in self.coordinates]
+        self.coordinates.update({name: self.share_count + at for at, name in enumerate(loose)})
+        self.size = self.share_count + len(loose)
+
+        self._fixed = np.zeros((table.size, 1))
+        for start, weights in table.fixed.items():
+            self._fixed[start : start + len(weights), 0] = weights
+        self.formulas: dict[int, tuple[Term, ...]] = {}  # The annotations that are no plain shares, by their start.
+        links: list[tuple[int, int]] = []  # A place in the table, and the coordinate whose share it is.
+        for annotations, simplex in sites.items():
+            if simplex in self._first:
+                links += self._link(table.starts[annotations], annotations, simplex)
+            else:
+                self.formulas[table.starts[annotations]] = annotations
+        self._places, self._sources = np.array(links, np.intp).reshape(-1, 2).T
+        self._in_formulas = [
+            name for each in self.formulas.values() for name in parameters_in(*each) if self._is_learnt(name)
+        ]
+
+    def values(self, points: Array) -> Array:
+        """The value of each coordinate's parameter. Each column is a point."""
+        return np.concatenate((self._rooms * self.shares(points), points[self.share_count :]))
+
+    def shares(self, points: Array) -> Array:
+        squares = points[: self.share_count] ** 2
+        return squares / self.group_sums(squares)
+
+    def group_sums(self, amounts: Array) -> Array:
+        """For each share, the sum of the amounts of its simplex."""
+        return np.add.reduceat(amounts, self._group_starts)[self._groups] if self.share_count else amounts
+
+    def normalised(self, points: Array) -> Array:
+        return np.concatenate((np.sqrt(self.shares(points)), points[self.share_count :]))
+
+    def weights(self, points: Array) -> Weights:
+        values = self.values(points)
+        table = np.repeat(self._fixed, points.shape[1], axis=1)
+        table[self._places] = values[self._sources]
+        calculator = Calculator(
+            {name: Dual.parameter(name, values[self.coordinates[name]]) for name in self._in_formulas}
+        )
+        computed = {
+            start + at: weight
+            for start, annotations in self.formulas.items()
+            for at, weight in enumerate(calculator.weights(annotations))
+        }
+        for place, weight in computed.items():
+            table[place] = weight.value
+        return Weights(table, computed)
+
+    def by_values(self, weights: Weights, by_weights: Array, power: int = 1) -> Array:
+        """A derivative by the weights, as one by the parameters' values. An information takes the `power` 2."""
+        found = np.zeros((self.size, by_weights.shape[1]))
+        np.add.at(found, self._sources, by_weights[self._places])
+        for place, weight in weights.computed.items():
+            for name, slope in weight.slopes.items():
+                found[self.coordinates[name]] += by_weights[place] * slope**power
+        return found
+
+    def by_points(self, points: Array, by_values: Array) -> Array:
+        """A derivative by the parameters' values, as one by the coordinates."""
+        roots, by_shares = points[: self.share_count], by_values[: self.share_count] * self._rooms
+        norms = self.group_sums(roots**2)
+        centred = by_shares - self.group_sums(by_shares * roots**2) / norms
+        return np.concatenate((2 * roots / norms * centred, by_values[self.share_count :]))
+
+    def point(self, values: Mapping[Struct, float]) -> Array:
+        """One near the given values. The parameters that are not given share what is left evenly."""
+        point = np.zeros(self.size)
+        for name, coordinate in self.coordinates.items():
+            point[coordinate] = values.get(name, 0.5)
+        for simplex, first in self._first.items():
+            room, count = float(simplex.room), len(simplex.names) + simplex.has_rest
+            given = [values[name] for name in simplex.names if name in values]
+            even = (room - sum(given)) / max(1, count - len(given))
+            shares = [*(values.get(name, even) for name in simplex.names), even][:count]
+            point[first : first + count] = np.sqrt(np.maximum(shares, _OFF_THE_EDGE * room))
+        return self.normalised(point[:, np.newaxis])
+
+    def varying_places(self) -> NDArray[np.bool_]:
+        """Which places of the table depend on the point."""
+        varies = np.zeros(len(self._fixed), bool)
+        varies[self._places] = True
+        for start, annotations in self.formulas.items():
+            varies[start : start + len(annotations) + 1] = True
+        return varies
+
+    def _is_learnt(self, name: Term) -> bool:
+        return type(name) is Struct and declared_name(name) in self._learnt
+
+    def _bare_name(self, annotation: Term) -> Struct | None:
+        name = annotation.args[0] if matches(annotation, PARAMETER, 2) else None
+        return name if type(name) is Struct and self._is_learnt(name) else None
+
+    def _simplex(self, annotations: tuple[Term, ...]) -> Simplex | None:
+        names = [name for annotation in annotations if (name := self._bare_name(annotation))]
+        others = [annotation for annotation in annotations if not self._bare_name(annotation)]
+        if not names or len(set(names)) < len(names) or any(map(self._is_learnt, parameters_in(*others))):
+            return None
+        is_full = self._is_exhaustive and len(names) > 1 and names[0].name == LEARNT
+        return Simplex(tuple(names), 1 - sum(map(rational, others), Fraction(0)), not is_full)
+
+    def _link(self, start: int, annotations: tuple[Term, ...], simplex: Simplex) -> list[tuple[int, int]]:
+        links = [(start + len(annotations), self._first[simplex] + len(simplex.names))] if simplex.has_rest else []
+        for place, annotation in enumerate(annotations, start):
+            if name := self._bare_name(annotation):
+                links.append((place, self.coordinates[name]))
+            else:
+                self._fixed[place] = float(rational(annotation))
+        return links
+
+
+class Weights(NamedTuple):
+    table: Array  # A column for each point.
+    computed: dict[int, Dual]  # The places that formulas fill, with their derivatives.
+
+
+def _disjoint(simplices: list[Simplex]) -> list[Simplex]:
+    """Each parameter stays in the largest and tightest simplex that it has. Its other uses count as formulas."""
+    kept, taken = [], set[Struct]()
+    for simplex in sorted(dict.fromkeys(simplices), key=lambda each: (-len(each.names), each.room)):
+        if taken.isdisjoint(simplex.names):
+            kept.append(simplex)
+            taken.update(simplex.names)
+    return kept
