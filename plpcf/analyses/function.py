@@ -121,9 +121,9 @@ class ModelFunction:
 
     def _evaluated(self, values: Mapping[Struct, Dual], shape: tuple[int, ...]) -> Evaluated:
         calculator, size = Calculator(values), math.prod(shape)
-        for annotations, span in self._clauses.items():  # Also those that shared noise has replaced.
-            if calculator.varies(*annotations):
-                checked_weights(calculator, annotations, span, size)
+        for weights, span in self._clauses.items():  # Also those that shared noise has replaced.
+            if calculator.varies(*weights):
+                checked_weights(calculator, weights, span, size)
         return Evaluated(self._semantics, calculator, size)
 
 

@@ -67,9 +67,9 @@ class Reweighing:
         self._calculator = calculator
         self._sites = [site for site in problem.sites if calculator.varies(*site.annotations)]
         weights = {}
-        for annotations, span, choices in self._sites:
-            own = checked_weights(calculator, annotations, span, size)
-            weights |= dict.fromkeys(choices, own / own.sum(axis=0))
+        for site in self._sites:
+            own = checked_weights(calculator, site.annotations, site.span, size)
+            weights |= dict.fromkeys(site.choices, own / own.sum(axis=0))
         self._evaluation = problem.compiled.evaluate(weights)
         self.log_evidence: Array = np.broadcast_to(self._evaluation.log_evidence, size)
         self.probabilities: Array = np.broadcast_to(
@@ -80,9 +80,9 @@ class Reweighing:
         """The derivative by each parameter of the probabilities' sum, each times its factor."""
         found: dict[Struct, Array] = defaultdict(lambda: np.zeros(self.log_evidence.shape))
         by_choice = self._evaluation.gradient(of_probabilities=of_probabilities) if self._sites else {}
-        for annotations, _, choices in self._sites:
-            by_weight = sum(by_choice[choice] for choice in choices)
-            for value, weight in enumerate(self._calculator.weights(annotations)):
+        for site in self._sites:
+            by_weight = sum(by_choice[choice] for choice in site.choices)
+            for value, weight in enumerate(self._calculator.weights(site.annotations)):
                 for name, slope in weight.slopes.items():
                     found[name] += by_weight[value] * slope
         return found

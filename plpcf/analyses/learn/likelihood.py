@@ -42,7 +42,7 @@ class Likelihood:
         return Sample([*map(case_counts, self._blocks)], extra)
 
     def loss(self, points: Array, sample: Sample, versions: Indexes, slack: float = _ROUNDING) -> tuple[Array, Array]:
-        """Minus the log-likelihood for each subject, and its gradient. It is infinite where a weight is below -slack."""
+        """Minus the mean log-likelihood, and its gradient. It is infinite where a weight is below -slack."""
         space = self.space
         weights = space.weights(points)
         is_valid = (weights.table >= -slack).all(axis=0)

@@ -13,6 +13,7 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf import engines
+from plpcf.analyses.learn.fitted import fitted_program
 from plpcf.analyses.learn.fitting import Fit
 from plpcf.base.errors import Error
 from plpcf.base.figures import Estimate, Figure, Interval, Provenance, plain
@@ -22,6 +23,7 @@ from plpcf.files.reports import tables_document
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
 from plpcf.questions.measure import Evidence, Limits, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.questions.pipeline import Session
 from plpcf.questions.races import choices_under, races
 from plpcf.questions.resampling import percentile_interval
 from plpcf.questions.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
@@ -29,12 +31,21 @@ from plpcf.questions.survey import gates_of
 from plpcf.questions.weighed import WeighedMeasure
 from plpcf.syntax.terms import Goal, Struct
 from plpcf.transform.annotations import parameters_in
-from plpcf.transform.parameters import declared_name
+from plpcf.transform.parameters import declared_name, parameters_of
 
 _RELATIVE, _ABSOLUTE = Decimal("1e-4"), Decimal("1e-8")  # How far equally good fits may differ on a figure.
 _GUESSES = 4  # Values that are tried for a parameter which the data do not touch.
 _UNDEFINED = Decimal("nan")
 _BOUNDS_HINT = "for every answer that fits the data, write intervals such as [0,1] in place of t(...), or mechanisms"
+
+
+def fitted_session(session: Session, semantics_of: Callable[[Session], Semantics]) -> Session:
+    """The session in which questions are asked of a model that has probabilities to learn."""
+    if session.options.fractions:
+        span = next(each.span for each in parameters_of(session.program).values() if each.is_learnt)
+        raise Error("a learnt probability is no exact fraction", span, "leave out --fractions")
+    fit = Fit(session)
+    return session.with_program(fitted_program(fit), lambda fitted: LearntSemantics(fit, semantics_of(fitted)))
 
 
 class LearntSemantics(Semantics):
@@ -203,10 +214,10 @@ class _LearntMeasure(WeighedMeasure):
         """A ring sees only weights, so the fits' values go into a view of the circuit."""
         circuit = copy.copy(self.circuit)
         circuit.choices = list(circuit.choices)
-        for annotations, span, choices in sites_under(circuit, [*evidence, *gates]):
-            table = checked_weights(self._calculator, annotations, span, self._size)
+        for site in sites_under(circuit, [*evidence, *gates]):
+            table = checked_weights(self._calculator, site.annotations, site.span, self._size)
             weights: tuple[Value, ...] = tuple(_Versions(map(Decimal, row)) for row in table.tolist())
-            for choice in choices:
+            for choice in site.choices:
                 circuit.choices[choice] = weights
         return engines.weigh(Problem(circuit, evidence, gates), self.options, ring)
 

@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
 
 from plpcf.analyses.learn.fitted import rounded_values
 from plpcf.analyses.learn.fitting import Fit
-from plpcf.analyses.learn.measure import with_confidence
+from plpcf.analyses.learn.measure import LearntSemantics, with_confidence
 from plpcf.analyses.learn.text import learnt_text, written_clause
 from plpcf.analyses.results import Result
 from plpcf.base.errors import Error
 from plpcf.base.figures import Estimate, Figure, Provenance
+from plpcf.files.examples import read_examples
 from plpcf.files.reports import tables_document
+from plpcf.questions import arguments
+from plpcf.questions.pipeline import Session
+from plpcf.syntax import files
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key, show_clause
 from plpcf.syntax.terms import Clause, Struct, make_list
 from plpcf.syntax.unify import Bindings, clause_instance, match
 from plpcf.transform.parameters import Parameter, declared_name, is_learnt
+
+Examples: TypeAlias = "str | PathLike[str] | Iterable[arguments.Literals]"
 
 _PRINTED_DIGITS = 8
 _MAX_NAMED = 12
@@ -32,7 +41,6 @@ class Learnt(Result):
     """
 
     def __init__(self, fit: Fit) -> None:
-        _require_something_to_learn(fit)
         level, values = fit.session.options.confidence, rounded_values(fit)
         self.log_likelihood = fit.optimum.log_likelihood
         self.converged = fit.optimum.is_converged
@@ -81,13 +89,26 @@ class Learnt(Result):
         return self.program
 
 
-def _require_something_to_learn(fit: Fit) -> None:
-    end = fit.session.sources[0].end()
-    if not fit.learnt:
+def learn(session: Session, given: Iterable[Examples]) -> Learnt:
+    """Fit the model to its tables, and to any examples."""
+    end, options = session.sources[0].end(), session.options
+    if not isinstance(session.semantics, LearntSemantics):
         raise Error("the model has nothing to learn", end, "mark a probability as in t(_)::rain.")
+    fit, examples = session.semantics.fit, []
+    for each in given:
+        if isinstance(each, str | PathLike):
+            examples += read_examples(files.read(Path(each), options), options)
+        elif isinstance(each, Mapping) or hasattr(each, "columns"):
+            hint = "for a data frame, write :- data('name'). and pass tables={'name': frame} with the model"
+            raise Error("examples are a file, or a list with the evidence of each", None, hint)
+        else:
+            examples += [arguments.literals(example, "evidence", options.max_depth) for example in each]
+    if examples:
+        fit = Fit(fit.session, examples)
     if not fit.has_data:
         hint = "name a table with :- data('file.csv')., or give a file of examples after the model"
         raise Error("there are no data to learn from", end, hint)
+    return Learnt(fit)
 
 
 def _labels(fit: Fit) -> dict[Struct, str]:

@@ -59,11 +59,11 @@ class Space:
             self._fixed[start : start + len(weights), 0] = weights
         self.formulas: dict[int, tuple[Term, ...]] = {}  # The annotations that are no plain shares, by their start.
         links: list[tuple[int, int]] = []  # A place in the table, and the coordinate whose share it is.
-        for annotations, simplex in sites.items():
+        for site, simplex in sites.items():
             if simplex in self._first:
-                links += self._link(table.starts[annotations], annotations, simplex)
+                links += self._link(table.starts[site], site, simplex)
             else:
-                self.formulas[table.starts[annotations]] = annotations
+                self.formulas[table.starts[site]] = site
         self._places, self._sources = np.array(links, np.intp).reshape(-1, 2).T
         self._in_formulas = [
             name for each in self.formulas.values() for name in parameters_in(*each) if self._is_learnt(name)
@@ -133,8 +133,8 @@ class Space:
         """Which places of the table depend on the point."""
         varies = np.zeros(len(self._fixed), bool)
         varies[self._places] = True
-        for start, annotations in self.formulas.items():
-            varies[start : start + len(annotations) + 1] = True
+        for start, site in self.formulas.items():
+            varies[start : start + len(site) + 1] = True
         return varies
 
     def _is_learnt(self, name: Term) -> bool:
