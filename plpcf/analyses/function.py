@@ -62,14 +62,13 @@ class ModelFunction:
 
     def __init__(self, session: Session, goals: Sequence[Goal], setting: Setting, in_every_world: bool) -> None:
         self._session = session
-        self._semantics = SymbolicSemantics(session.options)
-        symbolic = session.with_program(session.program)
-        symbolic.semantics = self._semantics
+        self._semantics = SymbolicSemantics(session.options, session.semantics)
+        symbolic = session.with_program(session.program, lambda _: self._semantics)
         self._formulas = cast("Mapping[str, Unevaluated]", query.answer(symbolic, goals, setting, in_every_world))
         self._clauses = {each.weights: each.span for each in session.program.clauses if _has_ground_parameters(each)}
         written = [*itertools.chain(*self._clauses), *(each.target for each in setting.interventions)]
-        self.sites = [site for problem in self._semantics.problems for site in problem.sites]
-        stated = stated_values(*written, *(annotation for site in self.sites for annotation in site.annotations))
+        sites = [site for problem in self._semantics.problems for site in problem.sites]
+        stated = stated_values(*written, *(annotation for site in sites for annotation in site.annotations))
         self._names = {key(name): name for name in stated if not name.name.startswith("$")}
         self.inputs = {text: stated[name] for text, name in self._names.items()}
         self.outputs = list(self._formulas)
@@ -133,9 +132,7 @@ def compile_question(session: Session, goals: Sequence[Goal], setting: Setting) 
         unknown = (clause.span for clause in program.clauses if any(map(is_unknown, clause.weights)))
         hint = "give each unknown probability a number, or a parameter with one"
         raise Error("a partly known model cannot be compiled", next(unknown, None), hint)
-    function = ModelFunction(session.with_program(_with_facts_as_parameters(program)), goals, setting, False)
-    session.semantics.require_settled(parameters_in(*(each for site in function.sites for each in site.annotations)))
-    return function
+    return ModelFunction(session.with_program(_with_facts_as_parameters(program)), goals, setting, False)
 
 
 def _with_facts_as_parameters(program: Program) -> Program:

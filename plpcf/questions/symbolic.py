@@ -57,12 +57,13 @@ class Sum(NamedTuple):
 class SymbolicSemantics(Semantics):
     varies_parameters = True
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, usual: Semantics) -> None:
+        self._options, self._usual = options, usual
         self.problems: list[Reweighable] = []
         self.sums: dict[Struct, Sum] = {}
 
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
+        self._usual.require_settled(lambda: worlds)
         return _SymbolicMeasure(worlds, evidence, self._options, self)
 
 

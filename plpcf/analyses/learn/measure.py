@@ -63,23 +63,23 @@ class LearntSemantics(Semantics):
 
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
         if self.varies_parameters:
-            start = self.fit.session.sources[0].whole()
-            gates = gates_of(worlds, [Goal(term, start) for term in worlds.twin.asked])
+            gates = self._gates(worlds)
             sites = sites_under(worlds.circuit, gates)
-            names = [name for site in sites for name in parameters_in(*site.annotations) if self.fit.is_learnt(name)]
+            names = self._learnt_in(sites)
             if names and (self._confidence or not all(map(self.fit.is_settled, names))):
-                if self.fit.session.options.engine == "sample" or races(
-                    worlds.circuit, choices_under(worlds.circuit, gates)
-                ):
-                    self.require_settled(names)
+                has_races = races(worlds.circuit, choices_under(worlds.circuit, gates))
+                if has_races or self.fit.session.options.engine == "sample":
+                    self.require_settled(lambda: worlds)
                     raise Error("a sampled figure cannot have a bootstrap interval too", None, "leave out --confidence")
                 return _LearntMeasure(worlds, evidence, self.fit, sites)
         return self._settled.measure(worlds, evidence)
 
-    def require_settled(self, names: Iterable[Struct]) -> None:
-        for name in names:
-            if self.fit.is_learnt(name) and not self.fit.is_settled(name):
-                raise _unsettled(self.fit, name, "this probability")
+    def require_settled(self, worlds: Callable[[], Worlds]) -> None:
+        if self.varies_parameters:
+            made = worlds()
+            for name in self._learnt_in(sites_under(made.circuit, self._gates(made))):
+                if not self.fit.is_settled(name):
+                    raise _unsettled(self.fit, name, "this probability")
 
     def begin(self) -> None:
         self._settled.begin()
@@ -89,7 +89,14 @@ class LearntSemantics(Semantics):
         own = {"log_likelihood": fit.optimum.log_likelihood, "converged": fit.optimum.is_converged}
         warnings = () if fit.optimum.is_converged else ("Learning did not converge, so these figures may be inexact.",)
         tables = tables_document(dataset.report for dataset in fit.datasets)
-        return Provenance({**document, "learning": own, "tables": tables}, notes + warnings)
+        return Provenance({**document, "learning": own, **tables}, notes + warnings)
+
+    def _gates(self, worlds: Worlds) -> list[Gate]:
+        start = self.fit.session.sources[0].whole()
+        return gates_of(worlds, [Goal(term, start) for term in worlds.twin.asked])
+
+    def _learnt_in(self, sites: list[Site]) -> list[Struct]:
+        return [name for site in sites for name in parameters_in(*site.annotations) if self.fit.is_learnt(name)]
 
 
 class _Versions:

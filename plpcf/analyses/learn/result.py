@@ -54,7 +54,7 @@ class Learnt(Result):
                 resamples = [*map(Decimal, fit.resampled[name].tolist())]
                 self.parameters[label] = with_confidence(Decimal(float(rational(values[name]))), resamples, level)
         self._effort = {"starts": fit.optimum.starts, "steps": fit.optimum.steps}
-        self.provenance = Provenance({"tables": tables_document(dataset.report for dataset in fit.datasets)})
+        self.provenance = Provenance(tables_document(dataset.report for dataset in fit.datasets))
         intervals = [f"{label}: {each}" for label, each in self.parameters.items() if isinstance(each, Estimate)]
         comments = "".join(f"% {' '.join(line.splitlines())}\n" for line in (*self.notes(), *intervals))
         self.program = f"{learnt_text(fit, rounded_values(fit, _PRINTED_DIGITS))}\n{comments}"
