@@ -10,10 +10,13 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from plpcf.analyses.batch import Reply as Reply
     from plpcf.analyses.blame.result import Blame as Blame
+    from plpcf.analyses.function import ModelFunction as ModelFunction
     from plpcf.analyses.graph.result import Graph as Graph
     from plpcf.analyses.harm.result import Harm as Harm
+    from plpcf.analyses.learn.result import Learnt as Learnt
     from plpcf.analyses.results import Answers as Answers
     from plpcf.analyses.search.result import Findings as Findings
+    from plpcf.analyses.sweep import Sweep as Sweep
     from plpcf.base.errors import Error as Error
     from plpcf.base.errors import LimitError as LimitError
     from plpcf.base.figures import Estimate as Estimate
@@ -31,6 +34,9 @@ _HOMES = {
     "analyses.graph.result": ("Graph",),
     "analyses.harm.result": ("Harm",),
     "analyses.search.result": ("Findings",),
+    "analyses.function": ("ModelFunction",),
+    "analyses.learn.result": ("Learnt",),
+    "analyses.sweep": ("Sweep",),
     "analyses.batch": ("Reply",),
     "base.errors": ("Error", "LimitError"),
     "model": ("Model", "load", "parse"),

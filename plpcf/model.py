@@ -26,9 +26,12 @@ if TYPE_CHECKING:
     from plpcf.analyses.batch import Reply
     from plpcf.analyses.batch.questions import QuestionTable
     from plpcf.analyses.blame.result import Blame
+    from plpcf.analyses.function import ModelFunction
     from plpcf.analyses.graph.result import Graph
     from plpcf.analyses.harm.result import Harm
+    from plpcf.analyses.learn.result import Examples, Learnt
     from plpcf.analyses.search.result import Findings
+    from plpcf.analyses.sweep import Sweep
     from plpcf.grounding.problog.literal import LogicProgram
 
 
@@ -77,6 +80,37 @@ class Model:
             query.require_quantity(self._session, goal)
             (figure,) = query.answer(self._session, [goal], self._setting(evidence, do), False).values()
             return figure
+
+    def compile(self, *goals: object, evidence: Literals = None, do: Literals = None) -> ModelFunction:
+        """The answers as a function of the parameters and of the ground facts' probabilities, with its gradient."""
+        from plpcf.analyses.function import compile_question
+
+        with self._session.working():
+            return compile_question(self._session, self._goals(goals), self._setting(evidence, do))
+
+    def sweep(
+        self,
+        parameter: object,
+        values: str | Iterable[object],
+        *goals: object,
+        evidence: Literals = None,
+        do: Literals = None,
+        every_world: bool = False,
+    ) -> Sweep:
+        """Answer the goals for each value of a parameter. With a prime, it is the value in that what-if world."""
+        from plpcf.analyses.sweep import sweep
+
+        with self._session.working():
+            name, depth = self._goal(parameter, "sweep"), self.options.max_depth
+            seen, supposed = arguments.literals(evidence, "evidence", depth), arguments.literals(do, "do", depth)
+            return sweep(self._session, name, values, self._goals(goals), seen, supposed, every_world)
+
+    def learn(self, *examples: Examples) -> Learnt:
+        """Fit each t(...) to the model's tables, and to examples: files in ProbLog's format, or lists of evidence."""
+        from plpcf.analyses.learn.result import learn
+
+        with self._session.working():
+            return learn(self._session, examples)
 
     def twin(self, *goals: object, evidence: Literals = None, do: Literals = None) -> str:
         """The transformed program, as plain ProbLog."""

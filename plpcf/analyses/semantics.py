@@ -11,6 +11,7 @@ from plpcf.questions.exact import ExactSemantics
 from plpcf.questions.measure import Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.questions.reading import read_program
+from plpcf.transform.parameters import has_learnt
 
 
 def open_session(sources: list[Source], options: Options) -> Session:
@@ -18,7 +19,12 @@ def open_session(sources: list[Source], options: Options) -> Session:
     with guarded(options, sources[0].whole()):
         reading = read_program(sources, options)
         with stage("prepare"):
-            return Session(sources, reading, options, semantics_of)
+            session = Session(sources, reading, options, semantics_of)
+        if has_learnt(session.program):
+            from plpcf.analyses.learn.measure import fitted_session
+
+            return fitted_session(session, semantics_of)
+        return session
 
 
 def semantics_of(session: Session) -> Semantics:

@@ -95,6 +95,10 @@ def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
             from plpcf.cli.batch import run_batch
 
             return run_batch(load(*arguments.files[:-1], **given._asdict()), arguments, stdout)
+        if arguments.command == "learn":
+            model, *examples = arguments.files
+            show(load(model, **given._asdict()).learn(*examples), arguments, stdout)
+            return 0
         show(ask(load(*arguments.files, **given._asdict()), arguments), arguments, stdout)
     return 0
 
@@ -129,6 +133,10 @@ def ask(model: Model, arguments: argparse.Namespace) -> Any:
             result.plot(arguments.plot)
     elif command == "blame":
         result = model.blame(arguments.outcome, variables=arguments.variable, causes=arguments.cause, evidence=evidence)
+    elif arguments.sweep:
+        result = model.sweep(*arguments.sweep, *arguments.query, evidence=evidence, do=arguments.do, every_world=True)
+        if arguments.plot:
+            result.plot(arguments.plot)
     else:
         result = model.query(*arguments.query, evidence=evidence, do=arguments.do, every_world=True)
     if arguments.witness:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, _ActionsContainer
 
 from plpcf.base.options import ENGINES, Options
 
@@ -39,15 +39,27 @@ def model(parser: ArgumentParser) -> None:
     add("--allow-python", action="store_true", help="let the model load Python files, which runs them")
 
 
+def sweep(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--sweep", metavar="NAME=VALUES", help="answer for each value of a parameter, as in rate=0:1:0.05")
+    add("--plot", metavar="FILE", help="draw the sweep")
+
+
 def fractions(parser: ArgumentParser) -> None:
     parser.add_argument("--fractions", action="store_true", help="give exact rationals")
 
 
 def data(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("data").add_argument
+    group = parser.add_argument_group("data")
+    add = group.add_argument
     add("--tolerance", type=float, default=0.0, metavar="T", help="let each frequency of a data table move by T")
     add("--fit", action="store_true", help="take the nearest model, even if the data reject its shape")
-    add("--confidence", type=float, metavar="LEVEL", help="add a bootstrap interval to figures that rest on data")
+    confidence(group)
+
+
+def confidence(parser: _ActionsContainer) -> None:
+    text = "add a bootstrap interval to figures that rest on data"
+    parser.add_argument("--confidence", type=float, metavar="LEVEL", help=text)
 
 
 def witnesses(parser: ArgumentParser) -> None:

@@ -23,7 +23,7 @@ _ASKING = (flags.question, flags.evidence, flags.model)
 _FIGURES = (flags.fractions, flags.data, flags.estimates)
 
 COMMANDS = {
-    "query": Command("answer the queries (the default)", (*_ASKING, flags.witnesses, *_FIGURES)),
+    "query": Command("answer the queries (the default)", (*_ASKING, flags.sweep, flags.witnesses, *_FIGURES)),
     "harm": Command(
         "compare options by utility and counterfactual harm",
         (flags.harm, flags.evidence, flags.model, flags.witnesses, *_FIGURES),
@@ -33,6 +33,9 @@ COMMANDS = {
     ),
     "search": Command(
         "find what to change", (flags.search, flags.interventions, flags.evidence, flags.model, *_FIGURES)
+    ),
+    "learn": Command(
+        "fit the model's t(...) to its data", (flags.model, flags.confidence, flags.seed), "FILE [EXAMPLES...]"
     ),
     "twin": Command("print the transformed program as plain ProbLog", _ASKING),
     "graph": Command("draw the twin network", (*_ASKING, flags.graph)),
@@ -59,7 +62,24 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error("batch needs a model and a table of questions")
     if command == "blame" and arguments.outcome is None:
         parser.error("the following arguments are required: --outcome")
+    if command == "query":
+        _check_sweep(parser, arguments)
     return arguments
+
+
+def _check_sweep(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.sweep is None:
+        if arguments.plot:
+            parser.error("--plot draws a sweep, so it needs --sweep")
+        return
+    name, _, values = (part.strip() for part in arguments.sweep.partition("="))
+    if not name or not values:
+        parser.error(f"--sweep takes NAME=VALUES, as in rate=0:1:0.05, and not {arguments.sweep}")
+    if name in (arguments.parameters or ()):
+        parser.error(f"{name} cannot be both set and swept")
+    if arguments.witness:
+        parser.error("--witness needs one model, so give --set in place of --sweep")
+    arguments.sweep = name, values
 
 
 def _refuse_misspelt_command(parser: argparse.ArgumentParser, words: list[str]) -> None:

@@ -146,6 +146,9 @@ class Semantics(ABC):
     def begin(self) -> None:  # noqa: B027 (most have no clock)
         """Start the clock of a call."""
 
+    def require_settled(self, worlds: Callable[[], Worlds]) -> None:  # noqa: B027 (most have no doubt)
+        """Refuse a twin whose goals rest on an arbitrary learnt value, for whoever reads weights past the measure."""
+
     def provenance(self) -> Provenance:
         """What a result should say of where its numbers come from."""
         return Provenance()

@@ -100,6 +100,6 @@ class Session:
                 self.semantics.begin()
             yield
 
-    def with_program(self, program: Program) -> Session:
+    def with_program(self, program: Program, semantics_of: Callable[[Session], Semantics] | None = None) -> Session:
         """A session for a rewritten model, such as one with switches."""
-        return Session(self.sources, Reading(program, self._tables), self.options, self._semantics_of)
+        return Session(self.sources, Reading(program, self._tables), self.options, semantics_of or self._semantics_of)

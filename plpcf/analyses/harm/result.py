@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from plpcf.analyses.results import UNUSED_DO, Result
-from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Figure, Interval, Number, Provenance, ends, text_of
-from plpcf.files.outputs import optional, whole_file
+from plpcf.files.plots import new_figure, save_figure
 
 _COLUMNS = ("expected_utility", "harm", "benefit", "value")
 
@@ -77,7 +75,7 @@ class Harm(Result):
 
     def plot(self, path: str | PathLike[str] | None = None) -> Any:
         """Draw each option's value against lambda, as a matplotlib figure. With a path, also save it there."""
-        figure = optional("matplotlib.figure", "plot").Figure(figsize=(6.4, 4), layout="constrained")
+        figure = new_figure()
         axes = figure.subplots()
         marks = [float(at) for at, _ in self.switches or ()]
         end = 1.5 * max(1.0, float(self.aversion), *marks)
@@ -96,11 +94,5 @@ class Harm(Result):
         for label in axes.legend(lines, list(self.options)).get_texts():
             label.set_parse_math(False)
         if path is not None:
-            kind = Path(path).suffix[1:].lower()
-            if kind not in figure.canvas.get_supported_filetypes():
-                raise Error(
-                    f"cannot draw a plot as {path}", Source(str(path), "").whole(), "end its name in .svg, .png or .pdf"
-                )
-            with whole_file(path, "wb") as file:
-                figure.savefig(file, format=kind)
+            save_figure(figure, path)
         return figure
