@@ -17,7 +17,6 @@ from plpcf.engines.compiled import Compiled, weights_of
 from plpcf.engines.forms import Form, Report, TooLarge
 from plpcf.engines.portfolio import Job, Result, Trial, as_too_large
 from plpcf.engines.rings import Element, Ring, decimals, fractions, numbers
-from plpcf.engines.twigs import Twigs
 
 _MANY_QUERIES = 200
 _QUERIES_PER_CORE_GATE = 4  # With fewer, cutting off the twigs leaves the engines about as much to do.
@@ -34,6 +33,8 @@ def weigh(
     job = _Weighing(options, ring or numbers(options), often)
     problem = with_sparse_cycles_broken(problem)
     if job.allows_shortcuts and len(problem.queries) >= _MANY_QUERIES and not problem.circuit.cycles:
+        from plpcf.engines.twigs import Twigs
+
         with stage("find twigs") as report:
             twigs = Twigs(problem)
             report(f"{len(twigs.core.queries)} queries left")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from plpcf.circuit.simplify import Outcomes
 from plpcf.engines.branching import ONE, ZERO, Branching, Layer
@@ -17,9 +17,13 @@ _ALWAYS_READ = 10**6
 
 
 def read(
-    diagram: Diagram, functions: Sequence[Function], sources: Sequence[Outcomes] | None = None
+    diagram: Diagram, functions: Sequence[Function], sources: Sequence[Outcomes] | Mapping[int, Outcomes] | None = None
 ) -> tuple[Branching, list[int]]:
     """A program, and the node in it whose weight is the probability of each function."""
+    if sources is None:
+        sources = {
+            choice: Outcomes(choice, tuple(range(len(diagram.circuit.choices[choice])))) for choice in diagram.bits
+        }
     reader = _Reader(diagram, Branching(sources))
     roots = reader.number(functions)
     return reader.finish(), roots
@@ -60,13 +64,13 @@ class _Reader:
         children: list[Function] = []
         if len(self._diagram.circuit.choices[choice]) == 2:
             counts = [2] * len(waiting)
-            labels = [self._program.label(choice, (1,)), self._program.label(choice, (0,))] * len(waiting)
+            labels = [*reversed(self._program.labels_of(choice))] * len(waiting)
             for function, _ in waiting:
                 children += function.cofactors()  # type: ignore[arg-type]
         else:
             runs: list[tuple[int, int]] = []
             counts = [self._branch(function, choice, runs, children) for function, _ in waiting]
-            label_of = {run: self._program.label(choice, range(*run)) for run in set(runs)}
+            label_of = {run: self._program.label(choice, *run) for run in set(runs)}
             labels = [label_of[run] for run in runs]
         known = len(self._numbers)
         numbers = self.number(children)
@@ -85,7 +89,6 @@ class _Reader:
                 if (middle := low + (1 << (stop - bit - 1))) < size:
                     pending.append((one, bit + 1, middle))
             elif function != self._never:
-                high = low + (1 << (stop - bit))
-                runs.append((low, high if high < size else size))
+                runs.append((low, low + (1 << (stop - bit))))
                 children.append(function)
         return len(runs) - known

@@ -11,7 +11,6 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from plpcf.base.errors import LimitError, OutOfTime
@@ -44,13 +43,12 @@ _SETUP_PER_GATE = 40  # To order a diagram's choices, or to plan an elimination.
 _NODES_PER_LOWERED_GATE = 10
 
 _LARGE_CIRCUIT = 25_000  # Gates. To fail on more than these takes too long, so a part of them is tried first.
-_PART_OF_LARGE, _LARGEST_PART = 10, 12_000
+_PART_OF_LARGE, _LARGEST_PART = 10, 6_000
 
 
-@dataclass
 class Trial(Generic[Result]):
-    engine: str
-    run: Callable[[Report], Result]
+    def __init__(self, engine: str, run: Callable[[Report], Result]) -> None:
+        self.engine, self.run = engine, run
 
 
 class Job(ABC, Generic[Result]):

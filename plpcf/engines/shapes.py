@@ -7,8 +7,9 @@ import functools
 import itertools
 from collections.abc import Iterator
 
-from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, Circuit, Gate
+from plpcf.circuit.gates import ALWAYS, ANY, LEAF, Circuit
 from plpcf.circuit.simplify import Problem, forced_by
+from plpcf.engines.terms import terms_of
 
 _WIDE = 6
 _FEW_COINS, _FEW_GATES = 14, 150
@@ -24,12 +25,13 @@ def cannot_grow(circuit: Circuit) -> bool:
 def early_part(problem: Problem, size: int) -> Problem:
     """A gate on the longest path that has up to `size` nodes under it, given what the evidence says of these."""
     circuit, evidence, queries = problem
-    heights = dict.fromkeys([ALWAYS, *circuit.cycles], 0)
-    for node in circuit.cone([*evidence, *queries]):
-        kind, inputs = circuit.nodes[node]
-        if node not in heights:
-            heights[node] = 0 if kind == LEAF else 1 + max([heights[abs(gate)] for gate in inputs])
-    path = [max(heights, key=heights.__getitem__)]
+    heights = [0] * len(circuit.nodes)
+    for node, (kind, inputs) in enumerate(circuit.nodes):
+        if kind != LEAF and node not in circuit.cycles:
+            for gate in inputs:
+                if heights[abs(gate)] >= heights[node]:
+                    heights[node] = heights[abs(gate)] + 1
+    path = [max(map(abs, [*evidence, *queries]), key=heights.__getitem__)]
     while heights[path[-1]]:
         path.append(max(map(abs, circuit.nodes[path[-1]].inputs), key=heights.__getitem__))
     path.reverse()
@@ -58,15 +60,11 @@ def has_wide_gate(circuit: Circuit) -> bool:
     """Whether some disjunction has many unrelated inputs, as in reachability. A table's rows read just a few."""
     nodes = circuit.nodes
 
-    def parts(gate: Gate) -> tuple[Gate, ...]:
-        return nodes[gate].inputs if gate > 0 and nodes[gate].kind == ALL else (gate,)
-
     @functools.cache
     def noise(node: int) -> set[int]:
         """The latest choice of each of a gate's terms. The values of one variable share some."""
-        kind, inputs = nodes[node]
         latest = set()
-        for term in map(parts, inputs if kind == ANY else [node]):
+        for term in terms_of(circuit, node) or [(node,)]:
             if choices := [nodes[abs(part)].inputs[0] for part in term if nodes[abs(part)].kind == LEAF]:
                 latest.add(max(choices))
         return latest
@@ -79,9 +77,9 @@ def has_wide_gate(circuit: Circuit) -> bool:
             seen |= noise(node)
         return count
 
-    for kind, inputs in nodes:
+    for top, (kind, inputs) in enumerate(nodes):
         if kind == ANY and len(inputs) > _WIDE:
-            terms = [[abs(part) for part in parts(gate) if nodes[abs(part)].kind != LEAF] for gate in inputs]
+            terms = [[abs(part) for part in term if nodes[abs(part)].kind != LEAF] for term in terms_of(circuit, top)]
             if count_variables({node for term in terms for node in term}) > max(_WIDE, 2 * max(map(len, terms))):
                 return True
     return False

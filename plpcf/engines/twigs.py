@@ -14,11 +14,12 @@ from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, NEVER, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.rings import Element, Ring
+from plpcf.engines.terms import Terms, terms_of
 
 
 class _Twig(NamedTuple):
     stem: int
-    terms: Sequence[tuple[Gate, ...]]  # A disjunction of conjunctions.
+    terms: Terms
 
 
 class Twigs:
@@ -87,13 +88,10 @@ class Twigs:
                 highest[node] = max([highest[source] for source in sources])
 
     def _twig(self, node: int) -> _Twig | None:
-        nodes, lowest, highest = self._nodes, self._lowest, self._highest
-        kind, inputs = nodes[node]
-        if kind not in (ALL, ANY):
+        lowest, highest = self._lowest, self._highest
+        if self._nodes[node].kind not in (ALL, ANY):
             return None
-        terms = [inputs]
-        if kind == ANY:
-            terms = [nodes[gate].inputs if gate > 0 and nodes[gate].kind == ALL else (gate,) for gate in inputs]
+        terms = terms_of(self._problem.circuit, node)
         stem, *others = sorted([abs(gate) for term in terms for gate in term], key=lowest.__getitem__)
         reached = max(highest[stem], self._unobserved - 1)
         for other in others:

@@ -3,22 +3,11 @@
 import re
 import sys
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
 import plpcf
 from benchmarks.generators import Recipe
-from plpcf.base import progress
-
-
-@pytest.fixture
-def stages():
-    found = []
-    listener = SimpleNamespace(begin=lambda stage: None, end=lambda stage, seconds, size: found.append((stage, size)))
-    token = progress.listener.set(listener)
-    yield found
-    progress.listener.reset(token)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +34,7 @@ def test_a_model_too_hard_for_every_engine_is_refused():
         text += f"p{number}_0 :- x{bits[0]}.\nevidence(p{number}_11).\n"
         for at, bit in enumerate(bits[1:]):
             text += f"p{number}_{at + 1} :- p{number}_{at}, \\+x{bit} ; \\+p{number}_{at}, x{bit}.\n"
-    with pytest.raises(plpcf.LimitError, match="(?s)too hard.*elimination needs.*--max-memory"):
+    with pytest.raises(plpcf.LimitError, match="(?s)too hard.*elimination needs.*--estimate.*--max-memory"):
         plpcf.parse(text, max_memory=20).query("x0")
 
 

@@ -19,6 +19,7 @@ from plpcf.engines.arrays.numeric import (
     Lottery,
     Pass,
     Precision,
+    Result,
     Weights,
     carefully,
     gathered,
@@ -42,7 +43,7 @@ class Evaluator:
     def __init__(self, form: ArrayForm, priors: Mapping[int, tuple[Weight, ...]]) -> None:
         self.form = form
         self._priors = priors
-        self._converted: dict[Precision, dict[tuple[Weight, ...] | int, Array]] = {}
+        self._converted: dict[Precision, dict[int, Array]] = {}
 
     def weights(self, given: Weights, precision: Precision) -> dict[int, Array]:
         """The weights of all the choices."""
@@ -98,7 +99,7 @@ class Evaluation:
         width = max(1, min(_WIDEST, _NUMBERS_AT_ONCE // evaluator.form.size))
         self._spans = [slice(start, min(start + width, self._batch)) for start in range(0, self._batch, width)]
         self._kept: dict[int, _Slice] = {}
-        results = [self._on(span, _Slice.results) for span in self._spans]
+        results = [self._on(span, lambda part, _: part.results()) for span in self._spans]
         self.log_evidence: Array = np.concatenate([each.log_evidence for each in results])
         self.probabilities: Array = np.concatenate([each.probabilities for each in results], axis=1)
 
@@ -120,7 +121,7 @@ class Evaluation:
     def _joined(
         self, job: Callable[[_Slice, slice], dict[int, Array]], is_each_apart: bool = False
     ) -> dict[int, Array]:
-        parts = [self._on(span, lambda part, span=span: job(part, span)) for span in self._spans]
+        parts = [self._on(span, job) for span in self._spans]
         if len(parts) == 1:
             return parts[0]
 
@@ -131,14 +132,14 @@ class Evaluation:
 
         return {choice: join(choice) for choice in parts[0]}
 
-    def _on(self, span, job):
-        def attempt(precision: Precision):
+    def _on(self, span: slice, job: Callable[[_Slice, slice], Result]) -> Result:
+        def attempt(precision: Precision) -> Result:
             check_time()
             part = self._kept.get(span.start)
             if part is None or part.precision is not precision:
                 given = {choice: own[:, span] if own.shape[1] > 1 else own for choice, own in self._given.items()}
                 part = _Slice(self._evaluator.form, self._evaluator.weights(given, precision), set(given), precision)
-            result = job(part)
+            result = job(part, span)
             if span.stop * self._evaluator.form.size <= _NUMBERS_KEPT:
                 self._kept[span.start] = part
             return result

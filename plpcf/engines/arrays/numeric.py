@@ -31,7 +31,7 @@ def carefully(job: Callable[[Precision], Result]) -> Result:
 
 
 def widened(floats: Array, precision: Precision) -> Array:
-    return _to_decimals(floats) if precision is object else floats.astype(precision, copy=False)
+    return _to_decimals(floats) if precision in (object, np.object_) else floats.astype(precision, copy=False)
 
 
 def narrowed(numbers: Array) -> Array:
@@ -42,7 +42,7 @@ def narrowed(numbers: Array) -> Array:
 def ratio(parts: Array, wholes: Array) -> Array:
     """Where the whole is 0, so is the ratio."""
     is_positive = wholes > 0
-    return np.where(is_positive, parts, 0) / np.where(is_positive, wholes, Decimal(1) if wholes.dtype == object else 1)
+    return np.where(is_positive, parts, 0) / np.where(is_positive, wholes, widened(np.ones(1), wholes.dtype.type))
 
 
 def logarithm(numbers: Array) -> Array:

@@ -7,6 +7,7 @@ all the weights come from one pass back (Darwiche 2003, "A differential approach
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Collection, Iterable, Sequence, Sized
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from plpcf.engines.arrays.numeric import (
     gathered,
     require_possible,
     scatter,
+    widened,
 )
 from plpcf.engines.branching import ONE, ZERO, Branching
 
@@ -95,7 +97,8 @@ class Sums:
         term = 0
         for start, stop in itertools.pairwise([*np.flatnonzero(is_first).tolist(), len(depths)]):
             shape = stop - start, int(self._counts[start])
-            terms = slice(term, term := term + shape[0] * shape[1])
+            terms = slice(term, term + math.prod(shape))
+            term = terms.stop
             rows = slice(self._first_sum + start, self._first_sum + stop)
             yield _Block(rows, self._left[terms].reshape(shape), self._right[terms].reshape(shape))
 
@@ -115,7 +118,7 @@ class Sums:
         """The number in each row."""
         width = max((weights[choice].shape[1] for choice in self.choices), default=1)
         numbers: Array = np.empty((self.size, width), precision)
-        numbers[ZERO], numbers[ONE] = 0, 1
+        numbers[[ZERO, ONE]] = widened(np.array([[0.0], [1.0]]), precision)
         for choice, rows in self._rows():
             numbers[rows] = weights[choice]
         for rows, left, right in self._pieces(width):

@@ -85,7 +85,9 @@ class Factors:
         array, scope = self.arrays[factor], self._plan.scopes[factor]
         if variable not in scope:
             array, scope = array[np.newaxis], (variable, *scope)
-        return array[(slice(None), *(states[other] for other in scope[1:]), 0)] if len(scope) > 1 else array
+        if len(scope) == 1:
+            return array
+        return np.moveaxis(array[..., 0], 0, -1)[tuple([states[other] for other in scope[1:]])].T
 
     def _product(self, step: Step) -> Array:
         left = self.arrays[step.left][step.left_spread]

@@ -106,7 +106,7 @@ class Elimination(Form):
 
     def _run(self, weights: Array) -> Factors:
         column = weights[:, np.newaxis]
-        factors = Factors(self.steps, [column[nodes] for nodes in self.entries])
+        factors = Factors(self.steps, [column.take(nodes, axis=0) for nodes in self.entries])
         factors.run(len(self.steps.scopes), keep={self.total, *self.joints, *self.wholes})
         return factors
 
@@ -115,11 +115,12 @@ class Elimination(Form):
 
     def _add(self, table: Potential) -> int:
         shape = [self._sizes[variable] for variable in table.scope]
-        nodes = np.full(math.prod(shape), ZERO)
-        nodes[list(table.entries)] = list(table.entries.values())
         scope = [self._rank[variable] for variable in table.scope]
+        nodes = [ZERO] * math.prod(shape)
+        for place, node in table.entries.items():
+            nodes[place] = node
         axes = sorted(range(len(scope)), key=scope.__getitem__)
-        self.entries.append(nodes.reshape(shape).transpose(axes))
+        self.entries.append(np.array(nodes).reshape(shape).transpose(axes))
         self._scopes.append(tuple(sorted(scope)))
         self.readers.update(dict.fromkeys(table.choices, len(self.entries) - 1))
         return len(self.entries) - 1
@@ -170,8 +171,8 @@ class _OnArrays(ArrayForm):
 
         def backward(by_outputs: Array) -> dict[int, Array]:
             by_factors: dict[int, Array] = {}
-            for factor, slope, is_used in zip(outputs, by_outputs, by_outputs.any(axis=1), strict=True):
-                if is_used:
+            for factor, slope in zip(outputs, by_outputs, strict=True):
+                if np.any(slope != 0):
                     by_factors[factor] = by_factors.get(factor, 0) + gathered(slope, len(factors.arrays[factor]))
             by_tables = factors.backward(by_factors, self._is_weighed)
             found: dict[int, Array] = {}

@@ -14,7 +14,9 @@ from plpcf.engines.forms import TooLarge
 Graph = dict[int, set[int]]
 Score = Callable[[int, Graph, Sequence[int]], float]
 
-_FAR_OFF, _HOPELESS = 1e12, 1e14
+_FAR_OFF = 1e12  # Entries. An order that is no better than this is not worth many more tries.
+_HOPELESS = 1e14
+_MOST_NEIGHBOURS_SCORED, _MOST_NEIGHBOURS = 40, 60
 _RESTARTS = 30
 _LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
 _ENTRIES_PER_VARIABLE = 15_000  # As many entries take as long as one more search, with a margin.
@@ -30,13 +32,16 @@ class Schedule(NamedTuple):
     order: list[int]
 
 
+_NONE = Schedule(math.inf, math.inf, [])
+
+
 def has_room(order: Schedule, queries: int, memory: int, bytes_per_entry: int = _BYTES_PER_FLOAT) -> bool:
     turnover = _TURNOVER_WITH_WAY_BACK if queries > 1 else _TURNOVER
     return max(order.largest, order.entries / turnover) * bytes_per_entry <= memory
 
 
 def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
-    """The best of a few greedy orders."""
+    """The best of a few greedy orders (Kjaerulff 1990), for as long as one more could pay for itself."""
     graph: Graph = {}
     for scope in scopes:
         for variable in scope:
@@ -46,7 +51,7 @@ def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
     def noisy_fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
         return _fill(variable, graph, sizes) * noise.uniform(1, 1.3)
 
-    best = Schedule(math.inf, math.inf, [])
+    best = _NONE
     for tries, score in enumerate((_table_size, _parents_first, *[noisy_fill] * _RESTARTS), 1):
         copy = {variable: neighbours - {variable} for variable, neighbours in graph.items()}
         best = min(best, _greedy(copy, sizes, score, min(best.entries, _HOPELESS)))
@@ -60,8 +65,12 @@ def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
 
 
 def _greedy(graph: Graph, sizes: Sequence[int], score: Score, budget: float) -> Schedule:
+    """Always eliminate the variable with the lowest score. This uses up the graph."""
+
     def rank(variable: int) -> float:
-        return score(variable, graph, sizes) if len(graph[variable]) < 40 or score is _parents_first else math.inf
+        if len(graph[variable]) >= _MOST_NEIGHBOURS_SCORED and score is not _parents_first:
+            return math.inf
+        return score(variable, graph, sizes)
 
     ranks = {variable: rank(variable) for variable in graph}
     queue = sorted((value, variable) for variable, value in ranks.items())
@@ -70,10 +79,11 @@ def _greedy(graph: Graph, sizes: Sequence[int], score: Score, budget: float) -> 
         value, variable = heapq.heappop(queue)
         if variable not in graph or value != ranks[variable]:
             continue
-        size = _table_size(variable, graph, sizes) if len(graph[variable]) < 60 else math.inf
-        entries, largest = entries + size, max(largest, size)
+        size = _table_size(variable, graph, sizes) if len(graph[variable]) < _MOST_NEIGHBOURS else math.inf
+        entries += size
+        largest = max(largest, size)
         if entries > budget:
-            return Schedule(math.inf, math.inf, [])
+            return _NONE
         check_time()
         order.append(variable)
         neighbours = graph.pop(variable)

@@ -14,7 +14,7 @@ from plpcf.base.progress import check_time
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.branching import ONE, Branching
-from plpcf.engines.elimination.families import Family
+from plpcf.engines.elimination.groups import Family
 from plpcf.engines.forms import TooLarge
 
 _MAX_STATES = 1 << 14
@@ -144,16 +144,17 @@ class Tables:
         spread = {effect.pop(_CERTAIN, [0])[0]: ONE}
         for depth, (choice, made_true) in enumerate(effect.items()):
             choices.add(self._sources[choice].choice)
-            labels: dict[int, list[int]] = defaultdict(list)
-            children: dict[int, list[int]] = defaultdict(list)
-            for value, more in enumerate(made_true):
-                label = program.label(choice, (value,))
+            branches: dict[int, tuple[list[int], list[int]]] = {}  # The labels and children that lead to each state.
+            for more, label in zip(made_true, program.labels_of(choice), strict=True):
                 for state, node in spread.items():
-                    labels[state | more].append(label)
-                    children[state | more].append(node)
-            if len(labels) > _MAX_STATES:
+                    if (known := branches.get(state | more)) is None:
+                        branches[state | more] = [label], [node]
+                    else:
+                        known[0].append(label)
+                        known[1].append(node)
+            if len(branches) > _MAX_STATES:
                 raise TooLarge(f"a variable has more than {_MAX_STATES:,} states")
-            spread = {state: program.add(depth, own, children[state]) for state, own in labels.items()}
+            spread = {state: program.add(depth, labels, children) for state, (labels, children) in branches.items()}
         return spread
 
     def _finish(self, family: Family, state: int) -> int | None:

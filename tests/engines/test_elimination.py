@@ -1,0 +1,86 @@
+"""The parts of variable elimination, on networks whose right shape is known."""
+
+import itertools
+from fractions import Fraction
+
+import pytest
+
+from plpcf.circuit.gates import Circuit
+from plpcf.circuit.simplify import Problem, reduction
+from plpcf.engines.elimination.families import groupings
+from plpcf.engines.elimination.schedule import schedule
+from plpcf.engines.elimination.tables import Tables
+from plpcf.engines.forms import TooLarge
+
+ROWS = [tuple(Fraction(part, 10) for part in row) for row in [(1, 2, 7), (3, 3, 4), (5, 4, 1)]]
+COIN = (Fraction(1, 4), Fraction(3, 4))
+
+
+def chain(length):
+    """Three-valued variables, with one choice for each row of a table. The gates of each variable's values."""
+    circuit = Circuit()
+    first = circuit.choice(ROWS[0])
+    steps = [[circuit.leaf(first, value) for value in range(3)]]
+    for _ in range(length):
+        rows = [(before, circuit.choice(row)) for before, row in zip(steps[-1], ROWS, strict=True)]
+        steps.append(
+            [circuit.any(circuit.all([before, circuit.leaf(row, value)]) for before, row in rows) for value in range(3)]
+        )
+    return circuit, steps
+
+
+def test_the_values_of_a_variable_are_one_family():
+    circuit, steps = chain(4)
+    (families,) = groupings(Problem(circuit, [], steps[-1]))
+    assert [sorted(family.gates) for family in families] == [sorted(step) for step in steps]
+    assert [list(family.inputs) for family in families] == [[], [0], [1], [2], [3]]
+
+
+def test_a_noisy_or_becomes_a_chain():
+    circuit = Circuit()
+
+    def coin():
+        return circuit.leaf(circuit.choice(COIN), 0)
+
+    causes = [coin() for _ in range(30)]
+    effect = circuit.any(circuit.all([cause, coin()]) for cause in causes)
+    (families,) = groupings(Problem(circuit, [effect], causes))
+    assert max(len(family.inputs) for family in families) == 2
+
+
+@pytest.mark.parametrize("observed", [False, True])
+def test_a_table_has_the_rows_of_the_model_that_the_evidence_allows(observed):
+    circuit, steps = chain(1)
+    simple = reduction(Problem(circuit, [-steps[1][0]] if observed else [], [*steps[0], *steps[1]]), propagate=False)
+    tables = Tables(simple, next(groupings(simple.problem)), max_rows=100)
+    weights = tables.program.weigh(lambda choice: list(circuit.choices[choice]))
+    states = [tables.where(gate).states for gate in simple.problem.queries]
+    for before, after in itertools.product(range(3), range(observed, 3)):
+        (row,), (column,) = states[before], states[3 + after]
+        assert weights[tables.tables[-1].entries[row * tables.sizes[-1] + column]] == ROWS[before][after]
+    assert tables.sizes == [3, 2 if observed else 3]
+
+
+def test_a_table_with_too_many_rows_is_refused():
+    circuit, steps = chain(1)
+    simple = reduction(Problem(circuit, [], steps[1]))
+    with pytest.raises(TooLarge, match="more than 2 rows"):
+        Tables(simple, next(groupings(simple.problem)), max_rows=2)
+
+
+def test_the_points_of_a_star_go_before_its_centre():
+    found = schedule([(0, point) for point in range(1, 30)], [2] * 30)
+    assert found.largest == 4
+    assert sorted(found.order) == list(range(30))
+
+
+def test_a_grid_costs_no_more_than_a_sweep():
+    side = 18
+    across = [(at, at + 1) for at in range(side * side) if (at + 1) % side]
+    down = [(at, at + side) for at in range(side * (side - 1))]
+    assert schedule([*across, *down], [2] * side * side).entries <= side * side * 2 ** (side + 1)
+
+
+def test_a_large_clique_is_refused():
+    with pytest.raises(TooLarge):
+        schedule([range(70)], [2] * 70)

@@ -1,0 +1,46 @@
+"""Which engine gets a problem, and when they all give up."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+from plpcf import engines
+from plpcf.base.options import Options
+from plpcf.circuit.gates import Circuit
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.retries import Stall, growing, nodes_to_finish
+from plpcf.engines.shapes import early_part
+
+
+def parity(size):
+    """The parity of some fair coins, and of each of their beginnings."""
+    circuit = Circuit()
+    coins = [circuit.leaf(circuit.choice((Fraction(1, 2), Fraction(1, 2))), 0) for _ in range(size)]
+    gates = coins[:1]
+    for coin in coins[1:]:
+        gates.append(-circuit.equal(gates[-1], coin))
+    return circuit, gates
+
+
+@pytest.mark.parametrize(("size", "often", "engine"), [(14, False, "sdd"), (14, True, "bdd"), (15, False, "bdd")])
+def test_problog_gets_small_problems_that_come_alone(stages, size, often, engine):
+    circuit, gates = parity(size)
+    assert engines.weigh(Problem(circuit, [], gates[-1:]), Options(), often=often) == [1, 0.5]
+    assert stages[-1][0] == f"engine {engine}"
+
+
+def test_an_early_part_keeps_its_own_evidence():
+    circuit, gates = parity(100)
+    part = early_part(Problem(circuit, [gates[3], gates[90]], gates[-1:]), 100)
+    assert 90 < len(circuit.cone(part.queries)) <= 100
+    assert gates[3] in part.evidence and gates[90] not in part.evidence
+
+
+def test_both_orders_are_tried_under_growing_budgets():
+    assert [each[:2] for each in growing(360)] == [(nodes, order) for nodes in (10, 60, 360) for order in (True, False)]
+
+
+@pytest.mark.parametrize(("gates", "expected"), [(400, 10**4), (200, 10**5), (100, math.inf)])
+def test_the_nodes_that_are_needed_follow_a_power(gates, expected):
+    assert nodes_to_finish([Stall(1000, 100), Stall(4000, gates)], 1000) == pytest.approx(expected)

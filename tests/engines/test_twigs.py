@@ -1,0 +1,47 @@
+"""The marginals of trees, against a decision diagram of the whole circuit."""
+
+from fractions import Fraction
+from random import Random
+
+import pytest
+
+from plpcf import engines
+from plpcf.base.options import Options
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.twigs import Twigs
+
+EXACT = Options(engine="bdd", fractions=True)
+
+
+def tree(seed, size, tangle):
+    """Each gate hangs on an earlier one. With probability `tangle`, what should be new noise is old."""
+    chance, circuit = Random(seed), Circuit()
+    gates, noises = [], []
+
+    def noise():
+        if noises and chance.random() < tangle:
+            return chance.choice([*noises, *gates, circuit.leaf(chance.randrange(len(circuit.choices)), 0)])
+        parts = [chance.randint(0, 4), *(chance.randint(1, 4) for _ in range(chance.randint(1, 2)))]
+        choice = circuit.choice(tuple(Fraction(part, sum(parts)) for part in parts))
+        noises.append(circuit.leaf(choice, chance.randrange(len(parts))))
+        return noises[-1]
+
+    gates.append(noise())
+    for _ in range(size):
+        stem = chance.choice(gates) * chance.choice([1, -1])
+        terms = [[stem, noise()], [-stem, noise()], [noise()], [stem, circuit.any([noise(), noise()])]]
+        gates.append(circuit.any(map(circuit.all, chance.sample(terms, chance.randint(1, 3)))))
+    return Problem(circuit, chance.sample(gates, chance.randint(0, 2)), [*gates, -gates[-1], ALWAYS, NEVER])
+
+
+@pytest.mark.parametrize("tangle", [0, 0.2])
+def test_twigs_have_the_weights_of_the_whole(tangle):
+    for seed in range(30):
+        problem = tree(seed, 12, tangle)
+        twigs = Twigs(problem)
+        assert twigs.weigh(engines.weigh(twigs.core, EXACT), engines.fractions) == engines.weigh(problem, EXACT)
+
+
+def test_the_core_of_a_tree_is_small():
+    assert len(Twigs(tree(1, 2000, 0)).core.queries) < 100
