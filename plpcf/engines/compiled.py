@@ -35,6 +35,11 @@ class Compiled:
         nodes = map(circuit.nodes.__getitem__, circuit.cone([*evidence, *queries]))
         return sorted({inputs[0] for kind, inputs in nodes if kind == LEAF})
 
+    @property
+    def size(self) -> int:
+        """How many numbers `evaluate` works out for each member of a batch."""
+        return self._evaluator.form.size
+
     def weigh(self, ring: Ring | None = None) -> list[Element]:
         """The weight of the evidence, then that of each query together with the evidence."""
         try:
