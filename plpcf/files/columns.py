@@ -14,7 +14,9 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term, Var, is_ground, is_primed, subterms
 from plpcf.syntax.unify import overlap
 from plpcf.transform.mechanisms import mechanisms_of, settings
+from plpcf.transform.names import without_digits
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.values import valued
 
 
 class Columns:
@@ -65,21 +67,21 @@ class Columns:
         program = self._program
         if variable in program.values or variable.signature in program.definitions:
             return settings(variable, program)
-        pattern = Struct(variable.name, (*variable.args, Var("_#value")))
+        pattern = valued(variable, Var("_#value"))
         heads = (atom_of(head) for clause in program.definitions[pattern.signature] for head in clause.heads)
         values = [head.args[-1] for head in heads if overlap(head, pattern)]
         if not values or not all(map(is_ground, values)):
             name = key(variable)
             hint = f"declare :- values({name}, [...]). If the column is one atom, head it with the whole atom"
             raise Error(f"the model does not list the values of {name}", span.at(name), hint)
-        return {value: Struct(variable.name, (*variable.args, value)) for value in values}
+        return {value: valued(variable, value) for value in values}
 
     def check_unread(self, unread: Collection[str], read: Collection[Struct], span: Span) -> None:
         """A misspelt column would be skipped, and its variable taken for one that nobody observed."""
         absent = {key(each).casefold(): each for each in (*self._declared, *self._atoms) if each not in read}
         for cell in unread:
             for near in difflib.get_close_matches(cell.casefold(), absent, n=1, cutoff=0.8):
-                if re.sub(r"\d", "", near) != re.sub(r"\d", "", cell.casefold()):  # gene1 is no slip for gene2.
+                if without_digits(near) != without_digits(cell.casefold()):  # gene1 is no slip for gene2.
                     hint = f"did you mean the column {cell}? If not, remove it or give it another name"
                     raise Error(f"the column for {key(absent[near])} is missing", span.at(cell), hint)
 

@@ -30,10 +30,11 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
-from plpcf.transform.assignments import Assignments, is_unequal, name_of, valued
+from plpcf.transform.assignments import Assignments, is_unequal
 from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_sides_quoted
 from plpcf.transform.names import Names
 from plpcf.transform.soft import soft_intervention
+from plpcf.transform.values import ModelValues, name_of, valued
 
 _IF_UNCERTAIN = {
     "do": "to let a goal decide, use do/2, as in do(treat', sick').",
@@ -53,7 +54,8 @@ class Resolver:
         self._reasoner = reasoner
         self._program = reasoner.program
         self._names = Names(self._program)
-        self._assignments = Assignments(self._program, self._names)
+        self._values = ModelValues(self._program)
+        self._assignments = Assignments(self._program, self._names, self._values)
         self.within = reasoner.program.within
 
     # The questions of the file.
@@ -98,7 +100,7 @@ class Resolver:
     def check_spelling(self, setting: Setting, goals: Sequence[Goal]) -> None:
         """Refuse a name that is misspelt. It takes the whole question, since one part may bring a name for another."""
         evidence, interventions = setting.evidence, setting.interventions
-        Spelling(self._program, self._names, self._assignments, interventions, evidence, goals).check()
+        Spelling(self._program, self._names, self._values, interventions, evidence, goals).check()
 
     def _observations(self, given: Iterable[Goal]) -> tuple[Goal, ...]:
         return (*self.evidence, *(self.observation(term, span=span) for term, span in given))
@@ -117,13 +119,14 @@ class Resolver:
             # A variable that gets no row of its own, as under a negation, would silently stand for everything.
             shown = free_variables(term.args[0] if matches(term, NOT, 1) else term)
             spelt = substitute(term, meant_names([term], [*shown, *variables(target)], self._names, span))
-        spelt = with_sides_quoted(spelt, target, self._program, span)
+        spelt = with_sides_quoted(spelt, target, self._values, span)
         return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
 
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):
             raise Error(f"evidence is true or false, not {key(value)}", span.at(key(value)))
-        term = substitute(term, meant_names([term], (), self._names, span))
+        if not is_ground(term):
+            term = substitute(term, meant_names([term], (), self._names, span))
         goal = self.goal(term, span)
         given = term.args[1] if type(term) is Struct and is_comparison(term) else None
         if type(given) is Var and not given.name.startswith("_") and not is_ground(goal.term):
@@ -153,7 +156,7 @@ class Resolver:
             raise self._program.unknown(atom.signature, span)
         if atom.signature not in self._program.definitions and TRUE in self._program.values.get(atom.within(0), ()):
             return valued(atom, TRUE)
-        self._assignments.check_declared(atom, span)
+        self._values.check_declared(atom, span)
         return atom
 
     # Interventions.
@@ -174,7 +177,7 @@ class Resolver:
         if soft := soft_intervention(self._program, target, goal, span):
             return [soft]
         quotes = meant_names([target, goal], (), self._names, span)
-        written = with_sides_quoted(substitute(target, quotes), TRUE, self._program, span)
+        written = with_sides_quoted(substitute(target, quotes), TRUE, self._values, span)
         goal = FALSE if goal == Struct("fail") else substitute(goal, quotes)
         literal = self.goal(written, span).term
         while matches(literal, NOT, 1):

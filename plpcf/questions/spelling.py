@@ -10,12 +10,12 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, TRUE, Goal, Struct, Term, is_ground
+from plpcf.syntax.terms import FALSE, TRUE, Goal, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import overlap
 from plpcf.transform import Intervention, Program
-from plpcf.transform.assignments import Assignments
 from plpcf.transform.domains import Domains, Place
-from plpcf.transform.names import Name, Names, data_in, names_in, text_of
+from plpcf.transform.names import Name, Names, data_in, names_among, text_of
+from plpcf.transform.values import ModelValues, name_of
 
 _IF_NEW = "If it is meant to be new, mention it in a fact of the model"
 
@@ -32,12 +32,12 @@ class Spelling:
         self,
         program: Program,
         names: Names,
-        assignments: Assignments,
+        values: ModelValues,
         interventions: Sequence[Intervention],
         evidence: Sequence[Goal],
         goals: Sequence[Goal],
     ) -> None:
-        self._program, self._names, self._assignments = program, names, assignments
+        self._program, self._names, self._values = program, names, values
         self._imposed = [each for each in interventions if each.goal != FALSE]
         self._removed = [Goal(each.target, each.span) for each in interventions if each.goal == FALSE]
         policies = [Goal(each.goal, each.span) for each in self._imposed if each.goal != TRUE]
@@ -66,15 +66,16 @@ class Spelling:
     def _strangers(self, atom: Struct) -> Iterator[tuple[Name, int]]:
         """The names that the model never writes and cannot compute, each with the position of its argument."""
         for position, argument in enumerate(atom.args):
-            for name in names_in([argument]):
+            for name in names_among([argument]):
                 if name not in self._names and not self._domains.is_open(Place(atom.signature, position)):
                     yield name, position
 
     def _check_imposed(self, intervention: Intervention) -> None:
         """A target that is made true may bring a new name, if something can then use it."""
         target, span = intervention.target, intervention.span
-        if intervention.sets_value and not self._assignments.may_have_value(target) and not self._is_called(target):
-            raise self._assignments.no_value(target, span)
+        is_new_value = intervention.sets_value and not self._values.may_have(name_of(target), target.args[-1])
+        if is_new_value and not self._is_called(target):
+            raise self._values.no_value(target, span)
         for name, position in self._strangers(target):
             unused = f"nothing can use {key(target)}"
             if not self._is_called(target):
@@ -82,7 +83,7 @@ class Spelling:
             if self._mentions[name] > 1:
                 continue
             # An edge between a new node and an old one is taken as meant, even if nothing can reach it yet.
-            others = [other for other in names_in(target.args) if other in self._names]
+            others = [other for other in names_among(target.args) if other in self._names]
             if (intervention.sets_value or not others) and not self._is_used(target, position):
                 raise self._unknown(name, unused, span)
             # A name that is near several is one more of a series, such as node_a, node_b.
@@ -107,9 +108,9 @@ class Spelling:
         return self._calls_by_predicate.get(target.signature, [])
 
     @cached_property
-    def _calls_by_predicate(self) -> dict[tuple[str, int], list[_Call]]:
+    def _calls_by_predicate(self) -> dict[Signature, list[_Call]]:
         program = self._program
-        found: dict[tuple[str, int], list[_Call]] = {each.target.signature: [] for each in self._imposed}
+        found: dict[Signature, list[_Call]] = {each.target.signature: [] for each in self._imposed}
         for clause, calls in zip(program.clauses, program.calls, strict=True):
             for atom in (atom for atom in calls if atom.signature in found):
                 beside = [goal for goal in clause.body if not self._calls_predicate(goal, atom)]
@@ -130,7 +131,7 @@ class Spelling:
     def _mentions(self) -> Counter[Name]:
         """In how many different atoms of the question each name stands. Nobody makes the same slip twice."""
         mentioned = {*self._asked, *(each.target for each in self._imposed)}
-        return Counter(name for atom in mentioned for name in set(names_in(atom.args)))
+        return Counter(name for atom in mentioned for name in set(names_among(atom.args)))
 
     @cached_property
     def _introduced(self) -> set[Name]:

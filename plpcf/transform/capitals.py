@@ -12,7 +12,8 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, Var, matches, subterms, variables
 from plpcf.syntax.unify import Bindings, clause_instance
 from plpcf.transform.names import Names, text_of, without_digits
-from plpcf.transform.program import Program, atom_of
+from plpcf.transform.program import Program
+from plpcf.transform.values import ModelValues
 
 COMPARISONS = frozenset(("=", "==", "\\=", "\\=="))
 
@@ -68,7 +69,7 @@ def _looks_like_a_name(text: str, names: Names) -> bool:
     return stem != text.casefold() and any(without_digits(text_of(name)).casefold() == stem for name in names)
 
 
-def with_sides_quoted(goal: Term, context: Term, program: Program, span: Span) -> Term:
+def with_sides_quoted(goal: Term, context: Term, values: ModelValues, span: Span) -> Term:
     """A side of `=` that is a variable, and that nothing else binds, becomes the model's name of that spelling."""
 
     def others(term: Term) -> list[Term]:
@@ -85,18 +86,16 @@ def with_sides_quoted(goal: Term, context: Term, program: Program, span: Span) -
             return term
         name, value = term.args
         if (variable := _bare(name)) and variable not in bound:
-            if names_a_predicate(variable, program):
+            if values.is_variable(Struct(variable.name)):
                 name = Struct(variable.name, (), name.world if type(name) is Struct else 0)
             elif not any(matches(part, "=", 2) and part.args[1] == variable for part in subterms(goal)):
                 raise unquoted(variable, span)
-        return term._replace(args=(name, value if value in bound else _value(name, value, program)))
+        return term._replace(args=(name, value if value in bound else _value(name, value, values)))
 
+    if type(goal) is not Struct or not (goal.name in CONTROL or is_comparison(goal)):
+        return goal
     bound = set[Term](variables(context, *others(goal)))
     return quoted(goal)
-
-
-def names_a_predicate(variable: Var, program: Program) -> bool:
-    return any((variable.name, arity) in program.definitions for arity in (0, 1))
 
 
 def unquoted(variable: Var, span: Span) -> Error:
@@ -110,16 +109,12 @@ def _bare(side: Term) -> Var | None:
     return side if type(side) is Var else None
 
 
-def _value(name: Term, value: Term, program: Program) -> Term:
+def _value(name: Term, value: Term, values: ModelValues) -> Term:
     if type(value) is Var:
         spellings = [value.name]
     elif type(value) is Struct and value in (TRUE, FALSE):
         spellings = [value.name, value.name.upper(), value.name.title()]  # Options have put these in lower case.
     else:
         return value
-    if type(name) is not Struct:
-        return value
-    signature = name.name, len(name.args) + 1
-    heads = (atom_of(head) for clause in program.definitions.get(signature, ()) for head in clause.heads)
-    known = program.values.get(name.within(0)) or {head.args[-1] for head in heads if head.signature == signature}
+    known = values.listed(name) if type(name) is Struct else ()
     return next((Struct(text) for text in spellings if Struct(text) in known), value)

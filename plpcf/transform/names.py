@@ -76,10 +76,10 @@ def text_of(name: Name) -> str:
     return name.name if isinstance(name, Struct) else name.text
 
 
-def names_in(terms: Iterable[Term]) -> Iterator[Name]:
+def names_among(terms: Iterable[Term]) -> Iterator[Name]:
     for term in terms:
         if type(term) is Struct and term.args:
-            yield from names_in(term.args)
+            yield from names_among(term.args)
         elif type(term) is String or (type(term) is Struct and term != NIL):
             yield term
 
@@ -88,7 +88,7 @@ def data_in(goals: Iterable[Term]) -> Iterator[Name]:
     """The names in the arguments of some goals."""
     for goal in goals:
         if type(goal) is Struct and goal.args:
-            yield from data_in(goal.args) if is_control(goal) else names_in(goal.args)
+            yield from data_in(goal.args) if is_control(goal) else names_among(goal.args)
 
 
 def _shortened(text: str) -> list[str]:
@@ -98,7 +98,7 @@ def _shortened(text: str) -> list[str]:
 
 def _written(program: Program) -> Iterator[Name]:
     for variable, values in program.values.items():
-        yield from names_in((*variable.args, *values))
+        yield from names_among((*variable.args, *values))
     asking = ASKING.intersection(program.definitions)
     if asking:
         asking = asking.difference(*program.callees.values())

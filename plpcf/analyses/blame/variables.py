@@ -12,10 +12,23 @@ from plpcf.questions.alternatives import alternatives
 from plpcf.questions.pipeline import Session
 from plpcf.questions.structure import structure
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Signature, Struct, Term, Var, is_ground, is_primed, matches, negation
+from plpcf.syntax.terms import (
+    FALSE,
+    NOT,
+    TRUE,
+    Goal,
+    Signature,
+    Struct,
+    Term,
+    Var,
+    is_ground,
+    is_primed,
+    matches,
+    negation,
+)
 from plpcf.syntax.unify import subsumes
 from plpcf.transform import Intervention, Program
-from plpcf.transform.assignments import name_of, valued
+from plpcf.transform.values import name_of, valued
 
 
 class Variable(NamedTuple):
