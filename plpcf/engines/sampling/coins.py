@@ -6,6 +6,7 @@ whose middle is m, and is true for the lower half.
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -56,6 +57,11 @@ class Coins:
 
     def __len__(self) -> int:
         return len(self.units)
+
+    def with_chances(self, chances: Floats) -> Coins:
+        changed = copy.copy(self)
+        changed.chances, changed._tosser = chances, _Tosser(chances)
+        return changed
 
     def draw(self, rng: np.random.Generator, out: Bits, rows: Indices | None = None) -> None:
         """Fill `out` from the prior: with every row, or with some whole units in increasing order."""

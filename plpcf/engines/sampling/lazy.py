@@ -82,31 +82,43 @@ def refine(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: floa
 
     Where it stops depends on the samples alone, and they come in a fixed order, so workers do not change the result.
     """
-    display = _Display(values)
-    try:
-        with time_limit(time_left() * _SHARE_OF_TIME), ExitStack() as stack:
-            for poll in polls:
-                stack.callback(poll.pause)
-            while targets := _next_targets(values, polls, precision):
-                while behind := [poll for poll, tasks in targets.items() if poll.returns.tasks < tasks]:
+    display, spare = _Display(values, polls), time_left() * (1 - _SHARE_OF_TIME)
+    with ExitStack() as stack:
+        for poll in polls:
+            stack.callback(poll.pause)
+        try:
+            while True:
+                while unsound := [poll for poll in polls if not poll.returns.is_sound]:
                     check_time()
-                    poll = min(behind, key=lambda poll: poll.returns.tasks / targets[poll])
-                    poll.draw()
-                    display.show(polls)
-                    if not poll.returns.is_sound:
-                        break
-    except OutOfTime:
-        if not all(poll.returns.is_sound for poll in polls):
-            raise
+                    unsound[0].draw()
+                    display.show()
+                targets = _targets(values, precision)
+                if not targets:
+                    break
+                with time_limit(time_left() - spare if spare < math.inf else None):
+                    _reach(targets, display)
+        except OutOfTime as late:
+            if not all(poll.returns.is_sound for poll in polls):
+                message = "the time limit came before there were enough samples for an interval"
+                raise OutOfTime(message, None, late.hint) from None
     for name, value in values.items():
         if not value.margin().is_known:
             raise _no_interval(name, value)
 
 
-def _next_targets(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: float) -> dict[Poll, int]:
-    """The number of tasks that each poll should reach, if it needs more."""
-    if unsound := [poll for poll in polls if not poll.returns.is_sound]:
-        return {poll: poll.returns.tasks + 1 for poll in unsound}
+def _reach(targets: Mapping[Poll, int], display: _Display) -> None:
+    """The polls keep pace with one another. It ends early if one has to start again."""
+    while behind := [poll for poll, tasks in targets.items() if poll.returns.tasks < tasks]:
+        check_time()
+        poll = min(behind, key=lambda poll: poll.returns.tasks / targets[poll])
+        poll.draw()
+        display.show()
+        if not poll.returns.is_sound:
+            return
+
+
+def _targets(values: Mapping[Name, Lazy], precision: float) -> dict[Poll, int]:
+    """The number of tasks that each poll should reach before the next look, if it needs more."""
     targets: dict[Poll, int] = {}
     for name, value in values.items():
         shortfall = value.margin().shortfall(precision)
@@ -144,14 +156,15 @@ def _text(value: Lazy) -> str:
 class _Display:
     """The running estimate of the first value, for a terminal."""
 
-    def __init__(self, values: Mapping[Name, Lazy]) -> None:
+    def __init__(self, values: Mapping[Name, Lazy], polls: Collection[Poll]) -> None:
+        self._polls = polls
         self._first = next(iter(values.items()), None) if listener.get() else None
         self._due = 0.0
 
-    def show(self, polls: Collection[Poll]) -> None:
+    def show(self) -> None:
         if self._first and time.monotonic() >= self._due:
             self._due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
             name, value = self._first
-            samples = f"{sum(poll.returns.samples for poll in polls):,} samples"
+            samples = f"{sum(poll.returns.samples for poll in self._polls):,} samples"
             is_ready = all(poll.returns.is_sound for poll in value.polls)
             update(f"{name}: {_text(value)}, {samples}" if is_ready else samples)

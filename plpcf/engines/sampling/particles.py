@@ -33,7 +33,8 @@ _FIRST_WORDS, _FIRST_SWEEPS = 32, 0.5
 _MOST_SWEEPS = 4
 _WORDS_IN_ALL, _MOST_WORDS = 1 << 24, 1 << 15  # For the largest population.
 _POPULATIONS_AT_ONCE = 4
-_NEGLIGIBLE = 1e-4
+_FEWEST_CAUSES = 2  # The particles in a population that should show a rare coin that matters.
+_NEGLIGIBLE = 1e-3  # The odds of a coin that does not.
 
 
 class Collapse(Exception):
@@ -51,16 +52,16 @@ class Particles:
         self.tape, self.coins = tape, coins
         due = np.full(coins.units.max() + 1, math.inf)
         np.minimum.at(due, coins.units, tape.times_due())
-        self.turns: Indices = np.argsort(np.argsort(due, kind="stable"))[coins.units]  # When each row is revealed.
+        self._turns: Indices = np.argsort(np.argsort(due, kind="stable"))[coins.units]  # When each row is revealed.
         self._most_words = max(_FIRST_WORDS, min(_WORDS_IN_ALL // tape.size, _MOST_WORDS))
         self._words, self._sweeps = _FIRST_WORDS, _FIRST_SWEEPS
-        while not (stages := self._plan(rng)):
-            if self._words == self._most_words:
-                raise Collapse(f"hardly any of {self._words * WORD:,} samples met the evidence, even step by step")
-            self._words = min(4 * self._words, self._most_words)
+        while not (stages := self._plan(self._swarm(rng))):
+            self._enlarge(f"hardly any of {self._words * WORD:,} samples met the evidence, even step by step")
         self._stages = stages
-        self.log_unit = sum(math.log(stage.survival) for stage in stages)  # The unit of the weights.
-        self._require_all_causes_drawn()
+        self.log_unit = sum(math.log(stage.survival) for stage in stages)  # Of the weights.
+        cause = self._rarest_cause(rng)
+        while cause * self._words * WORD < _FEWEST_CAUSES:
+            self._enlarge(f"the evidence may well be due to a choice of chance {cause:.2g}, too rare to be drawn")
 
     def strengthened(self) -> Particles:
         """With larger populations and more moves, for when the weights are too uneven."""
@@ -77,7 +78,7 @@ class Particles:
 
     def draw(self, rng: np.random.Generator, words: int) -> Draw:
         """Whole populations, of up to this many words if there are several."""
-        swarm = _Swarm(self, rng, self._populations(words), self._words)
+        swarm = self._swarm(rng, self._populations(words))
         weights = np.ones(self._populations(words))
         for stage in self._stages:
             swarm.toss(stage.revealed)
@@ -92,10 +93,9 @@ class Particles:
     def _moves(self, stage: _Stage) -> int:
         return math.ceil(self._sweeps * stage.blocks)
 
-    def _plan(self, rng: np.random.Generator) -> list[_Stage] | None:
+    def _plan(self, swarm: _Swarm) -> list[_Stage] | None:
         """None if the population is too small for some step."""
-        swarm = _Swarm(self, rng, 1, self._words)
-        size, last = self._words * WORD, int(self.turns.max()) + 1
+        size, last = self._words * WORD, int(self._turns.max()) + 1
         stages: list[_Stage] = []
         blocks = 2.0
         while swarm.revealed < last:
@@ -115,24 +115,43 @@ class Particles:
             swarm.move(round(blocks), self._moves(stages[-1]))
         return stages
 
-    def _require_all_causes_drawn(self) -> None:
-        """A coin that no particle ever shows may still be the likeliest cause of evidence that is rarer yet."""
-        chances = np.minimum(self.coins.chances, 1 - self.coins.chances)
-        while True:
-            size = self._words * WORD
-            unseen = chances[chances * size < 1].sum()
-            if not unseen or unseen * size >= 1 or math.log(unseen / _NEGLIGIBLE) < self.log_unit:
-                return
-            if self._words == self._most_words:
-                raise Collapse(f"the evidence may be due to choices of chance {unseen:.2g}, too rare to be drawn")
-            self._words = min(4 * self._words, self._most_words)
+    def _rarest_cause(self, rng: np.random.Generator) -> float:
+        """The least chance of a coin that matters though a population hardly ever shows it, or else 1.
+
+        Such a coin may explain evidence that is rarer yet, and no spread would betray its absence. So a pilot makes
+        the rare coins common, and sees which of them the evidence favours.
+        """
+        size, chances = self._words * WORD, self.coins.chances
+        rarer = np.minimum(chances, 1 - chances)
+        rows = np.flatnonzero((rarer * size < _FEWEST_CAUSES) & (rarer > _NEGLIGIBLE * math.exp(self.log_unit)))
+        if not len(rows):
+            return 1
+        common = np.clip(1 / len(rows), 4 * _FEWEST_CAUSES / size, 0.02)
+        changed = chances.copy()
+        changed[rows] = np.where(chances[rows] < 0.5, common, 1 - common)
+        swarm = _Swarm(self.tape, self.coins.with_chances(changed), self._turns, rng, 1, self._words)
+        if self._plan(swarm):
+            heads = np.bitwise_count(swarm.state[rows]).sum(axis=1) / size
+            shown = np.where(chances[rows] < 0.5, heads, 1 - heads)
+            rows = rows[shown * rarer[rows] / common > _NEGLIGIBLE * (1 - shown)]
+        return float(rarer[rows].min(initial=1))
+
+    def _enlarge(self, reason: str) -> None:
+        if self._words == self._most_words:
+            raise Collapse(reason)
+        self._words = min(4 * self._words, self._most_words)
+
+    def _swarm(self, rng: np.random.Generator, populations: int = 1) -> _Swarm:
+        return _Swarm(self.tape, self.coins, self._turns, rng, populations, self._words)
 
 
 class _Swarm:
     """Some independent populations, side by side."""
 
-    def __init__(self, particles: Particles, rng: np.random.Generator, populations: int, words: int) -> None:
-        self._tape, self._coins, self._turns = particles.tape, particles.coins, particles.turns
+    def __init__(
+        self, tape: Tape, coins: Coins, turns: Indices, rng: np.random.Generator, populations: int, words: int
+    ) -> None:
+        self._tape, self._coins, self._turns = tape, coins, turns
         self._rng, self._populations = rng, populations
         self._values = self._tape.memory(populations * words, rails=2)
         self._shown = self._values[self._tape.coins]
