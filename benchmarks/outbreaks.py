@@ -129,6 +129,21 @@ def estimate(outbreak: Outbreak, precision: float) -> dict[str, list[float]]:
                 return dict(zip(("case", "cases"), np.stack([means, halves], axis=1).tolist(), strict=True))
 
 
+def filtered(outbreak: Outbreak, particles: int, filters: int) -> NDArray[np.float64]:
+    """Each answer with its standard error, from plain particle filters that are pooled by their likelihoods."""
+    rng, likelihoods, means = np.random.default_rng(0), np.ones(filters), np.zeros((filters, 2))
+    for number in range(filters):
+        for day, twins in enumerate(Twins(outbreak, particles, rng).days(), 1):
+            living = np.flatnonzero(twins.agree(day))
+            likelihoods[number] *= len(living) / particles
+            parents = rng.choice(living if len(living) else particles, particles)
+            twins.ill, twins.reached = twins.ill.take(parents, axis=2), twins.reached.take(parents, axis=2)
+        means[number] = twins.answers().mean(axis=1)
+    weights = likelihoods[:, np.newaxis] / likelihoods.sum()
+    pooled = (weights * means).sum(axis=0)
+    return np.stack([pooled, np.linalg.norm(weights * (means - pooled) / (1 - weights), axis=0)], axis=1)
+
+
 def with_one_test(people: int, days: int) -> Outbreak:
     """A neighbour of the first case was ill on day 5."""
     return Outbreak(people, days, tests={(people - 2, 5): True})

@@ -29,8 +29,8 @@ _SURVIVAL = 0.25  # What a stage aims for.
 _ACCEPTANCE = 0.35  # What a move aims for.
 _MOST_BLOCKS = 200
 _FEWEST_SURVIVORS = 40
-_FIRST_WORDS, _FIRST_SWEEPS = 32, 0.5
-_MOST_SWEEPS = 4
+_FIRST_WORDS, _FIRST_SWEEPS = 32, 0.4
+_MOST_SWEEPS = 3
 _WORDS_IN_ALL, _MOST_WORDS = 1 << 24, 1 << 15  # For the largest population.
 _POPULATIONS_AT_ONCE = 4
 _FEWEST_CAUSES = 2  # The particles in a population that should show a rare coin that matters.
@@ -91,7 +91,8 @@ class Particles:
         return max(1, min(min(words, self.tape.words) // self._words, _POPULATIONS_AT_ONCE))
 
     def _moves(self, stage: _Stage) -> int:
-        return math.ceil(self._sweeps * stage.blocks)
+        """After the last stage nothing is selected any more, and a new population gives more than moves would."""
+        return math.ceil(self._sweeps * stage.blocks) if stage.revealed <= self._turns.max() else 0
 
     def _plan(self, swarm: _Swarm) -> list[_Stage] | None:
         """None if the population is too small for some step."""
@@ -198,7 +199,7 @@ class _Swarm:
             self.state[rows] = new = old ^ ((old ^ proposed) & lives)
             self._show(rows, new)
             accepted += count(lives)
-        return accepted / (moves * self.state.shape[1] * WORD)
+        return accepted / (max(moves, 1) * self.state.shape[1] * WORD)
 
     def _blocks(self, blocks: int) -> Iterator[Indices]:
         """Sweep after sweep, each a random partition of the revealed coins."""
