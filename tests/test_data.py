@@ -165,6 +165,8 @@ def test_an_empty_row_of_a_file_may_be_such_a_subject(ask):
 def test_shares_do_not_tell_the_size_of_the_sample():
     found = dataset(COINS, {"x": [0, 1], "count": [1.125, 0.875]})
     assert found.arms[()][TRUE,] == Fraction(7, 8) and not found.has_counts
+    assert not dataset(COINS, {"x": [0, 1], "percent": [40, 60]}, "[count(percent)]").has_counts
+    assert dataset(COINS + " 0.5::county.", {"x": [0, 1], "count": [40, 60]}).has_counts
 
 
 def test_a_column_may_be_a_disjunction_or_an_instance():

@@ -13,8 +13,18 @@ from plpcf.files.tables import Sheet
 NO_COLUMN = "none"
 _COUNT = "count"
 _ALSO_COUNTS = ("counts", "n", "freq", "frequency")  # As R and pandas name the column.
+_SHARES = re.compile(r"%|percent|pct|share|proportion|probabilit", re.IGNORECASE)
 _LABEL = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
 _NUMBER = re.compile(r"\W?\d+(?![\d]*[-/:]\d)")  # The start of a number, but not of a date or a range.
+
+
+def is_usual_name(header: str) -> bool:
+    return header.casefold() in (_COUNT, *_ALSO_COUNTS)
+
+
+def are_subjects(amounts: Collection[Fraction], header: str | None) -> bool:
+    """Shares do not tell the size of the sample, even if they are whole percentages."""
+    return all(amount.denominator == 1 for amount in amounts) and not _SHARES.search(header or "")
 
 
 def named_column(sheet: Sheet, name: str) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import filterfalse
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
@@ -130,7 +131,7 @@ def _dataset(declaration: _Declaration, sheet: Sheet, columns: Columns) -> Datas
     count_at = None if count is None or count == counts.NO_COLUMN else counts.named_column(sheet, count)
     positions = columns.positions(sheet.header, count_at)
     unread = {at: cell for at, cell in enumerate(sheet.header.cells) if at != count_at and at not in positions.values()}
-    columns.check_unread(unread.values(), positions, sheet.header.span)
+    columns.check_unread(list(filterfalse(counts.is_usual_name, unread.values())), positions, sheet.header.span)
     observed = _outcomes(positions, imposed, sheet)
     sheet.require_cells(max(positions.values()) + 1)
     if count is None:
@@ -141,34 +142,23 @@ def _dataset(declaration: _Declaration, sheet: Sheet, columns: Columns) -> Datas
 
     literals = {variable: columns.literals(variable, sheet.header.span) for variable in (*imposed, *observed)}
     readers = [_Column(variable, positions[variable], values, sheet) for variable, values in literals.items()]
-    arms: dict[Setting, dict[Observation, Fraction]] = defaultdict(dict)
-    blank_row, blank_rows = None, 0
-    for row, repeats, amount in _distinct_rows(sheet, [reader.position for reader in readers], count_at):
-        cells = arms[tuple([reader.imposed_in(row) for reader in readers[: len(imposed)]])]
-        cell = tuple([reader.value_in(row) for reader in readers[len(imposed) :]])
-        cells[cell] = cells[cell] + amount if cell in cells else amount
-        if amount and None in cell:
-            blank_row, blank_rows = blank_row or row, blank_rows + repeats
-    amounts = [amount for cells in arms.values() for amount in cells.values()]
-    if not any(amounts):
-        raise Error("this table has no subjects", sheet.header.span)
-
-    has_counts = all(amount.denominator == 1 for amount in amounts)
+    tally = _tally(sheet, readers[: len(imposed)], readers[len(imposed) :], count_at)
+    amounts = [amount for cells in tally.arms.values() for amount in cells.values()]
+    count_column = None if count_at is None else sheet.header.cells[count_at]
+    has_counts = counts.are_subjects(amounts, count_column)
     report = TableReport(
         name,
         rows=len(sheet.rows),
         columns=[key(variable) for variable in positions],
         skipped=[cell for at, cell in unread.items() if cell and at != count_at],
-        count_column=None if count_at is None else sheet.header.cells[count_at],
+        count_column=count_column,
         subjects=sum(amount.numerator for amount in amounts) if has_counts else None,
         imposed=[key(variable) for variable in imposed],
-        rows_with_blanks=blank_rows,
+        rows_with_blanks=tally.rows_with_blanks,
         missing=missing,
         given=key(given.term) if given else None,
     )
-    filled = {arm: cells for arm, cells in arms.items() if any(cells.values())}
-    blank = sheet.place(blank_row) if blank_row else None
-    return Dataset(name, span, imposed, observed, filled, literals, has_counts, missing, given, blank, report)
+    return Dataset(name, span, imposed, observed, tally.arms, literals, has_counts, missing, given, tally.blank, report)
 
 
 def _outcomes(positions: dict[Struct, int], imposed: list[Struct], sheet: Sheet) -> list[Struct]:
@@ -178,6 +168,27 @@ def _outcomes(positions: dict[Struct, int], imposed: list[Struct], sheet: Sheet)
     if not (observed := [variable for variable in positions if variable not in imposed]):
         raise Error("this table has no column for an outcome", sheet.header.span)
     return observed
+
+
+class _Tally(NamedTuple):
+    arms: dict[Setting, dict[Observation, Fraction]]
+    blank: Span | None
+    rows_with_blanks: int
+
+
+def _tally(sheet: Sheet, imposed: list[_Column], observed: list[_Column], count_at: int | None) -> _Tally:
+    arms: dict[Setting, dict[Observation, Fraction]] = defaultdict(dict)
+    first_blank, rows_with_blanks = None, 0
+    for row, repeats, amount in _distinct_rows(sheet, [column.position for column in (*imposed, *observed)], count_at):
+        cells = arms[tuple([column.imposed_in(row) for column in imposed])]
+        cell = tuple([column.value_in(row) for column in observed])
+        cells[cell] = cells[cell] + amount if cell in cells else amount
+        if amount and None in cell:
+            first_blank = first_blank or row
+            rows_with_blanks += repeats
+    if not (filled := {arm: cells for arm, cells in arms.items() if any(cells.values())}):
+        raise Error("this table has no subjects", sheet.header.span)
+    return _Tally(filled, sheet.place(first_blank) if first_blank else None, rows_with_blanks)
 
 
 class _Alike(NamedTuple):

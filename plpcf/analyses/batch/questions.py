@@ -110,12 +110,12 @@ def _question(cells: dict[str, object]) -> Asked:
     return Asked([str(goal) for goal in goals], evidence, do, notes)
 
 
-def _literals(cell: object) -> list[str] | dict[object, object]:
+def _literals(cell: object) -> list[str | None] | list[str] | dict[object, object]:
     if isinstance(cell, str):
         return split_literals(cell)
     if is_missing(cell):
         return []
-    return values_by_name(cell) or [str(item) for item in several(cell)]
+    return values_by_name(cell) or [None if is_missing(item) else str(item) for item in several(cell)]
 
 
 def _spelled(name: str) -> str:
