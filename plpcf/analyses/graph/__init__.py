@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from plpcf.analyses.graph import dependencies
-from plpcf.analyses.graph.diagram import Diagram, diagram
+from plpcf.analyses.graph.building import drawing
 from plpcf.analyses.graph.result import Graph
 from plpcf.analyses.query import Question, copies, twin_questions
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.graphs import components
 from plpcf.base.progress import stage
+from plpcf.draw.drawing import Drawing
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import goals_of, resolved
@@ -32,8 +33,8 @@ def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) ->
     targets = [Goal(each.target.within(each.world), each.span) for each in interventions if is_ground(each.target)]
     goals = [*shown, *evidence, *targets]
 
-    def drawn(found: dependencies.Dependencies) -> Diagram:
-        return diagram(found, session.program, question.setting, queries)
+    def drawn(found: dependencies.Dependencies) -> Drawing:
+        return drawing(found, session.program, question.setting, queries)
 
     with stage("graph"):
         # This comes first whatever is drawn, since it finds the faults of the question, each at its own goal.

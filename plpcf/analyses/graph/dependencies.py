@@ -84,7 +84,8 @@ def of_predicates(reasoner: Reasoner, interventions: Sequence[Intervention], goa
             check_time()
             uses[predicate] = clauses.predicate_uses(predicate)
             pending += [source for source, _ in uses[predicate] if type(source) is Struct]
-            pending += [predicate.within(0)] * (predicate.signature in defined)
+            if predicate.signature in defined:
+                pending.append(predicate.within(0))
     return Dependencies(uses, twin, is_ground=False)
 
 

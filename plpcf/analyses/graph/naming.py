@@ -39,13 +39,9 @@ class Naming:
         if is_ground(place):
             return show(goal)
         subject = atom.args[-1] if self.is_declared(place) else atom.within(0)
-        return (
-            key(subject)
-            if goal == TRUE
-            else key(negation(subject))
-            if goal == FALSE
-            else f"{key(subject)} if {show(goal)}"
-        )
+        if goal in (TRUE, FALSE):
+            return key(subject if goal == TRUE else negation(subject))
+        return f"{key(subject)} if {show(goal)}"
 
     def interventions(self, place: Struct, deciding: list[Intervention]) -> list[str]:
         if is_ground(place):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from plpcf.analyses.graph.dependencies import Choice, Dependencies, Use, deciding
 from plpcf.analyses.graph.naming import Naming
-from plpcf.base.graphs import components
+from plpcf.base.graphs import components, reachable
 from plpcf.circuit.weights import is_unknown
+from plpcf.draw.drawing import Arc, Drawing, Sign, Vertex
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
@@ -18,36 +17,10 @@ from plpcf.syntax.terms import AND, FALSE, NOT, TRUE, Goal, Struct, Term, is_gro
 from plpcf.transform import Program
 from plpcf.transform.interventions import by_world
 
-Sign = Literal["positive", "negative", "both", "cut"]
-
 _LONGEST_NOISE = 20  # Past this many characters, the arcs alone say who shares some noise.
 
 
-@dataclass(eq=False)
-class Node:
-    name: str  # As a query would spell it.
-    label: str
-    kind: Literal["noise", "variable", "comparison"] = "variable"
-    world: int | None = None  # None if the node is the same in every world.
-    probability: str = ""
-    do: list[str] = field(default_factory=list)
-    evidence: list[str] = field(default_factory=list)
-    is_query: bool = False
-
-
-class Arc(NamedTuple):
-    source: Node
-    target: Node
-    sign: Sign
-
-
-class Diagram(NamedTuple):
-    nodes: list[Node]
-    arcs: list[Arc]
-    copies: list[list[Node]]  # The nodes of one variable, for each that is in several worlds.
-
-
-def diagram(dependencies: Dependencies, program: Program, setting: Setting, queries: Sequence[Goal]) -> Diagram:
+def drawing(dependencies: Dependencies, program: Program, setting: Setting, queries: Sequence[Goal]) -> Drawing:
     builder = _Builder(dependencies, program, setting)
     builder.mark(setting.evidence, queries)
     builder.hide_constants()
@@ -64,12 +37,11 @@ class _Builder:
         self._target_predicates = {each.target.signature for each in setting.interventions}
         self._parents: dict[Struct, dict[Struct, set[bool]]] = {}  # With whether each is negated.
         self._choices: dict[Struct, list[Choice]] = defaultdict(list)
-        self._nodes: dict[Struct, Node] = {}
+        self._nodes: dict[Struct, Vertex] = {}
         for atom in filter(self._is_users, dependencies.uses):
             self._add(self._naming.place(atom), self._sources(atom))
-        targets = [
-            each.target.within(each.world) for each in setting.interventions if is_ground(each.target)
-        ]  # One that is false may have no proof, and so be missing.
+        # A target that is false may have no proof, and so be missing.
+        targets = [each.target.within(each.world) for each in setting.interventions if is_ground(each.target)]
         for atom in (atom for target in targets for atom in dependencies.matching(target)):
             self._add(self._naming.place(atom), ())
         self._set = [place for place in self._parents if place.world and deciding(self._targets[place.world], place)]
@@ -101,7 +73,7 @@ class _Builder:
             if place in kept
         }
 
-    def finished(self) -> Diagram:
+    def finished(self) -> Drawing:
         order = [place for part in components(self._parents, self._parents.__getitem__) for place in part]
         copies = defaultdict(list)
         for place in sorted(order, key=lambda place: place.world):
@@ -112,12 +84,9 @@ class _Builder:
             # An unknown mechanism has a row for every setting, which says nothing about negation.
             is_unsigned = any(choice.is_mechanism for choice in self._choices.get(place, ()))
             for parent, signs in self._parents[place].items():
-                sign: Sign = (
-                    "positive" if is_unsigned or True not in signs else "both" if False in signs else "negative"
-                )
-                arcs.append(Arc(self._node(parent), self._node(place), sign))
+                arcs.append(Arc(self._node(parent), self._node(place), "positive" if is_unsigned else _sign(signs)))
         nodes = noise + [node for group in copies.values() for node in group]
-        return Diagram(nodes, [*arcs, *self._cut_arcs(arcs)], [group for group in copies.values() if len(group) > 1])
+        return Drawing(nodes, [*arcs, *self._cut_arcs(arcs)], [group for group in copies.values() if len(group) > 1])
 
     def _is_users(self, atom: Struct) -> bool:
         return atom.signature in self._program.definitions or atom.signature in self._target_predicates
@@ -148,7 +117,7 @@ class _Builder:
         for place, parents in self._parents.items():
             for parent in parents:
                 children[parent].append(place)
-        return {place for part in components(start, children.__getitem__) for place in part}
+        return set(reachable(start, children.__getitem__))
 
     def _changed_places(self) -> set[Struct]:
         """The primed places that descend from a target, whether or not they are drawn."""
@@ -183,9 +152,9 @@ class _Builder:
                 self._parents.setdefault(place, {})
                 yield place, atom
 
-    def _node(self, place: Struct) -> Node:
+    def _node(self, place: Struct) -> Vertex:
         if place not in self._nodes:
-            node = self._nodes[place] = Node(self._naming.name(place), self._naming.label(place))
+            node = self._nodes[place] = Vertex(self._naming.name(place), self._naming.label(place))
             if place.signature in self._program.comparisons:
                 node.kind = "comparison"
             elif any(place.within(world) in self._changed for world in self._targets):
@@ -216,13 +185,13 @@ class _Builder:
                 actual = sorted({place.within(0) for place in fed}, key=key)
                 spellings = (self._naming.name, self._naming.label)
                 name, label = (f"U({', '.join(map(spell, actual))})" for spell in spellings)
-                node = Node(name, "U" if len(actual) > 1 and len(label) > _LONGEST_NOISE else label)
+                node = Vertex(name, "U" if len(actual) > 1 and len(label) > _LONGEST_NOISE else label)
                 yield from (Arc(node, self._node(place), "positive") for place in fed)
             node.kind, node.probability = "noise", probability
 
     def _cut_arcs(self, arcs: list[Arc]) -> Iterator[Arc]:
         """The arcs that a target would have had, were it no target."""
-        sources: dict[Node, list[Node]] = defaultdict(list)
+        sources: dict[Vertex, list[Vertex]] = defaultdict(list)
         for arc in arcs:
             sources[arc.target].append(arc.source)
         places = {node: place for place, node in self._nodes.items()}
@@ -234,9 +203,15 @@ class _Builder:
                     yield Arc(copy, target, "cut")
 
 
+def _sign(negations: set[bool]) -> Sign:
+    if True not in negations:
+        return "positive"
+    return "both" if False in negations else "negative"
+
+
 def _probability(choices: list[tuple[Term, ...]]) -> str:
     """The weight of a single coin, or else whether anything about the choices is unknown."""
     weights = [weight for choice in choices for weight in choice]
     if len(weights) == 1 and is_ground(weights[0]) and (list_items(weights[0]) or not is_unknown(weights[0])):
         return key(weights[0])
-    return "unknown" * any(map(is_unknown, weights))
+    return "unknown" if any(map(is_unknown, weights)) else ""

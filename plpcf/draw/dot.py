@@ -1,13 +1,14 @@
-"""A diagram in Graphviz's DOT language."""
+"""A drawing in Graphviz's DOT language."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from plpcf.analyses.graph.diagram import Diagram, Node
+from plpcf.draw.drawing import Arc, Drawing, Vertex
 
 _INK, _FAINT, _SEEN, _SET = "#222222", "#777777", "#d4d4d4", "#b3261e"
+_STORY = "#1b7f3b"
 _ACTUAL = "#e6f0fa"
 _SUPPOSED = ("#fdeedc", "#e4f4e2", "#f1e6f7", "#fbf7d5")  # The tints of the what-if worlds, in turn.
 _ARCS = {
@@ -19,6 +20,7 @@ _ARCS = {
 _LEGEND = {
     "noise": "dashed oval: noise, shared by all worlds",
     "query": "double outline: query",
+    "story": "green: the proof in the likeliest story",
     "cut": "red dashes: cut by do",
     "negative": "circle: negated",
     "both": "arrow and circle: read both plain and negated",
@@ -26,13 +28,13 @@ _LEGEND = {
 _LONGEST_LINE, _MOST_NOTES, _LEGEND_COLUMNS = 70, 3, 2
 
 
-def dot_text(diagram: Diagram, caption: Sequence[str]) -> str:
+def dot_text(drawing: Drawing, caption: Sequence[str]) -> str:
     # Users' text goes into labels only.
-    names = {node: f"n{number}" for number, node in enumerate(diagram.nodes, 1)}
+    names = {node: f"n{number}" for number, node in enumerate(drawing.nodes, 1)}
     worlds: dict[int | None, list[str]] = defaultdict(list)
-    for node in diagram.nodes:
+    for node in drawing.nodes:
         worlds[node.world].append(f"{names[node]} [{', '.join(_attributes(node))}];")
-    footer = _text([*map(_clipped, caption), *_legend(diagram)])
+    footer = _text([*map(_clipped, caption), *_legend(drawing)])
     lines = [
         f'graph [fontname="Helvetica", fontsize=10, fontcolor="#555555", label={footer}];',
         "graph [pad=0.15, ranksep=0.55, newrank=true];",
@@ -45,20 +47,20 @@ def dot_text(diagram: Diagram, caption: Sequence[str]) -> str:
         tint = _SUPPOSED[(world - 1) % len(_SUPPOSED)] if world else _ACTUAL
         style = f'graph [label={_text([title])}, labelloc=b, fontsize=12, style="rounded,filled", color="{tint}"];'
         lines += [f"subgraph cluster_{world} {{", *(f"  {line}" for line in (style, *worlds[world])), "}"]
-    lines += [f"{{ rank=same; {'; '.join(names[node] for node in copies)}; }}" for copies in diagram.copies]
-    for source, target, sign in diagram.arcs:
-        is_faint = source.kind == "noise" and sign == "positive"
-        style = f'color="{_FAINT}"' if is_faint else _ARCS[sign]
-        lines.append(f"{names[source]} -> {names[target]}{f' [{style}]' if style else ''};")
-    lines += _ordering(diagram, names) if len(worlds) > 1 else []
+    lines += [f"{{ rank=same; {'; '.join(names[node] for node in copies)}; }}" for copies in drawing.copies]
+    for arc in drawing.arcs:
+        style = ", ".join(_arc_attributes(arc))
+        lines.append(f"{names[arc.source]} -> {names[arc.target]}{f' [{style}]' if style else ''};")
+    if len(worlds) > 1:
+        lines += _ordering(drawing, names)
     return "\n".join(["digraph twin {", *(f"  {line}" for line in lines), "}", ""])
 
 
-def _ordering(diagram: Diagram, names: dict[Node, str]) -> Iterator[str]:
+def _ordering(drawing: Drawing, names: dict[Vertex, str]) -> Iterator[str]:
     """Graphviz puts clusters in any order, so each is tied to an unseen anchor, and the anchors stand in a row."""
-    causes = {source for source, target, _ in diagram.arcs if source.world == target.world}
+    causes = {arc.source for arc in drawing.arcs if arc.source.world == arc.target.world}
     members = defaultdict(list)
-    for node in diagram.nodes:
+    for node in drawing.nodes:
         if node.world is not None:
             members[node.world].append(node)
     yield "edge [style=invis, weight=0]; node [style=invis, shape=point, width=0];"
@@ -68,13 +70,26 @@ def _ordering(diagram: Diagram, names: dict[Node, str]) -> Iterator[str]:
         yield f"{{ {'; '.join(names[node] for node in ends)}; }} -> w{world};"
 
 
-def _attributes(node: Node) -> Iterator[str]:
-    lines = [node.label, *[node.probability] * bool(node.probability)]
+def _arc_attributes(arc: Arc) -> Iterator[str]:
+    if _ARCS[arc.sign]:
+        yield _ARCS[arc.sign]
+    if arc.is_in_story:
+        yield f'color="{_STORY}", penwidth=2.4'
+    elif arc.source.kind == "noise" and arc.sign == "positive":
+        yield f'color="{_FAINT}"'
+
+
+def _attributes(node: Vertex) -> Iterator[str]:
+    lines = [node.label, node.probability] if node.probability else [node.label]
     for word, notes in (("do", node.do), ("seen", node.evidence)):
         lines += [f"{word}: {note}" for note in notes[:_MOST_NOTES]]
-        lines += [f"and {len(notes) - _MOST_NOTES} more"] * (len(notes) > _MOST_NOTES)
+        if len(notes) > _MOST_NOTES:
+            lines.append(f"and {len(notes) - _MOST_NOTES} more")
+    lines += node.remarks
     yield f"label={_text(map(_clipped, lines))}"
     yield 'style="filled,dashed"' if node.kind == "noise" else "style=filled"
+    if node.is_in_story and not node.do:
+        yield f'color="{_STORY}", penwidth=2.4'
     if node.do:
         yield f'shape=box, color="{_SET}", penwidth=1.8'
     if node.kind == "comparison":
@@ -85,10 +100,11 @@ def _attributes(node: Node) -> Iterator[str]:
         yield "peripheries=2"
 
 
-def _legend(diagram: Diagram) -> list[str]:
+def _legend(drawing: Drawing) -> list[str]:
     """What the marks that occur mean."""
-    marks: set[str] = {*(arc.sign for arc in diagram.arcs), *(node.kind for node in diagram.nodes)}
-    marks.update("query" for node in diagram.nodes if node.is_query)
+    marks: set[str] = {*(arc.sign for arc in drawing.arcs), *(node.kind for node in drawing.nodes)}
+    marks.update("query" for node in drawing.nodes if node.is_query)
+    marks.update("story" for node in drawing.nodes if node.is_in_story)
     entries = [meaning for mark, meaning in _LEGEND.items() if mark in marks]
     return ["   |   ".join(entries[at : at + _LEGEND_COLUMNS]) for at in range(0, len(entries), _LEGEND_COLUMNS)]
 

@@ -1,0 +1,1 @@
+"""Pictures: what is in one, its DOT text, and its files."""
