@@ -179,6 +179,7 @@ def test_dtproblog_programs_run_unchanged(text):
         ("lever(b, 1). [0.1,0.2]::a.", {"maximize": "a"}, "precise"),
         ("lever(b, 1).", {"maximize": "prob(a' | a', \\+b')"}, "impossible"),
         ("c(_) :- false.", {"maximize": "a", "levers": "c(_)"}, "no ground instances"),
+        ("lever(b, 1).", {"maximize": "a", "reach": "75%"}, "plain number"),
         ("lever(b, 1).", {"maximize": "a", "budget": -1}, "cannot be negative"),
     ],
 )

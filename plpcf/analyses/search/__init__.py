@@ -16,7 +16,7 @@ from plpcf.analyses.search.judges import Judge, judge_of
 from plpcf.analyses.search.merit import Merit
 from plpcf.analyses.search.panel import Panel
 from plpcf.analyses.search.result import Findings, Remedy
-from plpcf.base.errors import Error
+from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
 from plpcf.questions import arguments
@@ -46,6 +46,9 @@ class Brief(NamedTuple):
             if maximize is not None:
                 raise Error("a search has one objective, to maximize or to minimize", objective.span)
         patterns = [arguments.goal(each, "lever", depth) for each in arguments.several(levers)]
+        for role, given in ("budget", budget), ("reach", reach):
+            if "%" in str(given):  # Prolog would take it for the start of a comment.
+                raise Error(f"{role} takes a plain number", Source(f"<{role}>", str(given)).whole(), "75% is 0.75")
         limit = None if budget is None else arguments.non_negative(budget, "budget")
         target = None if reach is None else _number(arguments.goal(reach, "reach", depth))
         return cls(objective, 1 if minimize is None else -1, patterns, limit, target)
@@ -54,11 +57,11 @@ class Brief(NamedTuple):
 def search(session: Session, setting: Setting, brief: Brief) -> Findings:
     panel = Panel(session, setting, brief.objective, brief.patterns)
     merit = Merit(panel, brief.sign)
-    if not panel.moves_evidence and panel.measure.evidence:
-        panel.measure.evidence_probability()  # Impossible evidence is an error, which says what clashes.
     judge = judge_of(panel, merit.sums)
     target = None if brief.reach is None else brief.sign * brief.reach
     contest = Contest(panel, merit, judge, brief.budget, target)
+    if not panel.moves_evidence and np.isnan(judge.means(np.zeros((1, len(panel.levers)), bool))).any():
+        panel.measure.evidence_probability()  # It is impossible, and this says which observations clash.
     valuer = _Valuer(panel, contest, judge, brief.sign)
     ranking = None
     winner: Remedy | None
@@ -98,9 +101,8 @@ class _Valuer:
 
     def __init__(self, panel: Panel, contest: Contest, judge: Judge, sign: int) -> None:
         self._panel, self._contest, self._sign = panel, contest, sign
-        options = panel.measure.options
-        # Samples that chose a winner flatter it, and the judge's floats are neither fractions nor bootstrapped.
-        self._must_ask = not judge.is_exact or options.fractions or options.confidence is not None
+        # Samples that chose a winner flatter it, and the judge's floats are no fractions.
+        self._must_ask = not judge.is_exact or panel.measure.options.fractions
         self._most_asked = None if judge.is_exact else 2 + _SAMPLED_GATES // len(panel.circuit.nodes)
 
     def remedies(self, sets: Sequence[Collection[int]], is_ranked: bool = False) -> list[Remedy]:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from plpcf.analyses.search.contest import SETS_AT_ONCE, Contest, Trials, flipped, gain_for_cost
 from plpcf.analyses.search.merit import Flags
 
+_SETS_PER_BRANCH = 20  # Opening a branch takes about as long as trying these.
 _CANCELLING = 1e-14  # The share of its terms' size that a sum of gains may have lost to rounding.
 
 
@@ -40,6 +41,7 @@ def prove(contest: Contest) -> bool:
         if contest.is_tired:
             return False
         merits, parts = contest.enter(np.concatenate([flipped(each.on, each.candidates) for each in branches]))
+        contest.overhead += _SETS_PER_BRANCH * len(branches)
         children, start = [], 0
         for branch in branches:
             own = slice(start, start := start + len(branch.candidates))

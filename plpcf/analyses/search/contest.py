@@ -19,7 +19,7 @@ SETS_AT_ONCE = 2048
 _SPARE_TIME = 0.3  # The share of a time limit that is kept for valuing the winner.
 
 
-class Entry(NamedTuple):
+class Contender(NamedTuple):
     """A set of levers."""
 
     on: Flags
@@ -52,13 +52,14 @@ class Contest:
         self.rivals = np.zeros((len(whole), len(whole)), bool)
         for one, other in panel.rivals:
             self.rivals[one, other] = self.rivals[other, one] = True
-        self.best: Entry | None = None
+        self.best: Contender | None = None
         self.tried = 0
+        self.overhead = 0  # Other work, as so many sets.
         self._time_to_stop = _SPARE_TIME * time_left() if math.isfinite(time_left()) else 0
 
     @property
     def is_tired(self) -> bool:
-        return self.tried > self._judge.patience or self.is_late
+        return not self.can_afford(0) or self.is_late
 
     @property
     def is_late(self) -> bool:
@@ -77,7 +78,7 @@ class Contest:
         return self.best.merit + self.merit.slack(self.best.merit) if self.best else -math.inf
 
     def can_afford(self, count: int) -> bool:
-        return self.tried + count <= self._judge.patience
+        return self.tried + self.overhead + count <= self._judge.patience
 
     def appraise(self, sets: Flags) -> Trials:
         """Of any sets, even those that may not be chosen."""
@@ -101,7 +102,7 @@ class Contest:
             top = trials.merits[valid].max()
             valid = valid[trials.merits[valid] >= top - self.merit.slack(top)]
             at = valid[np.lexsort((sets[valid].sum(axis=1), costs[valid]))[0]]
-            entry = Entry(sets[at].copy(), costs[at], trials.merits[at])
+            entry = Contender(sets[at].copy(), costs[at], trials.merits[at])
             if self.best is None or self._beats(entry, self.best):
                 self.best = entry
         return trials
@@ -110,7 +111,7 @@ class Contest:
         """The levers that can join a set without passing a limit on its cost."""
         return ~on & ~self.rivals[on].any(axis=0) & (self.costs <= limit - on @ self.costs)
 
-    def _beats(self, one: Entry, other: Entry) -> bool:
+    def _beats(self, one: Contender, other: Contender) -> bool:
         """Of equally good sets the cheaper is better, and then the smaller."""
         is_tie = abs(one.merit - other.merit) <= self.merit.slack(other.merit)
         if is_tie or (self.target is not None and one.cost != other.cost):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,19 +11,19 @@ import numpy as np
 
 from plpcf import engines
 from plpcf.analyses.search.merit import Amounts, Flags, Floats
-from plpcf.analyses.search.panel import Panel
+from plpcf.analyses.search.panel import Panel, gates_of
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import check_time, stage
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.measure import Expectation, NotPrecise
-from plpcf.questions.races import races
+from plpcf.questions.races import choices_under, races
 from plpcf.questions.sampled import SampledMeasure
 
 # Efforts to compile, in the nodes of a diagram. Past the first, --estimate samples.
 _QUICK_EFFORT, _EFFORT, _EFFORT_PER_GATE = 2_000_000, 30_000_000, 200
-# What trying sets may cost, as their number times the circuit's gates. A sampled gate counts once for 64 samples.
-_COMPILED_WORK, _SAMPLED_WORK, _ASKED_WORK = 4 * 10**8, 2 * 10**9, 10**6
-_LEAST_GATES = 200  # The search's own work for a set is about that of these.
+# What trying sets may cost in all: numbers of a compiled form, gates times words of 64 samples, or gates of a question.
+_COMPILED_WORK, _SAMPLED_WORK, _ASKED_WORK = 3 * 10**9, 2 * 10**9, 10**6
+_OWN_NUMBERS, _OWN_GATES = 1500, 200  # What the search itself adds for each set.
 _FEWEST_SAMPLES, _MOST_SAMPLES, _SETS_PER_LEVER = 2**10, 2**16, 20
 
 
@@ -40,15 +41,16 @@ def judge_of(panel: Panel, sums: list[Amounts]) -> Judge:
     measure = panel.measure
     gates = list(dict.fromkeys(gate for amounts in sums for gate in amounts))
     problem = Problem(panel.circuit, measure.evidence, gates)
-    size = _LEAST_GATES + len(panel.circuit.cone([*measure.evidence, *gates]))
+    size = _OWN_GATES + len(panel.circuit.cone([*measure.evidence, *gates]))
     if isinstance(measure, SampledMeasure):
         may_compile = measure.options.engine != "sample" and not races(panel.circuit)
         return (may_compile and _compiled(panel, problem, sums, size, _QUICK_EFFORT)) or _sampled(panel, sums, size)
     try:
         measure.precise_ring()
     except NotPrecise:
-        hint = "give every probability a number; to compare a few actions by their bounds, use plpcf harm"
-        raise Error("search needs precise probabilities, and this model is partly unknown", None, hint) from None
+        message = "search needs one precise number for each probability"
+        hint = "it takes no unknown parts, no fit that the data leave open, and no --confidence; plpcf harm takes all"
+        raise Error(message, None, hint) from None
     is_compiler_ours = measure.options.engine in ("auto", "bdd", "elimination")
     return (is_compiler_ours and _compiled(panel, problem, sums, size, _EFFORT)) or _asked(panel, sums, size)
 
@@ -69,7 +71,7 @@ def _compiled(panel: Panel, problem: Problem, sums: list[Amounts], size: int, ef
         found = compiled.evaluate({choice: weights[choice] for choice in weights.keys() & read}).probabilities
         return np.broadcast_to((amounts @ found).T, (len(on), len(sums)))
 
-    return Judge(means, _COMPILED_WORK // size, "compiled")
+    return Judge(means, _COMPILED_WORK // (compiled.size + _OWN_NUMBERS), "compiled")
 
 
 def _sampled(panel: Panel, sums: list[Amounts], size: int) -> Judge:
@@ -89,14 +91,21 @@ def _asked(panel: Panel, sums: list[Amounts], size: int) -> Judge:
     """For a model that is too hard with its switches, but not once they are set."""
     asked = [Expectation(amounts) for amounts in sums]
 
-    def row(setting: Flags) -> list[float]:
+    read = set(choices_under(panel.circuit, [*panel.measure.evidence, *gates_of(asked)]))
+    matters = np.array([choice in read for choice in panel.choices], bool)
+
+    @functools.cache
+    def row(pulled: frozenset[int]) -> list[float]:
         check_time()
         try:
-            _, (values,) = panel.expectations([set(np.flatnonzero(setting).tolist())], asked)
+            _, (values,) = panel.expectations([pulled], asked)
         except Error as error:
             if isinstance(error, LimitError) or not panel.moves_evidence:
                 raise
             return [math.nan] * len(sums)  # These levers make the evidence impossible.
         return [float(value) for value in values]
 
-    return Judge(lambda on: np.array([row(setting) for setting in on]), _ASKED_WORK // size, "asked")
+    def means(on: Flags) -> Floats:
+        return np.array([row(frozenset(np.flatnonzero(setting & matters).tolist())) for setting in on])
+
+    return Judge(means, _ASKED_WORK // size, "asked")

@@ -11,7 +11,7 @@ from plpcf.analyses.search.levers import Lever, read_levers, rivals, switched
 from plpcf.base.errors import Error
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.questions import quantities
 from plpcf.questions.measure import Expectation, Measure, Value
 from plpcf.questions.pipeline import Session, pose
@@ -46,7 +46,8 @@ class Panel:
             self.circuit = worlds.circuit
             self.statistics = {name: each.grounded(worlds) for name, each in self.aim.statistics.items()}
             self.switches = [worlds.gate(coin) for coin in coins]
-            self._add_decisions(deciding)
+            if deciding:
+                self._add_decisions(deciding)
             report(f"{len(self.levers)} levers, {len(self.circuit.nodes) - 2} gates")
         self.choices = [self.circuit.nodes[switch].inputs[0] for switch in self.switches]
         self.moves_evidence = not set(self.choices).isdisjoint(choices_under(self.circuit, self.measure.evidence))
@@ -100,17 +101,11 @@ class Panel:
 
     def _add_decisions(self, deciding: list[Clause]) -> None:
         """Put switches in place of the coins of the decisions that matter."""
-        circuit, written = self.circuit, {clause.span: clause for clause in deciding}
+        circuit = self.circuit
         declared = {lever.name for lever in self.levers}
         settings: dict[Gate, Gate] = {}
         asked = list(self.statistics.values())
-        for choice in choices_under(circuit, [*self.measure.evidence, *gates_of(asked)]) if deciding else ():
-            origin = circuit.origins[choice]
-            if origin is None or origin.clause.span not in written:
-                continue
-            clause = written[origin.clause.span]
-            bindings = dict(zip(choice_variables(clause), origin.binding, strict=True))
-            first, *others = [key(substitute(head, bindings)) for head in clause.heads]
+        for choice, (first, *others) in _decided(circuit, deciding, [*self.measure.evidence, *gates_of(asked)]).items():
             if not others:  # `lever/2` may have given it a cost.
                 settings[circuit.leaf(choice, 0)] = NEVER if first in declared else self._add_switch(first)
                 continue
@@ -139,6 +134,19 @@ class Panel:
 
 def gates_of(asked: Sequence[Expectation]) -> list[Gate]:
     return [gate for amounts, given in asked for gate in (*amounts, given)]
+
+
+def _decided(circuit: Circuit, deciding: list[Clause], gates: list[Gate]) -> dict[int, list[str]]:
+    """The decisions under some gates, each with its heads. They come as written, with act(2) before act(10)."""
+    written = {clause.span: clause for clause in deciding}
+    found = []
+    for choice in choices_under(circuit, gates):
+        origin = circuit.origins[choice]
+        if origin and (clause := written.get(origin.clause.span)):
+            bindings = dict(zip(choice_variables(clause), origin.binding, strict=True))
+            heads = [key(substitute(head, bindings)) for head in clause.heads]
+            found.append((clause.span.start, len(heads[0]), heads, choice))
+    return {choice: heads for *_, heads, choice in sorted(found)}
 
 
 def _renamed(amounts: Mapping[Gate, Fraction | int], now: Mapping[Gate, Gate]) -> dict[Gate, Fraction | int]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from plpcf.analyses.results import Result
 from plpcf.base.figures import Estimate, Figure, Number, Provenance, ends, text_of
 
+_WIDEST_COLUMN = 60
+
 
 class Remedy(NamedTuple):
     """Some levers, with their cost and the objective's value under them."""
@@ -52,6 +54,12 @@ class Findings(Result):
     def rows(self) -> list[dict[str, object]]:
         found = self.ranking or ([self.winner] if self.winner and self.winner.levers != self.baseline.levers else [])
         return [{"levers": _label(each), "cost": each.cost, "value": each.value} for each in (*found, self.baseline)]
+
+    def _table(self) -> list[list[object]]:
+        """A long list of levers would push the figures off the screen, so it comes last."""
+        table = super()._table()
+        is_long = any(len(str(row[0])) > _WIDEST_COLUMN for row in table)
+        return [[*figures, levers] for levers, *figures in table] if is_long else table
 
     def notes(self) -> list[str]:
         direction = "higher" if self.is_maximized else "lower"

@@ -21,7 +21,7 @@ def floor_of(dtype: np.dtype | type) -> Element:
     return 0 if np.dtype(dtype) == object else np.cbrt(np.finfo(dtype).tiny)
 
 
-class Block(NamedTuple):
+class _Block(NamedTuple):
     """Cells that add up to 1, for the totals from `corner` on."""
 
     corner: Totals
@@ -42,13 +42,13 @@ class Histogram:
 
     __array_ufunc__ = None
 
-    def __init__(self, ceilings: Totals, blocks: tuple[Block, ...], mass: Element = 1) -> None:
+    def __init__(self, ceilings: Totals, blocks: tuple[_Block, ...], mass: Element = 1) -> None:
         self._ceilings, self._blocks, self.mass = ceilings, blocks, mass
 
     @classmethod
     def at(cls, totals: Totals, ceilings: Totals, dtype: np.dtype | type) -> Histogram:
         corner = tuple(map(min, totals, ceilings))
-        return cls(ceilings, (Block(corner, np.ones([1] * len(totals), dtype)),))
+        return cls(ceilings, (_Block(corner, np.ones([1] * len(totals), dtype)),))
 
     def __mul__(self, other: Element) -> Histogram | int:
         if isinstance(other, Histogram):
@@ -75,7 +75,7 @@ class Histogram:
         shares[_window(corner, cells.shape)] = cells
         return shares
 
-    def _block(self) -> Block:
+    def _block(self) -> _Block:
         if len(self._blocks) > 1:
             whole, *others = sorted(self._blocks, key=lambda block: -block.cells.size)
             for block in others:
@@ -88,15 +88,15 @@ def _window(corner: Totals, shape: Totals) -> tuple[slice, ...]:
     return tuple(slice(start, start + length) for start, length in zip(corner, shape, strict=True))
 
 
-def _floored(block: Block) -> Block:
+def _floored(block: _Block) -> _Block:
     """Raising cells takes time, so it waits until the product of two of them could underflow."""
     floor = floor_of(block.cells.dtype)
     if not floor or block.least > floor**1.4:
         return block
-    return Block(block.corner, np.maximum(block.cells, floor * (block.cells > 0)), floor)
+    return _Block(block.corner, np.maximum(block.cells, floor * (block.cells > 0)), floor)
 
 
-def _mixture(parts: list[tuple[Block, Decimal | Fraction]]) -> Block:
+def _mixture(parts: list[tuple[_Block, Decimal | Fraction]]) -> _Block:
     check_time()
     corner = tuple(map(min, *(block.corner for block, _ in parts)))
     ends = tuple(map(max, *(block.ends for block, _ in parts)))
@@ -106,10 +106,10 @@ def _mixture(parts: list[tuple[Block, Decimal | Fraction]]) -> Block:
         factor = cells.dtype.type(str(max(share, Decimal(str(floor))))) if floor else share
         cells[_window(tuple(np.subtract(block.corner, corner)), block.cells.shape)] += block.cells * factor
         least = min(least, block.least * factor) if floor else 1
-    return _floored(Block(corner, cells, least))
+    return _floored(_Block(corner, cells, least))
 
 
-def _convolution(large: Block, small: Block) -> Block:
+def _convolution(large: _Block, small: _Block) -> _Block:
     corner = tuple(map(sum, zip(large.corner, small.corner, strict=True)))
     if small.cells.size == 1:
         return large._replace(corner=corner)
@@ -117,10 +117,10 @@ def _convolution(large: Block, small: Block) -> Block:
     cells = np.zeros(np.add(large.cells.shape, small.cells.shape) - 1, large.cells.dtype)
     for shift in zip(*small.cells.nonzero(), strict=True):
         cells[_window(shift, large.cells.shape)] += large.cells * small.cells[shift]
-    return _floored(Block(corner, cells, large.least * small.least))
+    return _floored(_Block(corner, cells, large.least * small.least))
 
 
-def _capped(block: Block, ceilings: Totals) -> Block:
+def _capped(block: _Block, ceilings: Totals) -> _Block:
     """Move what lies past a ceiling on to it."""
     cells = block.cells
     for axis, (start, ceiling) in enumerate(zip(block.corner, ceilings, strict=True)):
@@ -128,4 +128,4 @@ def _capped(block: Block, ceilings: Totals) -> Block:
         if cells.shape[axis] > last + 1:
             below, past = np.split(cells, [last], axis)
             cells = np.concatenate((below, past.sum(axis, keepdims=True)), axis)
-    return Block(tuple(map(min, block.corner, ceilings)), cells, block.least)
+    return _Block(tuple(map(min, block.corner, ceilings)), cells, block.least)
