@@ -109,6 +109,9 @@ class _Picks:
             noise, rows = tables.noise_of(variable), survey.chancy_rows(variable)
             if variable in shared and (noise.kind == "monotone" or has_two_values(rows)):
                 self._clauses += monotone_picks(tables, variable, rows, is_varied)
+            elif variable in shared and len(rows) == 2 and self._joins_many(variable):
+                self._clauses.append(tables.pick(variable, rows[0].label, rows[0].chances.items(), rows[0].span))
+                self._clauses += GumbelPicks(tables, variable, rows[1:], is_varied).after_pick(rows[0])
             elif noise in self.coupled:
                 is_race = variable in shared and not self._add_moves(variable)
                 self._clauses += [
@@ -118,15 +121,19 @@ class _Picks:
     def program(self) -> Program:
         return self._tables.with_picks(self.coupled, self._clauses)
 
+    def _joins_many(self, variable: Struct) -> bool:
+        """Whether more than two worlds matter. A world with switches stands for many."""
+        return self._is_switched or len(self._survey.departures(variable)) > 1
+
     def _add_moves(self, variable: Struct) -> bool:
         """False if the variable is left to the sampler."""
         span = self._tables.noise_of(variable).span
-        worlds, *more = self._survey.departures(variable)
-        if more or self._is_switched:
+        if self._joins_many(variable):
             if self._may_sample:
                 return False
             message = f"the Gumbel-max noise of {key(variable)} is exact only for the actual world and one other"
             raise Error(message, span, "sample it with --estimate, or declare monotone noise, which has no such limit")
+        (worlds,) = self._survey.departures(variable)
         targets = self._survey.chancy_rows(variable, worlds)
         starts, is_sure = self._survey.starts(variable)
         self._moves_left -= len(starts) * sum(len(row.chances) for row in targets)

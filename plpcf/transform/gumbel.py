@@ -76,14 +76,7 @@ class GumbelPicks:
             seen = () if is_sure and len(starts) == 1 else (self._atom("seen", case),)
             if seen:
                 yield Clause(seen, (), self._conditions(start), start.row.span)
-            for target in self._targets:
-                check_time()
-                chances = self._chances(start, target)
-                heads = {value: self._atom("move", case, target.label, value) for value in chances}
-                if heads:
-                    yield Clause(tuple(heads.values()), tuple(chances.values()), (), target.span)
-                for value, head in heads.items():
-                    yield Clause((self._atom("moved", target.label, value),), (), (*seen, head), target.span)
+            yield from self._moves(case, start, seen, "moved")
         # If no actual row left anything to chance, nothing is known of the noise.
         labels = dict.fromkeys(start.row.label for start in starts)
         unseen = [negation(self._atom("row", label, Var(f"_#{at}"))) for at, label in enumerate(labels)]
@@ -91,6 +84,22 @@ class GumbelPicks:
             for value in target.chances:
                 moved, picked = (self._atom(part, target.label, value) for part in ("moved", "pick"))
                 yield Clause((moved,), (), (FALSE,) if is_sure else (*unseen, picked), target.span)
+
+    def after_pick(self, first: GroundRow) -> Iterator[Clause]:
+        """The one other row's pick, from the first row's. With only two rows, that serves any number of worlds."""
+        for case, value in enumerate(first.outcomes(), 1):
+            start = Start(first, value)
+            yield from self._moves(case, start, self._conditions(start)[1:], "pick")
+
+    def _moves(self, case: int, start: Start, conditions: tuple[Term, ...], result: str) -> Iterator[Clause]:
+        for target in self._targets:
+            check_time()
+            chances = self._chances(start, target)
+            heads = {value: self._atom("move", case, target.label, value) for value in chances}
+            if heads:
+                yield Clause(tuple(heads.values()), tuple(chances.values()), (), target.span)
+            for value, head in heads.items():
+                yield Clause((self._atom(result, target.label, value),), (), (*conditions, head), target.span)
 
     def _conditions(self, start: Start) -> tuple[Term, ...]:
         label = start.row.label

@@ -17,7 +17,7 @@ from plpcf.syntax.goals import atoms
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Goal, Real, Struct, Term, Var, is_ground, is_primed, list_items, subterms
-from plpcf.transform.annotations import named, number, parameters_in
+from plpcf.transform.annotations import named, number, parameters_in, with_values
 from plpcf.transform.program import Program
 from plpcf.transform.tied import Range, with_tied_intervals
 
@@ -91,6 +91,7 @@ def with_parameters(program: Program, settings: Mapping[str, object] | None) -> 
         _check(parameter)
     declared |= {name: declared[name]._replace(value=value) for name, value, _ in changed}
     _refuse_in_bodies(program, declared)
+    _refuse_misspelt(program, declared)
     clauses, unnamed = [], dict[Struct, Parameter]()
     numbers: dict[Span, int] = {}  # The copies that a pass has made of one clause share their parameters.
     for clause in program.clauses:
@@ -113,6 +114,23 @@ def with_declared(program: Program, parameters: list[Parameter]) -> Program:
     result.declarations = program.declarations.copy()
     result.declarations["parameter"] = [parameter.declaration() for parameter in parameters]
     return result
+
+
+def with_names_restored(program: Program, clauses: list[Clause]) -> list[Clause]:
+    """For printing: the program's clauses, in which each interval now has a number, with their declarations."""
+    declared = parameters_of(program)
+    shares = {clause.span: clause.weights[0] for clause in clauses if clause.weights}
+    declarations = list(program.declarations["noise"])
+    for parameter in declared.values():
+        if parameter.interval:  # See tied.py.
+            low, high = map(rational, parameter.interval)
+            parameter = parameter._replace(value=number(low + rational(shares[parameter.span]) * (high - low)))
+        declarations.append(parameter.declaration())
+    names: dict[Struct, Term] = {name: name for name in declared}
+    return [
+        *(Clause((), (), (term,), span) for term, span in declarations),
+        *(each._replace(weights=tuple(with_values(weight, names) for weight in each.weights)) for each in clauses),
+    ]
 
 
 def has_learnt(program: Program) -> bool:
@@ -191,6 +209,14 @@ def _refuse_in_bodies(program: Program, declared: Mapping[Struct, Parameter]) ->
                         hint = f"write the expression before the head, as in {key(name)}*K::ill(X) :- risk(X, K)."
                         message = f"the parameter {key(name)} can be used in annotations, but not in a body"
                         raise Error(message, clause.span.at(name.name), hint)
+
+
+def _refuse_misspelt(program: Program, declared: Mapping[Struct, Parameter]) -> None:
+    known = {key(name): f"the parameter {key(name)}" for name in declared}
+    for clause in program.clauses if declared else ():
+        for name in _operands(*clause.weights):
+            if name not in declared and not is_learnt(name) and (hint := did_you_mean(key(name), known)):
+                raise Error(f"the model has no parameter {key(name)}", clause.span.at(name.name), hint)
 
 
 def _operands(*expressions: Term) -> list[Struct]:

@@ -16,7 +16,20 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, TRUE, Clause, Real, Struct, Term, is_ground, list_items, matches, negation
+from plpcf.syntax.terms import (
+    FALSE,
+    OR,
+    TRUE,
+    Clause,
+    Real,
+    Struct,
+    Term,
+    chain,
+    is_ground,
+    list_items,
+    matches,
+    negation,
+)
 from plpcf.transform.annotations import parameters_in, with_values
 from plpcf.transform.choices import choice_variables
 from plpcf.transform.draws import Draw, DrawNames, running_sums
@@ -61,6 +74,32 @@ def soft_intervention(program: Program, target: Term, goal: Term, span: Span) ->
     if any(declared[other].interval for other in parameters_in(value) if other in declared):
         raise Error(f"the new value of {key(name)} cannot be computed from an interval", span)
     return Intervention(world, Struct(SET, (name, value)), TRUE, span)
+
+
+def with_parameter_atoms(program: Program, interventions: Sequence[Intervention]) -> tuple[Program, list[Intervention]]:
+    """For pictures, and not for numbers: a parameter that is set becomes a variable that its clauses read."""
+    declared = parameters_of(program)
+    atoms: dict[Term, list[Struct]] = {}  # One for each value of a parameter, and first for the actual one.
+    changed, facts = [], []
+    for each in interventions:
+        if each.target.name != SET:
+            changed.append(each)
+            continue
+        name, value = each.target.args
+        assert type(name) is Struct
+        actual, supposed = (Struct(name.name, (*name.args, term)) for term in (declared[name].value, value))
+        if name not in atoms:
+            facts.append(Clause((actual,), (), (), declared[name].span))
+        atoms.setdefault(name, [actual]).append(supposed)
+        changed.append(each._replace(target=supposed))
+        if supposed != actual:
+            changed.append(each._replace(target=actual, goal=FALSE))
+
+    def reading(clause: Clause) -> Clause:
+        goals = [chain(OR, atoms[name]) for name in parameters_in(*clause.weights) if name in atoms]
+        return clause._replace(body=(*clause.body, *goals))
+
+    return program.rewritten([*map(reading, program.clauses), *facts]), changed
 
 
 class Softening:

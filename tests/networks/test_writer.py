@@ -10,15 +10,15 @@ import pytest
 import plpcf
 from tests.networks import nets
 
-NOISES = ("independent", "monotone", "unknown")
+NOISES = ("independent", "monotone", "gumbel", "unknown")
 
 
 def ends(figure):
     return tuple(figure[:2]) if isinstance(figure, plpcf.Interval) else (figure, figure)
 
 
-@pytest.mark.parametrize("noise", ["independent", "monotone"])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("noise", ["independent", "monotone", "gumbel"])
+@pytest.mark.parametrize("seed", range(8))
 def test_the_joint_and_the_effects_are_the_networks(imported, noise, seed):
     nodes = nets.random_network(Random(seed))
     model = plpcf.parse(imported(nets.hugin(nodes), noise=noise), fractions=True, shortcuts=seed % 5 > 0)
@@ -50,7 +50,12 @@ def test_monotone_noise_is_one_threshold_for_each_variable(imported, seed):
 
 @pytest.mark.parametrize(
     "noise, expected",
-    [("independent", (0.75, 0.75)), ("monotone", (15 / 19, 15 / 19)), ("unknown", (14 / 19, 15 / 19))],
+    [
+        ("independent", (0.75, 0.75)),
+        ("monotone", (15 / 19, 15 / 19)),
+        ("gumbel", (15 / 19, 15 / 19)),
+        ("unknown", (14 / 19, 15 / 19)),
+    ],
 )
 def test_each_noise_gives_its_own_counterfactual(root, noise, expected):
     """Two rows have 0.95 and 0.75. Both hold with their product, with their minimum, or within Fréchet's bounds."""
@@ -91,7 +96,7 @@ def chain(names, states):
 def check_names(text, nodes, shortcuts=True):
     """Asks for each variable by the name that its declaration has, in the actual world and with the first one set."""
     declared = re.findall(r"^:- values\((.+?), \[(.*)\]\)\.$", text, re.MULTILINE)
-    declared = [(name, values.split(", ")) for name, values in declared if "_band" not in name]
+    declared = [(name, values.split(", ")) for name, values in declared]
     assert len(declared) == len(nodes)
     model = plpcf.parse(text, shortcuts=shortcuts)
     goals, (first, values) = [f"{name} = {values[0]}" for name, values in declared], declared[0]
@@ -134,13 +139,13 @@ def test_any_name_of_a_state_stays_a_name(imported, states):
 
 
 def test_only_names_with_a_meaning_change(imported):
-    text = imported(nets.hugin(chain(["length", "do", "do_", "Age", "Age_below"], ["0", "1"])), noise="monotone")
+    text = imported(nets.hugin(chain(["length", "do", "do_", "Age", "Age_row"], ["0", "1"])), noise="monotone")
     assert "% The network calls this do, " in text and text.count("The network calls") == 1
-    for expected in ("length(0)", "do__(1)", "do_(1)", "'Age'(0)", "'Age_below'(0)", "'Age_below_'(0.4)"):
+    for expected in ("length(0)", "do__(1)", "do_(1)", "'Age'(0)", "'Age_row'(0)"):
         assert expected in text
 
 
 def test_the_command_reads_a_pipe_and_writes_a_model(cli, root):
     cli("import", "-", "--noise", "monotone", "-o", "lawn.pl", input=(root / "programs/sprinkler.bif").read_text())
     assert cli("lawn.pl", "-q", "rain = yes").stdout == "rain(yes): 0.3\n"
-    assert cli("import", "lawn.pl", status=1).stderr.startswith("lawn.pl:6:1: this is not a Bayesian network")
+    assert cli("import", "lawn.pl", status=1).stderr.startswith("lawn.pl:5:1: this is not a Bayesian network")

@@ -35,6 +35,8 @@ Indexes = NDArray[np.intp]
 
 _BLANK = -1
 _SHARED_EFFORT = 300_000  # For a circuit that serves many rows. Past it, rows are compiled in smaller groups.
+_EFFORT_PER_GATE = 200
+_WORTH_COMPARING = 50_000  # Numbers that are worked out for all the rows.
 _LEAST_FILLED = 0.1  # Rows that leave more of their cells blank than this allows have too little in common.
 
 
@@ -150,7 +152,7 @@ class Factoriser:
         pieces = [_Piece(cut.circuit, constraints) for constraints in cut.independent_constraints()]
         for piece in pieces:
             if (sign, piece.shape) not in self._shapes:
-                self._shapes[sign, piece.shape] = _Shape(piece.compile(options, effort), [], [])
+                self._shapes[sign, piece.shape] = _Shape(piece.compile(options, effort, len(numbers)), [], [])
         for piece in pieces:
             starts = np.zeros((len(numbers), len(piece.choices)), np.intp)
             for position, choice in enumerate(piece.choices):
@@ -257,8 +259,17 @@ class _Piece:
         )
         self.shape = (*circuit.nodes,), (*circuit.thresholds.items(),), possible, (*self._problem.evidence,)
 
-    def compile(self, options: Options, effort: float) -> engines.Compiled:
-        return engines.compile(self._problem, options, self._free, effort)
+    def compile(self, options: Options, effort: float, rows: int) -> engines.Compiled:
+        """A diagram is the quickest to make. For many rows, it is worth seeing whether elimination is smaller."""
+        reading = _EFFORT_PER_GATE * len(self._problem.circuit.nodes)
+        compiled = engines.compile(self._problem, options, self._free, effort + reading)
+        if options.engine != "auto" or rows * compiled.size < _WORTH_COMPARING or math.isinf(effort):
+            return compiled
+        try:
+            other = engines.compile(self._problem, options._replace(engine="elimination"), self._free, effort + reading)
+        except engines.TooLarge:
+            return compiled
+        return min(compiled, other, key=lambda each: each.size)
 
 
 def _copied(source: Circuit, component: Sequence[int], now: dict[Gate, Gate], into: Circuit) -> dict[int, Gate]:

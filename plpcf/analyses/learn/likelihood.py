@@ -24,13 +24,28 @@ class Sample(NamedTuple):
 
 
 class Likelihood:
+    """`counts` has one for each row of the data."""
+
     def __init__(self, blocks: Sequence[Block], space: Space, counts: Array) -> None:
         self.space = space
         self.total = float(counts.sum())
         self._blocks = blocks
         self.observed = self.sample(counts[:, np.newaxis], np.zeros((space.share_count, 1)))
-        self._row_count = len(counts)
+        self._counts = counts
+        self.cases = sum(block.size for block in blocks)
         self._varies = space.varying_places()
+
+    def thinned(self, subjects: int, random: np.random.Generator) -> Likelihood:
+        """That of a random part of the data."""
+        counts = random.multinomial(subjects, self._counts / self.total).astype(float)
+        blocks = []
+        for block in self._blocks:
+            is_kept = counts[block.rows] > 0
+            kept, cases = np.unique(block.cases[is_kept], return_inverse=True)
+            places = [own if own.shape[1] == 1 else own[:, kept] for own in block.places]
+            if len(kept):
+                blocks.append(Block(block.compiled, places, block.rows[is_kept], cases, len(kept), block.sign))
+        return Likelihood(blocks, self.space, counts)
 
     def sample(self, counts: Array, extra: Array) -> Sample:
         """`counts` has a line for each row of the data."""
@@ -81,7 +96,7 @@ class Likelihood:
     def impossible_row(self, point: Array) -> int | None:
         """The first row that has no chance at all."""
         table = np.maximum(self.space.weights(point).table[:, 0], 0)
-        is_impossible = np.zeros(self._row_count, bool)
+        is_impossible = np.zeros(len(self._counts), bool)
         for block in self._blocks:
             logs = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(block.places)}).log_evidence
             is_impossible[block.rows[np.isneginf(np.broadcast_to(logs, block.size))[block.cases]]] = True

@@ -19,6 +19,8 @@ from plpcf.syntax.terms import Struct
 _ROUGH, _FINE, _CONVERGED = 1e-9, 1e-20, 1e-12
 _AS_GOOD = 1e-10
 _WORTH_FINISHING = 1e-4
+_ROUGHLY_AS_GOOD = 0.1  # On a part of the data.
+_SCOUTED_SUBJECTS, _SUBJECTS_PER_COORDINATE = 1000, 10
 _STEPS_IN_A_ROUND, _ROUNDS = 100, 20
 _MOST_STARTS, _FEWEST_STARTS = 16, 4
 _CASES_IN_ALL_STARTS = 2000  # Smaller data get more starts, which then cost next to nothing.
@@ -45,8 +47,12 @@ class Searcher:
 
     def optimum(self, starting_values: Mapping[Struct, float]) -> Optimum:
         with np.errstate(all="ignore"):
-            found = self._from_many_starts(starting_values)
+            scout = self._scout()
+            found = scout._from_many_starts(starting_values)
             starts = len(found.losses)
+            if scout is not self:
+                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_FEWEST_STARTS]]
+                found = self._descend(feasible(self._space, self._off_the_edge(points)), _ROUGH)
             found = self._finished(found)
             found = self._finished(_joined(found, self._descend(self._pushed(found.points[:, :1]), _ROUGH)))
         is_converged = bool(found.gaps[0] < _CONVERGED)
@@ -61,10 +67,16 @@ class Searcher:
         with np.errstate(all="ignore"):
             return self._descend(starts, _ROUGH, self._likelihood.sample(counts, extra)).points
 
+    def _scout(self) -> Searcher:
+        """In large data, a part is enough to show where the peaks are."""
+        subjects = max(_SCOUTED_SUBJECTS, _SUBJECTS_PER_COORDINATE * self._space.size)
+        if self._likelihood.cases < 4 * subjects:
+            return self
+        return Searcher(self._likelihood.thinned(subjects, self._random), int(self._random.integers(2**32)))
+
     def _from_many_starts(self, starting_values: Mapping[Struct, float]) -> Descent:
         """If the starts end at different heights, more are tried, until several have found the best."""
-        cases = sum(len(counts) for counts in self._likelihood.observed.counts)
-        count = int(np.clip(_CASES_IN_ALL_STARTS // max(1, cases), _FEWEST_STARTS, _MOST_STARTS))
+        count = int(np.clip(_CASES_IN_ALL_STARTS // max(1, self._likelihood.cases), _FEWEST_STARTS, _MOST_STARTS))
         first = np.concatenate((self._space.point(starting_values), self._random_points(count - 1)), axis=1)
         found = self._descend(feasible(self._space, first), _ROUGH)
         for _ in range(_BATCHES - 1):
@@ -92,17 +104,21 @@ class Searcher:
 
     def _finished(self, found: Descent) -> Descent:
         """The best points first, each only once, and as exact as can be."""
+        found = self._descend(found.points[:, self._distinct(found, _WORTH_FINISHING)], _FINE)
+        found = self._rounded(self._constrained(found))
+        order = np.argsort(found.losses, kind="stable")
+        return Descent(found.points[:, order], found.losses[order], found.gaps[order], found.steps)
+
+    def _distinct(self, found: Descent, margin: float) -> list[int]:
+        """The points within a margin of the best, which comes first."""
         kept: list[int] = []
         values = self._space.values(found.points)
         for at in np.argsort(found.losses, kind="stable").tolist():
             distances = abs(values[:, kept] - values[:, [at]]) / (abs(values[:, kept]) + 1e-2)
             is_new = (distances.max(axis=0, initial=0) > _SAME_POINT).all()
-            if is_new and found.losses[at] <= found.losses.min() + _WORTH_FINISHING:
+            if is_new and found.losses[at] <= found.losses.min() + margin:
                 kept.append(at)
-        found = self._descend(found.points[:, kept], _FINE)
-        found = self._rounded(self._constrained(found))
-        order = np.argsort(found.losses, kind="stable")
-        return Descent(found.points[:, order], found.losses[order], found.gaps[order], found.steps)
+        return kept
 
     def _rounded(self, found: Descent) -> Descent:
         """A share on its way to 0 never quite gets there."""
