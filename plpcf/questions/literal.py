@@ -19,7 +19,7 @@ from plpcf.syntax.goals import TOTALS, map_totals
 from plpcf.syntax.numbers import as_decimal, exact
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, conjunction, is_ground, matches, subterms
 from plpcf.syntax.unify import Bindings, match, substitute
-from plpcf.transform.export import Listing, export, has_own_choices
+from plpcf.transform.export import Listing, export, needs_named_choices
 
 Statistic = Probability | Mean
 _VALUE = Var("_#value")
@@ -34,9 +34,11 @@ def listing(session: Session, setting: Setting, queries: Sequence[Goal]) -> List
         hint = "--witness DIR writes precise models that attain the bounds, and each of those has a twin"
         raise Error("a partly known model has no twin in plain ProbLog", span, hint)
 
-    # Only the predicates that are copied need named choices. Most others are printed as they were written.
+    # Only the predicates that are copied need named choices. The others are printed as they were written.
     copied = program.dependents({intervention.target.signature for intervention in interventions})
-    twin = transform.twin(transform.structural(program, copied | has_own_choices(program)), interventions, goals)
+    policies = [Goal(intervention.goal, intervention.span) for intervention in interventions]
+    named = None if needs_named_choices(program, goals + policies) else copied
+    twin = transform.twin(transform.structural(program, named), interventions, goals)
     if twin.guards:  # Plain ProbLog cannot refuse an answer that a guard cannot decide, so look for one now.
         worlds = reasoner.worlds(interventions, goals)
         for goal in goals:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
@@ -33,7 +33,7 @@ from plpcf.syntax.unify import apart, clause_instance, unify
 from plpcf.transform.guards import BOUND, OVERRULED, SPARED
 from plpcf.transform.plain import PlainGoals
 from plpcf.transform.prime import Twin
-from plpcf.transform.program import Program, atom_of
+from plpcf.transform.program import Program
 
 _LOADS_TABLE = {("csv_load", 2), ("sqlite_load", 1)}
 
@@ -49,14 +49,10 @@ def export(twin: Twin, evidence: Sequence[Goal], queries: Sequence[Goal]) -> Lis
     return _Writer(twin).listing(evidence, queries)
 
 
-def has_own_choices(program: Program) -> set[Signature]:
-    """The predicates whose choices must be named first, since the variables that `PlainGoals` adds would count."""
-    return {
-        atom_of(head).signature
-        for clause in program.clauses
-        if clause.weights and any(has_totals(term) or matches(term, "once", 1) for term in subterms(*clause.body))
-        for head in clause.heads
-    }
+def needs_named_choices(program: Program, goals: Sequence[Goal]) -> bool:
+    """Whether any clause may get more variables or a copy, either of which would make new choices."""
+    terms = subterms(*(goal.term for goal in goals), *(goal for clause in program.clauses for goal in clause.body))
+    return any(has_totals(term) or (type(term) is Struct and term.name in ("once", "ignore", "->")) for term in terms)
 
 
 def _refuse_missing_builtins(model: Program, asked: list[Term]) -> None:
@@ -77,7 +73,6 @@ class _Writer:
         self._fresh = functools.cache(lambda word: twin.model.fresh(word, twin.asked))
         self._suffix = self._fresh("_prime")
         self._goals = (f"{self._fresh('goal')}{number}" for number in itertools.count(1))
-        self._plain = PlainGoals(self._defined, self._fresh)
         self._rivals: dict[str, list[tuple[Term, ...]]] = {}  # The arguments of the targets behind each guard.
         for name, args, _ in (clause.heads[0] for clause in twin.clauses):
             if name.startswith(OVERRULED):
@@ -90,12 +85,16 @@ class _Writer:
         observed = [self._question("evidence", goal) for goal in evidence]
         asked = {goal.term: self._question("query", goal) for goal in queries}
         sections = {
-            "The actual world.": self._lines([*model.directives, *shared]),
-            f"The what-if worlds, in which a' is written a{self._suffix}.": self._lines(primed),
-            "The question.": self._lines(itertools.chain(*observed, *asked.values())),
-            "Counts and sums.": [show_for_problog(_with_names(clause)) for clause in self._plain.helpers],
+            "The actual world.": [*model.directives, *shared],
+            f"The what-if worlds, in which a' is written a{self._suffix}.": primed,
+            "The question.": list(itertools.chain(*observed, *asked.values())),
         }
-        text = "\n".join(line for title, lines in sections.items() if lines for line in (f"% {title}", *lines, ""))
+        sections = {title: list(map(self._without_worlds, clauses)) for title, clauses in sections.items()}
+        unprimed = model.rewritten([clause for clauses in sections.values() for clause in clauses if clause.heads])
+        plain = PlainGoals(unprimed.definitions, self._fresh)
+        sections = {title: list(map(plain.clause, clauses)) for title, clauses in sections.items()}
+        sections["What ProbLog needs for first answers, counts and sums."] = plain.helpers()
+        text = "\n".join(_section(title, clauses) for title, clauses in sections.items() if clauses)
         return Listing(text, {term: clauses[-1].heads[0].args[0] for term, clauses in asked.items()})
 
     def _question(self, kind: str, goal: Goal) -> list[Clause]:
@@ -110,13 +109,9 @@ class _Writer:
     def _is_own(self, atom: Struct) -> bool:
         return bool(atom.world) or (atom.signature not in TESTS and atom.signature not in RELATIONS)
 
-    def _lines(self, clauses: Iterable[Clause]) -> list[str]:
-        return [self._line(clause) for clause in clauses]
-
-    def _line(self, clause: Clause) -> str:
+    def _without_worlds(self, clause: Clause) -> Clause:
         body = [self._unprimed(part, clause.span) for goal in clause.body for part in self._unguarded(goal)]
-        unprimed = clause._replace(heads=tuple(map(self._renamed, clause.heads)), body=tuple(body))
-        return show_for_problog(_with_names(self._plain.clause(unprimed)))
+        return clause._replace(heads=tuple(map(self._renamed, clause.heads)), body=tuple(body))
 
     def _unprimed(self, goal: Term, span: Span) -> Term:
         def unprimed(atom: Struct) -> Struct:
@@ -142,6 +137,10 @@ class _Writer:
         overruled, head = goal.args
         assert type(overruled) is Struct and type(head) is Struct
         return [_differs(head, apart(Struct(head.name, args))) for args in self._rivals[overruled.name]]
+
+
+def _section(title: str, clauses: list[Clause]) -> str:
+    return f"% {title}\n" + "".join(f"{show_for_problog(_with_names(clause))}\n" for clause in clauses)
 
 
 def _differs(head: Term, target: Struct) -> Struct:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Mapping, Sequence
 
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER
@@ -29,6 +29,7 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import substitute
+from plpcf.transform.ranks import Ranks
 
 # Prolog's functions of A and B, by ProbLog's. Python's max gives its first argument when both are equal.
 _IN_PROBLOG = {
@@ -67,12 +68,17 @@ def plain_expression(term: Term, is_prolog: bool = False) -> Term:
 class PlainGoals:
     """Rewrites clauses that have no primes, and gathers the helper clauses that they then need."""
 
-    def __init__(self, defined: Container[Signature], fresh: Callable[[str], str]) -> None:
-        self.helpers: list[Clause] = []
-        self._defined = defined
+    def __init__(self, definitions: Mapping[Signature, Sequence[Clause]], fresh: Callable[[str], str]) -> None:
+        self._defined = definitions
         self._fresh = fresh
-        self._numbers: Iterator[int] = itertools.count(1)
-        self._tally: str | None = None
+        self._numbers = itertools.count(1)
+        self._ranks = Ranks(definitions, fresh)
+        self._tallies: list[Clause] = []
+
+    def helpers(self) -> list[Clause]:
+        """Rewriting a ranked copy may add to the very list that it stands in."""
+        ranked = [self.clause(clause) for clause in self._ranks.clauses]
+        return ranked + self._tallies
 
     def clause(self, clause: Clause) -> Clause:
         body = [part for goal in clause.body for part in links(AND, self._goal(goal, clause))]
@@ -84,11 +90,11 @@ class PlainGoals:
             return goal
         if goal.name == REFUSE:
             return Struct("error", goal.args[:1])
+        if matches(goal, "once", 1):
+            return self._first(goal.args[0], clause)
         goal = map_subgoals(goal, lambda part: self._goal(part, clause), self._defined)
         if has_totals(goal):
             return self._with_tallies(goal, clause.span)
-        if matches(goal, "once", 1):
-            return self._first(goal.args[0], clause)
         if matches(goal, "forall", 2) and any(_is_compound(part) for part in goal.args):
             return negation(conjunction([goal.args[0], negation(goal.args[1])]))  # ProbLog cannot call those.
         if matches(goal, NOT, 1) and matches(goal.args[0], NOT, 1):
@@ -96,37 +102,33 @@ class PlainGoals:
         return goal
 
     def _first(self, goal: Term, clause: Clause) -> Term:
-        """ProbLog's own once/1 gives every answer."""
+        """Where the goal has nothing to bind, its proofs need no order."""
         inside = list(subterms(goal))
         mentioned = list(subterms(*clause.heads, *clause.weights, *clause.body))
         shared = [each for each in free_variables(goal) if mentioned.count(each) > inside.count(each)]
-        template = make_list(free_variables(goal))
-        listed = Struct("findall", (template, goal, Struct("[|]", (template, self._variable()))))
         is_bound = Struct("ground", (make_list(shared),))
-        return Struct(OR, (conjunction([is_bound, _provable(goal)]), conjunction([negation(is_bound), listed])))
+        if_bound = conjunction([is_bound, _provable(self._goal(goal, clause))])
+        return Struct(OR, (if_bound, conjunction([negation(is_bound), self._ranks.first(goal, clause.span)])))
 
     def _with_tallies(self, test: Term, span: Span) -> Term:
         before: list[Term] = []
+        tally = self._fresh("tally")
+        if not self._tallies:
+            self._tallies += [clause._replace(span=span) for clause in parse_clauses(Source("", _TALLY.format(tally)))]
 
         def tallied(total: Struct) -> Term:
             amount = total.args[0] if total.name == "sum" else 1
             goal = total.args[-1]
             atom = Struct(f"{self._fresh('counted')}{next(self._numbers)}", (amount, *variables(goal)))
-            self.helpers.append(Clause((atom,), (), tuple(map(plain_expression, links(AND, goal))), span))
+            self._tallies.append(Clause((atom,), (), tuple(map(plain_expression, links(AND, goal))), span))
             found, distinct, result = self._variable(), self._variable(), self._variable()
             before.append(Struct("findall", (atom, Struct("possible", (atom,)), found)))
             before.append(Struct("sort", (found, distinct)))
-            before.append(Struct(self._tally_name(span), (distinct, result)))
+            before.append(Struct(tally, (distinct, result)))
             return result
 
         test = map_totals(test, tallied)
         return conjunction([*before, test])
-
-    def _tally_name(self, span: Span) -> str:
-        if self._tally is None:
-            self._tally = self._fresh("tally")
-            self.helpers += [each._replace(span=span) for each in parse_clauses(Source("", _TALLY.format(self._tally)))]
-        return self._tally
 
     def _variable(self) -> Var:
         return Var(f"_#plain{next(self._numbers)}")

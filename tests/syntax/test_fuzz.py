@@ -1,5 +1,6 @@
 """Any text gets an answer or a located error. PLPCF_EXAMPLES=N tries N times as many."""
 
+import json
 import os
 import random
 import re
@@ -7,10 +8,11 @@ import re
 import pytest
 
 import plpcf
-from plpcf.analyses.results import json_of
 from plpcf.base.errors import Source
+from plpcf.base.figures import ends
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.printer import show_clause
+from plpcf.syntax.terms import is_primed
 
 SEEDS = range(150 * int(os.environ.get("PLPCF_EXAMPLES", 1)))
 PROGRAMS = [
@@ -26,6 +28,8 @@ PROGRAMS = [
     r":- dynamic q/1. :- use_module(library(assert)). 0.5::a. b :- assertz(q(1)), q(_). c(P) :- subquery(a,P). "
     r"query(b). query(c(_)).",
     r":- module(m, [p/1]). p('A b'). p(" '"s"' r"). p(0'c). p([1,2.5|[]]). 0.5::q :- p(X), X \= 1. query(q).",
+    r"0.5::a. f(1) :- a, !. f(2). g(X) :- (f(X) -> true ; X = 0), count(f(_)) > 0. do(a). query(g(_)).",
+    r":- pita. h(X):uniform(X,[1,2]). k(Y):discrete(Y,L) :- L = [1:0.5], h(X), 0 is X // 2. query(k(_)).",
     r":- mechanism(y, [x]). [0.2,0.8]::x. :- assume(prob(y | x) = 0.9). do(x). query(y').",
 ]
 VOCABULARY = r"""
@@ -34,6 +38,7 @@ VOCABULARY = r"""
     do query evidence prob quantity values call findall all forall subquery clause between length functor sort
     use_module consult library lists dynamic module except as mechanism confounded data assume t sum<X> possible
     '$choose' '$spared' '$response' '$solution' aggregate maplist once compare arg atom_number succ error
+    count sum msort uniform discrete ignore *-> map_query
 """
 WORDS = VOCABULARY.split()
 NAMES = [word for word in WORDS if re.fullmatch(r"\w.*|'.*'|\[\]", word)]
@@ -67,15 +72,29 @@ def soup(rng):
     return f"0.5::b. a :- b. c(1). query(a). {shape.format(random_term(rng), random_term(rng))}"
 
 
+def check(result, text):
+    """A twin reads back as a program with no primes. Answers are strict JSON, and the goals' are probabilities."""
+    if isinstance(result, str):
+        clauses = parse_clauses(Source("twin", result))
+        assert not is_primed(*(term for clause in clauses for term in clause.heads + clause.body))
+        return
+    assert len(str(result).splitlines()) >= len(result)
+    answers = json.loads(json.dumps(result.to_dict(), allow_nan=False))["answers"]
+    assert list(answers) == list(result)
+    if not re.search("prob|expect|quantity", text):
+        assert all(-1e-9 <= end <= 1 + 1e-9 for figure in result.values() for end in ends(figure))
+
+
 def survives(text, *goals, shortcuts=True, **setting):
     for ask in (plpcf.Model.query, plpcf.Model.twin):
         try:
             result = ask(plpcf.parse(text, max_ground=4000, max_depth=40, shortcuts=shortcuts), *goals, **setting)
-            assert isinstance(result, str) or (str(result) and json_of(result.to_dict())) or not result
         except plpcf.Error as error:
             assert re.match(r".+:\d+:\d+: \S", str(error)), (text, goals, setting)
         except Exception as fault:
             raise AssertionError((text, goals, setting)) from fault
+        else:
+            check(result, f"{text} {goals}")
 
 
 def mutation_case(rng):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -49,7 +50,9 @@ def run(text: str, allow_python: bool) -> Verdict:
         load = engine.get_builtin(engine.get_builtins()[f"{name}/{arity}"])
         engine.add_builtin(name, arity, _checked(load, name, allow_python))
     try:
-        ground = engine.ground_all(program_of(text))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Its parser has advice on style, about a text that the user has not seen.
+            ground = engine.ground_all(program_of(text))
         answers = get_evaluatable().create_from(ground).evaluate()
         evidence = _probability_of_evidence(ground)
     except InconsistentEvidenceError:
