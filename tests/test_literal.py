@@ -21,7 +21,7 @@ FOLDERS = ("queries", "numbers", "programs", "counts", "parameters")
 # The faults that docs/comparison.md lists, and the programs that ProbLog does not finish.
 BEYOND_PROBLOG = {
     *("certain_atom_in_loop", "near_one", "positive_loops", "tiny_likelihoods"),
-    *("closure_doubling_ring", "endless_retry"),
+    *("closure_doubling_ring", "endless_retry", "findall_sum"),
 }
 
 

@@ -33,6 +33,7 @@ def listing(session: Session, setting: Setting, queries: Sequence[Goal]) -> List
         span = next((clause.span for clause in program.clauses if any(map(is_unknown, clause.weights))), None)
         hint = "--witness DIR writes precise models that attain the bounds, and each of those has a twin"
         raise Error("a partly known model has no twin in plain ProbLog", span, hint)
+    session.semantics.require_settled(lambda: reasoner.worlds(interventions, goals))
 
     # Only the predicates that are copied need named choices. The others are printed as they were written.
     copied = program.dependents({intervention.target.signature for intervention in interventions})
