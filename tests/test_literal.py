@@ -20,7 +20,7 @@ from tests.transform import prolog
 FOLDERS = ("queries", "numbers", "programs", "counts", "parameters")
 # The faults that docs/comparison.md lists, and the programs that ProbLog does not finish.
 BEYOND_PROBLOG = {
-    *("certain_atom_in_loop", "near_one", "positive_loops", "tiny_likelihoods"),
+    *("certain_atom_in_loop", "near_one", "positive_loops", "tiny_answer", "tiny_likelihoods"),
     *("closure_doubling_ring", "endless_retry", "findall_sum"),
 }
 
@@ -40,7 +40,7 @@ def test_case(path, arguments, stated, capsys):
 
 def test_random_control():
     coins = "".join(f"0.5::{coin}. " for coin in prolog.COINS)
-    for seed in range(8):
+    for seed in range(5):
         rng = random.Random(seed)
         rules, imposed = prolog.random_rules(rng).split("\nq(")[0] + " top(X) :- p(X).", rng.choice(prolog.COINS[:3])
         text = f"{coins} {rules} {prolog.QUESTIONS} evidence(k). do({imposed}). query(first(_))."

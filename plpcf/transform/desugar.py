@@ -42,6 +42,7 @@ _DECLARATIONS = {
     "values": (2,),
     "mechanism": (2,),
     "confounded": (1,),
+    "monotone": (2,),
     "data": (1, 2),
     "assume": (1,),
     "facts": (2,),
