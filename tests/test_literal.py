@@ -117,6 +117,17 @@ def test_refusals(text, options, message, tmp_path, monkeypatch):
         plpcf.parse(text, engine="problog", **options).query("a")
 
 
+def test_an_answer_that_covers_others_is_refused():
+    model = plpcf.parse("0.5::v(ann). s(X) :- v(X). 0.2::s(bob). do(v(_)). query(s(_)).")
+    with pytest.raises(plpcf.Error, match="cannot list the instances"):
+        model.twin()
+
+
+def test_a_rounded_sum_is_rescaled():
+    model = plpcf.parse("0.66666669::a; 0.33333339::b. c :- a. c :- b.", engine="problog")
+    assert model.query("c")["c"] == pytest.approx(1, abs=1e-12)
+
+
 def test_other_analyses_are_refused():
     with pytest.raises(plpcf.Error, match="queries and quantities only"):
         plpcf.parse("0.5::a. b :- a. evidence(b).", engine="problog").blame("b")

@@ -17,8 +17,9 @@ from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.goals import TOTALS, map_totals
 from plpcf.syntax.numbers import as_decimal, exact
-from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, conjunction, is_ground, matches, subterms
-from plpcf.syntax.unify import Bindings, match, substitute
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import NOT, TRUE, Goal, Struct, Term, Var, conjunction, is_ground, matches, subterms
+from plpcf.syntax.unify import Bindings, match, substitute, subsumes
 from plpcf.transform.export import Listing, export, needs_named_choices
 
 Statistic = Probability | Mean
@@ -40,11 +41,21 @@ def listing(session: Session, setting: Setting, queries: Sequence[Goal]) -> List
     policies = [Goal(intervention.goal, intervention.span) for intervention in interventions]
     named = None if needs_named_choices(program, goals + policies) else copied
     twin = transform.twin(transform.structural(program, named), interventions, goals)
-    if twin.guards:  # Plain ProbLog cannot refuse an answer that a guard cannot decide, so look for one now.
+    # Plain ProbLog cannot refuse an answer that a guard cannot decide, or that covers others. So look for one now.
+    if twin.guards or not all(is_ground(intervention.target) for intervention in interventions):
         worlds = reasoner.worlds(interventions, goals)
         for goal in goals:
-            worlds.instances(goal)
+            _refuse_covered([instance for instance, _ in worlds.instances(goal)], goal.span)
     return export(twin, evidence, queries)
+
+
+def _refuse_covered(instances: list[Term], span: Span) -> None:
+    """ProbLog would weigh `safe(bob)` without the proofs of `safe(_)`."""
+    general = [instance for instance in instances if not is_ground(instance)]
+    for pattern in general:
+        if any(other != pattern and subsumes(pattern, other) for other in instances):
+            message = f"ProbLog cannot list the instances of {key(pattern)}, which holds of any term"
+            raise Error(message, span, "ask for ground instances")
 
 
 def goals_for(statistics: Collection[Statistic]) -> list[Goal]:
@@ -115,7 +126,11 @@ class ProblogAnswers:
             bindings: Bindings = {}
             if match(asked, answer, bindings):
                 found.append(({name: term for name, term in bindings.items() if type(term) is not Var}, value))
-        return [each for each in found if each[0]] or found[:1]
+        # A goal that has no instances comes back as it was asked, and so does one that holds of every term.
+        nothing = 1.0 if matches(asked, NOT, 1) else 0.0
+        found = [(bindings, value) for bindings, value in found if bindings or value != nothing]
+        _refuse_covered([substitute(goal.term, bindings) for bindings, _ in found], goal.span)
+        return found or [({}, nothing)]
 
     def _value(self, statistic: Statistic) -> Decimal | None:
         given = statistic.given

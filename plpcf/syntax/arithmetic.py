@@ -10,14 +10,14 @@ from fractions import Fraction
 
 from plpcf.base.errors import Error
 from plpcf.syntax.numbers import PRECISE, Inexact, Number, as_decimal, as_term, exact, kept, value_of
+from plpcf.syntax.printer import IN_PROLOG as IN_PROLOG
+from plpcf.syntax.printer import PARAMETER as PARAMETER
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import Real, Signature, Struct, Term, Var
 from plpcf.syntax.tokens import MAX_DIGITS
 
 Function = Callable[..., Number]
 
-PARAMETER = "$parameter"  # '$parameter'(Name, Value) is Value.
-IN_PROLOG = "$prolog"  # '$prolog'(Expression) has Prolog's meaning where ProbLog's is another.
 FAULTS = (ArithmeticError, ValueError, TypeError)  # What a function raises outside its domain.
 
 _MAX_INTEGER_BITS = int(MAX_DIGITS * math.log2(10))

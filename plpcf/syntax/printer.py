@@ -10,6 +10,9 @@ from plpcf.syntax import tokens
 from plpcf.syntax.operators import ARGUMENT_PRIORITY, INFIX, PREFIX, Operator
 from plpcf.syntax.terms import AND, CHAINS, LIST, NIL, NOT, Clause, Real, Signature, String, Struct, Term, Var, matches
 
+PARAMETER = "$parameter"  # '$parameter'(Name, Value) is Value.
+IN_PROLOG = "$prolog"  # '$prolog'(Expression) has Prolog's meaning where ProbLog's is another.
+
 _TOP = 1200
 _SPACED = 600  # For people, operators of higher priority than this stand between spaces.
 _WEIGHT_PRIORITY = INFIX["::"].right
@@ -88,6 +91,8 @@ def _show(term: Term, allowed: int, style: _Style) -> str:
     if type(term) is not Struct:
         text = _show_real(term) if type(term) is Real else str(term)
         return f"({text})" if text[0] == "-" and allowed < PREFIX["-"].priority else text
+    if term.name in (PARAMETER, IN_PROLOG) and term.args:  # No user wrote these.
+        return _show(term.args[-1], allowed, style)
     text, priority = _show_struct(term, style)
     return f"({text})" if priority > allowed else text
 

@@ -6,9 +6,10 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 
 from plpcf.base.errors import Source, Span
-from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER
+from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER, rational
 from plpcf.syntax.builtins import REFUSE
 from plpcf.syntax.goals import free_variables, has_totals, map_subgoals, map_totals
+from plpcf.syntax.numbers import as_term
 from plpcf.syntax.parser import parse_clauses, parse_goal
 from plpcf.syntax.terms import (
     AND,
@@ -16,6 +17,7 @@ from plpcf.syntax.terms import (
     OR,
     TRUE,
     Clause,
+    Real,
     Signature,
     Struct,
     Term,
@@ -82,7 +84,7 @@ class PlainGoals:
 
     def clause(self, clause: Clause) -> Clause:
         body = [part for goal in clause.body for part in links(AND, self._goal(goal, clause))]
-        weights = tuple(map(plain_expression, clause.weights))
+        weights = tuple(map(plain_expression, _rescaled(clause)))
         return clause._replace(weights=weights, body=tuple(map(plain_expression, body)))
 
     def _goal(self, goal: Term, clause: Clause) -> Term:
@@ -132,6 +134,15 @@ class PlainGoals:
 
     def _variable(self) -> Var:
         return Var(f"_#plain{next(self._numbers)}")
+
+
+def _rescaled(clause: Clause) -> tuple[Term, ...]:
+    """ProbLog allows less rounding in the sum of a disjunction than we do."""
+    weights = clause.weights
+    if len(weights) < 2 or not all(isinstance(weight, Real) for weight in weights):
+        return weights
+    total = sum(map(rational, weights))
+    return tuple(Struct("/", (weight, as_term(total))) for weight in weights) if total > 1 else weights
 
 
 def _is_compound(goal: Term) -> bool:

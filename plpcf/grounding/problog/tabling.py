@@ -117,7 +117,7 @@ class TablingEngine(UnifyingEngine):
     def __init__(self, circuit: Circuit, options: Options) -> None:
         super().__init__()
         self.circuit = circuit
-        self.cycles = Cycles(circuit, options.max_ground)
+        self.cycles = Cycles(circuit)
         self.options = options
         self.tables: dict[str, dict[tuple, CallTable]] = {}
         self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
