@@ -14,12 +14,16 @@ import itertools
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
+from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import ARITHMETIC, META, TOTALS, free_variables, is_control, map_totals
+from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     AND,
     NIL,
+    NOT,
     TRUE,
     Clause,
+    Real,
     Signature,
     Struct,
     Term,
@@ -40,6 +44,7 @@ MEASURE = "$measure"  # '$measure'(count, Bag) is a number, and so it is with su
 
 _LISTS = {("findall", 3), ("all", 3), ("all_or_none", 3)}
 _TRIGGERS = {name for name, _ in TOTALS | _LISTS} | {"aggregate"}
+_MATCHES = {"=": "=:=", "==": "=:=", "is": "=:=", "\\=": "=\\=", "\\==": "=\\="}
 _MEASURES = {
     "length": "count",
     "sum_list": "sum",
@@ -58,7 +63,7 @@ def with_totals(clause: Clause, defined: Container[Signature]) -> Clause:
 
 class _Rewriter:
     def __init__(self, clause: Clause, defined: Container[Signature]) -> None:
-        self._defined = defined
+        self._defined, self._span = defined, clause.span
         self._mentions = _mentions(*clause.heads, *clause.weights, *clause.body)
         self._numbers = itertools.count()
 
@@ -69,6 +74,8 @@ class _Rewriter:
             goal, *rest = rest
             if type(goal) is not Struct or goal.signature in self._defined:
                 done.append(goal)
+            elif hint := _unevaluated_total(goal):
+                raise Error(f"{goal.name} does not compute a count or sum here", self._span.at(goal.name), hint)
             elif _is_arithmetic(goal):
                 goal = self._with_bags(goal, done)
                 if (postponed := self._postponed(goal, rest)) is not None:
@@ -106,6 +113,8 @@ class _Rewriter:
 
         def measured(total: Struct) -> Term:
             goal, bag = total.args[-1], self._fresh()
+            if matches(goal, NOT, 1) and any(self._mentions[each] == own for each, own in _mentions(goal).items()):
+                raise unlisted_instances(goal, self._span)
             amount = total.args[0] if total.name == "sum" else 1
             collections.append(self._collection(INSTANCE, (amount, _identity(goal)), goal, GROUND, bag))
             return _measure(total.name, bag)
@@ -171,6 +180,22 @@ class _Rewriter:
             mean = Struct("/", (_measure("sum", bag), divisor))
             return [Struct("is", (divisor, size)), Struct(">", (divisor, 0)), Struct("is", (result, mean))]
         return [Struct("is", (result, _measure(_MEASURES[goal.name], bag)))] if goal.name in _MEASURES else []
+
+
+def unlisted_instances(negated: Term, span: Span) -> Error:
+    hint = "list the instances first, as in count((person(X), \\+ill(X)))"
+    return Error(f"it is not clear which instances of {key(negated)} count", span, hint)
+
+
+def _unevaluated_total(goal: Struct) -> str:
+    """Advice, if the goal matches a number with the mere term `count(...)`, which could never do what was meant."""
+    if len(goal.args) != 2 or goal.name not in _MATCHES:
+        return ""
+    sides = [goal.args] if goal.name == "is" else [goal.args, goal.args[::-1]]
+    for total, number in sides:
+        if type(total) is Struct and total.signature in TOTALS and type(number) in (int, Real):
+            return f"compare numbers with {_MATCHES[goal.name]}"
+    return ""
 
 
 def _mentions(*terms: Term) -> Counter[Var]:

@@ -9,6 +9,7 @@ import pytest
 from plpcf import engines
 from plpcf.base.errors import LimitError
 from plpcf.base.options import Options
+from plpcf.circuit import lowering
 from plpcf.circuit.equations import Equation
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, Circuit
 from plpcf.circuit.lowering import lower_gates
@@ -115,7 +116,10 @@ def test_printing():
 
 
 @pytest.mark.parametrize("engine", ["bdd", "auto", "elimination"])
-def test_engines_weigh_cycles_and_thresholds(engine):
+def test_engines_weigh_cycles_and_thresholds(engine, monkeypatch):
+    if engine == "bdd":  # So that the diagram iterates on every cycle.
+        monkeypatch.setattr(lowering, "_GATES_PER_NODE", 0)
+
     def chance(worlds):
         return sum(Fraction(2 ** world.count(False), 3**COINS) for world in worlds)
 
@@ -124,3 +128,16 @@ def test_engines_weigh_cycles_and_thresholds(engine):
         observed = random.Random(seed).choice(list(known))
         found = engines.weigh(Problem(circuit, [observed], list(known)), Options(engine=engine, fractions=True))
         assert found == [chance(known[observed] & worlds) for worlds in (EVERY, *known.values())], seed
+
+
+def test_a_dense_cycle_stays_as_small_as_it_was_written():
+    circuit, places = Circuit(), range(40)
+    roads = dict(zip(itertools.permutations(places, 2), coins(circuit, 40 * 39), strict=True))
+    equations = {place: Equation(ANY, [], NEVER) for place in places}
+    equations[0] = Equation(ANY, [], coins(circuit, 1)[0])
+    for number, ((start, end), road) in enumerate(roads.items(), len(places)):
+        equations[number] = Equation(ALL, [start], road)
+        equations[end].unknowns.append(number)
+    gates = circuit.fixed_point(equations)
+    assert len(circuit.cycles) == len(equations)
+    assert circuit.fixed_point(equations) == gates

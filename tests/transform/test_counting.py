@@ -115,6 +115,8 @@ def test_no_form_lists_subsets(rules):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("0.5::p(1). q :- count(p(_)) = 1.", "does not compute(?s:.*)=:="),
+        ("0.5::p(1). q :- count(\\+p(_)) > 0.", "which instances"),
         ("p(_). q :- count(p(_)) > 0.", "unbound variable"),
         ("0.5::p(1). q :- 1 / count(p(_)) > 0.", "division by zero(?s:.*)N > 0"),
         ("0.5::p(a). q :- sum(X, p(X)) > 0.", "a is not a number"),
