@@ -74,8 +74,8 @@ def _outermost(problem: Problem) -> list[Count]:
         if inner.isdisjoint(bounds):
             # The lowest bound and the highest were made as plain gates.
             for kind, bound in (ANY, 1), (ALL, sum(amounts)):
-                if node := outer.get(Node(kind, tuple(sorted(inputs)))):
-                    bounds[node] = bound
+                if plain := outer.get(Node(kind, tuple(sorted(inputs)))):
+                    bounds[plain] = bound
             count = Count(dict(zip(inputs, amounts, strict=True)), bounds)
             counts.append(min(count, count.of_the_rest(), key=lambda form: form.ceiling))
     return counts
