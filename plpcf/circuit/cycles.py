@@ -24,7 +24,7 @@ class _Step(NamedTuple):
 class Cycles:
     """A grounder takes `circuit.pending()` for such an atom, and later calls `define` and then `settle`."""
 
-    def __init__(self, circuit: Circuit, max_nodes: int = 0) -> None:
+    def __init__(self, circuit: Circuit) -> None:
         self._circuit = circuit
         self._settled: dict[int, Gate] = {}
         self._atoms: dict[int, tuple[Struct, Span]] = {}
