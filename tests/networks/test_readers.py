@@ -11,12 +11,15 @@ from tests.networks import nets
 
 EXPECTED = """
 :- values(a, [x, y]).
+:- noise(a, independent).
 0.25::a(x); 0.75::a(y).
 
 :- values(b, [p, q, r]).
+:- noise(b, independent).
 b(q).
 
 :- values(c, [t, f]).
+:- noise(c, independent).
 0.1::c(t); 0.9::c(f) :- a(x), b(p).
 0.2::c(t); 0.8::c(f) :- a(x), b(q).
 0.3::c(t); 0.7::c(f) :- a(x), b(r).

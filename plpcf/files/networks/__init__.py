@@ -15,7 +15,10 @@ from plpcf.files.networks.writer import ASSUMPTIONS, model_text
 
 
 def import_network(
-    path: str | PathLike[str], *, noise: Literal["independent", "monotone", "unknown"] = "independent", **options: Any
+    path: str | PathLike[str],
+    *,
+    noise: Literal["independent", "monotone", "gumbel", "unknown"] = "independent",
+    **options: Any,
 ) -> str:
     """The text of a model for a network in BIF, NET, XMLBIF, XDSL or UAI. The options are the fields of `Options`.
 

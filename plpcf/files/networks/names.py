@@ -25,17 +25,14 @@ class PredicateNames:
 
     def __init__(self, variables: Sequence[str]) -> None:
         self._taken = set(variables)
-        self.predicates = {name: self.fresh(name) if _has_meaning(name) else name for name in variables}
+        self.predicates = {name: self._fresh(name) if _has_meaning(name) else name for name in variables}
 
-    def fresh(self, name: str) -> str:
+    def _fresh(self, name: str) -> str:
         name = "_" + name if name.startswith("$") else name  # The grounder's own predicates start so.
         while name in self._taken:
             name += "_"
         self._taken.add(name)
         return name
-
-
-Names = PredicateNames
 
 
 def _has_meaning(name: str) -> bool:

@@ -183,7 +183,3 @@ def _chance(word: Word, is_weight: bool) -> Fraction:
     if chance is None or chance < 0 or (chance > 1 + _SMALL_GAP and not is_weight):
         raise Error(f"{word.text[:30]!r} is not a probability", word.span, "write a decimal between 0 and 1, as in 0.5")
     return chance
-
-
-Row = Chances
-Variable = NetworkVariable
