@@ -36,7 +36,9 @@ _ADDED = Var("_#added")  # The argument that maplist and its kin add to a closur
 
 def read_assignments(program: Program) -> Program:
     """The program, with each comparison of a variable of the model in a body read as a literal."""
-    reader = Assignments(program, Names(program), ModelValues(program))
+    values = ModelValues(program)
+    values.check_calls()
+    reader = Assignments(program, Names(program), values)
     pairs = zip(program.clauses, program.calls, strict=True)
     clauses = [reader.rewritten(clause, calls) if calls else clause for clause, calls in pairs]
     result = copy.copy(program) if clauses == program.clauses else program.rewritten(clauses)

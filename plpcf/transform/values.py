@@ -47,9 +47,9 @@ class ModelValues:
 
     def listed(self, name: Struct) -> tuple[Term, ...] | dict[Term, None]:
         """The declared values; or else the last arguments of the predicate's heads, which may have variables."""
-        if declared := self._program.values.get(name.within(0)):
-            return declared
-        signature = name.name, len(name.args) + 1
+        return self._program.values.get(name.within(0)) or self._in_heads((name.name, len(name.args) + 1))
+
+    def _in_heads(self, signature: Signature) -> dict[Term, None]:
         if signature not in self._written:
             heads = (atom_of(head) for clause in self._program.definitions.get(signature, ()) for head in clause.heads)
             self._written[signature] = {head.args[-1]: None for head in heads if head.signature == signature}
@@ -78,6 +78,15 @@ class ModelValues:
     def check_declared(self, atom: Struct, span: Span) -> None:
         if atom.args and name_of(atom) in self._program.values and not self.may_have(name_of(atom), atom.args[-1]):
             raise self.no_value(atom, span)
+
+    def check_calls(self) -> None:
+        """Refuse a call in a body to a value that is neither declared nor given by any clause."""
+        program, seen = self._program, set[Struct]()
+        for clause, calls in zip(program.clauses, program.calls, strict=True) if program.values else ():
+            for atom in calls:
+                if atom not in seen and atom.args and atom.args[-1] not in self._in_heads(atom.signature):
+                    self.check_declared(atom, clause.span)
+                seen.add(atom)
 
     def no_value(self, atom: Struct, span: Span) -> Error:
         name, value = name_of(atom), key(atom.args[-1])

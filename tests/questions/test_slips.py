@@ -67,6 +67,7 @@ def test_unification_is_left_alone(rule):
     "rule, message",
     [
         ("q :- sky = rian.", "rian is not a value of sky(.|\n)*did you mean rain"),
+        (":- values(sky, [sun, cloud, rain]). q :- \\+sky(rian).", "did you mean rain"),
         ("q :- skye \\= rain.", "did you mean sky/1"),
         ("q :- sky = Rain.", "did you mean rain"),
         ("q :- wind = yes.", "true or false"),
