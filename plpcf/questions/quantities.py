@@ -30,6 +30,7 @@ from plpcf.syntax.terms import (
     subterms,
     variables,
 )
+from plpcf.transform.counting import unlisted_instances
 
 # Applies a named function other than + - * and / to values that are no plain numbers. See `Measure.apply`.
 Apply = Callable[[Callable[..., Fraction], str, Sequence[Value]], Value]
@@ -131,8 +132,7 @@ def _mean(expression: Goal, given: Goal, resolver: Resolver) -> Mean:
         goal = Struct("call", total.args[-1:], total.world) if total.world else total.args[-1]
         counted[total] = resolver.goal(goal, span)
         if matches(counted[total].term, NOT, 1) and variables(goal):
-            hint = "list the instances first, as in count((person(X), \\+ill(X)))"
-            raise Error(f"it is not clear which instances of {key(goal)} count", span, hint)
+            raise unlisted_instances(goal, span)
         return 0
 
     for part in subterms(map_totals(expression.term, noted)):
