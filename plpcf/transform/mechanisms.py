@@ -24,15 +24,18 @@ _MAX_ROWS = 4096
 class Mechanism(NamedTuple):
     variable: Struct
     parents: list[Struct]
-    group: tuple[Struct, ...]  # The variables that share its noise, itself included. The first names the group.
+    group: tuple[Struct, ...]  # The variables that hidden causes link it to, itself included. The first names them.
     span: Span
+    sizes: dict[Struct, int]  # How many values it and each of its parents have.
+    causes: frozenset[int] = frozenset()  # The numbers of the `confounded` lists that it is in.
 
     def rows(self, program: Program) -> Iterator[tuple[Term, ...]]:
         """Each setting of the parents, as literals."""
         return itertools.product(*(settings(parent, program).values() for parent in self.parents))
 
-    def row_count(self, program: Program) -> int:
-        return math.prod(len(settings(parent, program)) for parent in self.parents)
+    @property
+    def row_count(self) -> int:
+        return math.prod(self.sizes[parent] for parent in self.parents)
 
 
 def settings(variable: Struct, program: Program) -> dict[Term, Term]:
@@ -55,8 +58,9 @@ def mechanisms_of(program: Program) -> dict[Struct, Mechanism]:
         (variable,), parents = _variables([term.args[0]], span, example), variables_in(term.args[1], span, example)
         if variable in found:
             raise Error(f"{key(variable)} already has a mechanism", span)
-        found[variable] = Mechanism(variable, parents, (variable,), span)
-    for term, span in program.declarations["confounded"]:
+        sizes = {each: len(settings(each, program)) for each in (variable, *parents)}
+        found[variable] = Mechanism(variable, parents, (variable,), span, sizes)
+    for cause, (term, span) in enumerate(program.declarations["confounded"]):
         assert type(term) is Struct
         members = variables_in(term.args[0], span, ":- confounded([x, y]).")
         for member in members:
@@ -65,6 +69,7 @@ def mechanisms_of(program: Program) -> dict[Struct, Mechanism]:
                 raise Error(f"{key(member)} is confounded, but has no mechanism", span.at(member.name), hint)
         group = tuple(dict.fromkeys(variable for member in members for variable in found[member].group))
         found |= {variable: found[variable]._replace(group=group) for variable in group}
+        found |= {member: found[member]._replace(causes=found[member].causes | {cause}) for member in members}
     return found
 
 
@@ -86,14 +91,6 @@ def variables_in(listed: Term, span: Span, example: str) -> list[Struct]:
     return _variables(items, span, example)
 
 
-def too_many_responses(mechanisms: Sequence[Mechanism], count: str, limit: int) -> LimitError:
-    names = ", ".join(key(mechanism.variable) for mechanism in mechanisms)
-    subject = f"the mechanism of {names} has" if len(mechanisms) == 1 else f"the mechanisms of {names} together have"
-    message = f"{subject} {count}, more than the limit of {limit:,}"
-    widest = max(mechanisms, key=lambda mechanism: len(mechanism.parents))
-    return LimitError.passed(message, "max_responses", widest.span, "use fewer parents or values, or")
-
-
 def _variables(items: Sequence[Term], span: Span, example: str) -> list[Struct]:
     found = [item for item in dict.fromkeys(items) if type(item) is Struct and is_ground(item) and not is_primed(item)]
     if len(found) < len(items):
@@ -112,15 +109,16 @@ def _require_defined(parent: Struct, program: Program, span: Span) -> None:
 
 
 def _clauses(mechanism: Mechanism, program: Program) -> list[Clause]:
-    variable, _, group, span = mechanism
-    heads, size = tuple(atoms_of(variable, program)), len(settings(variable, program))
+    variable, span = mechanism.variable, mechanism.span
+    heads = tuple(atoms_of(variable, program))
+    size = mechanism.sizes[variable]
     for clause in program.definitions.get(heads[0].signature, ()):
         if any(overlap(head, atom_of(other)) for head in heads for other in clause.heads):
             raise Error(f"{key(variable)} has a mechanism, so it cannot have clauses too", clause.span)
-    if (count := mechanism.row_count(program)) > _MAX_ROWS:
+    if (count := mechanism.row_count) > _MAX_ROWS:
         message = f"the mechanism of {key(variable)} has too many response functions: its parents have {count} settings"
         raise LimitError(f"{message}, and the limit is {_MAX_ROWS}", span, "give it fewer parents")
     return [
-        Clause(heads, (Struct(RESPONSE, (group[0], variable, number, size)),) * len(heads), body, span)
+        Clause(heads, (Struct(RESPONSE, (mechanism.group[0], variable, number, size)),) * len(heads), body, span)
         for number, body in enumerate(mechanism.rows(program))
     ]

@@ -42,10 +42,9 @@ def parents(count):
         ("[0,1]::y. :- assume(prob(y) = 0). evidence(y).", "the evidence is impossible"),
         ("[0,1]::x. [0,1]::y. :- assume(prob((x, y)) = 0). evidence(x). evidence(y).", "the evidence is impossible"),
         (f"{COINS} :- mechanism(y, [{parents(13)}]).", "the mechanism of y has too many response functions"),
-        (
-            f"{COINS} :- mechanism(x, []). :- mechanism(y, [{parents(5)}]). :- confounded([x, y]).",
-            "the mechanism of y has 2^32 response functions",
-        ),
+        ("0.5::x. :- mechanism(y, [x]). :- monotone(x, [y]).", "x has no mechanism, so it cannot be monotone"),
+        ("0.5::x. 0.5::z. :- mechanism(y, [x]). :- monotone(y, [z]).", "z is not a parent of y"),
+        ("0.5::x. :- mechanism(y, [x]). :- monotone(y, []).", "at least one parent"),
     ],
 )
 def test_a_fault_is_named_and_located(text, message):
@@ -62,13 +61,6 @@ def test_a_quantity_that_always_divides_by_zero_is_refused():
 def test_parents_that_a_whole_group_has_do_not_count_against_the_limit():
     text = f"{COINS} :- mechanism(x, [{parents(5)}]). :- mechanism(y, [x, {parents(5)}]). :- confounded([x, y])."
     assert plpcf.parse(text).query("y'", do="x", evidence=["x", "y"])["y'"] == plpcf.Interval(1, 1)
-
-
-def test_the_limit_on_response_functions_counts_those_that_the_question_sees():
-    text = "0.5::x. 0.5::z. m :- x, z. n :- x ; z. :- mechanism(y, [m, n]). do(x'). evidence(y)."
-    assert plpcf.parse(text.replace("evidence(y).", ""), max_responses=2).query("y'")["y'"] == plpcf.Interval(0, 1)
-    with pytest.raises(plpcf.LimitError, match="the mechanism of y has 8 response functions"):
-        plpcf.parse(text, max_responses=4).query("y'")
 
 
 @pytest.mark.parametrize("given", ["", " | x"])

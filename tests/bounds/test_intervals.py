@@ -98,14 +98,14 @@ def test_precise_models_land_inside_and_witnesses_reach_the_ends(kind, seed):
 def test_an_assumption_that_ties_unknowns_together_keeps_the_model_it_came_from(seed):
     rng = random.Random(seed)
     program, subject = Imprecise(rng, ENDS[3:]), rng.choice(["prob(y)", "prob(x | (c(1) ; x))"])
-    text, precise = (re.sub(r"evidence\(.*", "", each) + "do(x')." for each in (program.text(), program.precise()))
+    text, precise = (re.sub(r"evidence\(.*", "", each) for each in (program.text(), program.precise()))
     truth = plpcf.parse(precise, fractions=True)
     if not truth.quantity("prob((c(1) ; x))"):
         subject = "prob(y)"
     target = truth.quantity(subject)
-    found = plpcf.parse(f"{text} :- assume({subject} = {target}).", timeout=4).quantity("prob(y')")
-    assert found.lower - 1e-6 <= truth.quantity("prob(y')") <= found.upper + 1e-6
+    found = plpcf.parse(f"{text} :- assume({subject} = {target}).", timeout=4).quantity("prob(y')", do="x")
+    assert found.lower - 1e-6 <= truth.quantity("prob(y')", do="x") <= found.upper + 1e-6
     for end in ("lower", "upper") if found.kind == "sharp" else ():
         witness = plpcf.parse(found.witness(end))
-        reached = witness.quantity("prob(y')"), witness.quantity(subject)
+        reached = witness.quantity("prob(y')", do="x"), witness.quantity(subject)
         assert reached == pytest.approx((getattr(found, end), target), abs=1e-6)

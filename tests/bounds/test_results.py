@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import plpcf
-from plpcf import bounds
+from plpcf.bounds.intervals import Clock
 
 TWO_RATIOS = "[0,1]::a. [0,1]::b. :- quantity(a, prob(a)). :- quantity('A', prob(b | a)). :- quantity('../x', prob(b))."
 
@@ -36,10 +36,14 @@ def test_intervals_compare_and_pickle_without_their_witnesses():
         copy.witness("lower")
 
 
-def test_with_no_time_to_search_the_bound_is_outer_and_holds_the_sharp_one(monkeypatch):
-    text = "[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 0.25). query((a ; b))."
-    monkeypatch.setattr(bounds, "_DEFAULT_SECONDS", 0)
-    (found,) = plpcf.parse(text).query().values()
-    assert found.kind == "outer" and found.lower <= 0.75 <= found.inner[0] + 1e-6 and found.inner[1] <= 1 <= found.upper
-    assert found.to_dict()["inner"] == {"lower": found.inner[0], "upper": found.inner[1]}
-    assert "(outer, attained [" in str(found) and not found.witnesses
+def test_with_no_time_at_all_the_bounds_are_those_that_any_probability_has(monkeypatch):
+    monkeypatch.setattr(Clock, "DEFAULT_SECONDS", 0)
+    model = plpcf.parse("[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 0.25).")
+    assert model.query("(a ; b)")["(a ; b)"] == plpcf.Interval(0, 1, "outer")
+    assert model.quantity("prob(a) - 2 * prob(b | a)") == plpcf.Interval(-2, 1, "outer")
+
+
+def test_an_outer_interval_shows_what_was_attained():
+    found = plpcf.Interval(0.1, 0.8, "outer", (0.2, 0.7))
+    assert found.to_dict()["inner"] == {"lower": 0.2, "upper": 0.7}
+    assert str(found) == "[0.1, 0.8] (outer, attained [0.2, 0.7])"

@@ -8,82 +8,87 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any
+from fractions import Fraction
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.unknowns.formulas import (
-    Block,
-    Form,
-    Value,
-    add,
-    as_form,
-    as_ratio,
-    forms_of,
-    is_multilinear,
-    scaled,
-    substitute,
-)
+from plpcf.bounds.unknowns.algebra import Quotient, as_form, as_quotient, forms_of, is_multilinear, substitute
+from plpcf.bounds.unknowns.forms import Block, Form, add, scaled
+from plpcf.bounds.unknowns.formulas import Extended, Value
 from plpcf.bounds.unknowns.ranges import range_of
-from plpcf.bounds.unknowns.space import Model, Space
+from plpcf.bounds.unknowns.region import Point
+from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 
 class Corners:
     """`least` is the lowest value found so far, and `best` gives it. It is -inf if the ratio is unbounded."""
 
-    def __init__(self, space: Space, top: Value, bottom: Value) -> None:
-        self._space, self._ratio = space, (top, bottom)
-        self._forms, self._regions = forms_of(top, bottom), space.regions(top, bottom)
-        self.best: Model = {}
-        self.least: Any = space.at({}, top) / space.at({}, bottom)
+    def __init__(self, space: ModelSpace, quotient: Quotient, at_interior: Fraction) -> None:
+        self._space = space
+        self._quotient = quotient
+        self._forms = forms_of(*quotient)
+        self._regions = space.regions(*quotient)
+        self.best: Candidate = {}
+        self.least: Extended = at_interior
 
     @classmethod
-    def of(cls, space: Space, value: Value) -> Corners | None:
+    def of(cls, space: ModelSpace, value: Value) -> Corners | None:
         """None if the value is no such ratio."""
-        ratio = as_ratio(value)
-        if not ratio or not all(map(is_multilinear, ratio)) or not (middle := space.at({}, ratio[1])):
+        quotient = as_quotient(value)
+        if not quotient or not all(map(is_multilinear, quotient)):
             return None
-        top, bottom = (part * (1 if middle > 0 else -1) for part in ratio)
-        is_plainly_positive = all(min(form.values()) > 0 for forms in forms_of(bottom).values() for form in forms)
-        return cls(space, top, bottom) if is_plainly_positive or range_of(space, bottom)[0] >= 0 else None
+        top, bottom = (space.at({}, side) for side in quotient)
+        if top is None or not bottom:
+            return None
+        if bottom < 0:
+            quotient = Quotient(-quotient.top, -quotient.bottom)
+        forms = itertools.chain(*forms_of(quotient.bottom).values())
+        is_positive = all(min(form.values()) > 0 for form in forms) or range_of(space, quotient.bottom).low >= 0
+        return cls(space, quotient, top / bottom) if is_positive else None
 
-    def descend(self, start: Model) -> bool:
+    def descend(self, start: Candidate) -> bool:
         """Improve each block in turn, which finds good models and proves nothing. Says whether that gained anything."""
         before = self.least
         for block in self._regions:
-            start = self.best if self._improve(block, start) else start
+            if self._improve(block, start):
+                start = self.best
         return self.least < before
 
     def exhaust(self, limit: int) -> bool:
-        """Solve for one block at every corner of the others. Says whether it did, which proves `least`."""
-        sizes = {block: sum(each.size for each in self._regions[block].pieces(at)) for block, at in self._forms.items()}
-        *others, last = sorted(sizes, key=sizes.__getitem__)
+        """Solve for the largest block at every corner of the others. Says whether it did, which proves `least`."""
+        *others, largest = sorted(self._forms, key=self._columns)
         corners = self._corners(others, limit)
         for corner in corners:
-            self._improve(last, corner)
+            self._improve(largest, corner)
         return bool(corners)
 
-    def _corners(self, blocks: list[Block], limit: int) -> list[Model]:
+    def _columns(self, block: Block) -> int:
+        return sum(polytope.size for polytope in self._regions[block].pieces(self._forms[block]))
+
+    def _corners(self, blocks: list[Block], limit: int) -> list[Candidate]:
         """None of them, if they are more than the limit."""
-        found = []
+        found: list[list[Point]] = []
         for block in blocks:
-            found.append(self._regions[block].corners(self._forms[block], limit) or [])
-            if not found[-1]:
+            corners = self._regions[block].corners(self._forms[block], limit)
+            if not corners:
                 return []
-            limit //= len(found[-1])
+            found.append(corners)
+            limit //= len(corners)
         return [dict(zip(blocks, points, strict=True)) for points in itertools.product(*found)]
 
-    def _improve(self, block: Block, others: Model) -> bool:
-        def restricted(value: Value) -> Form:
-            point = self._space.point
-            rest = substitute(value, lambda at, form: None if at == block else point(others, at).value(form))
-            return as_form(rest) or {}
+    def _improve(self, block: Block, others: Candidate) -> bool:
+        def held(at: Block, form: Form) -> Fraction | None:
+            return None if at == block else self._space.point(others, at).value(form)
 
         check_time()
-        (top, bottom), before = map(restricted, self._ratio), self.least
-        while self.least > -math.inf:
+        top, bottom = (as_form(substitute(side, held)) or {} for side in self._quotient)
+        before = self.least
+        while not isinstance(self.least, float):
             gap, point = self._regions[block].lowest(add(top, scaled(bottom, -self.least)))
             if gap >= 0:
                 break
-            self.least = self.least + gap / whole if (whole := point.value(bottom)) else -math.inf
+            whole = point.value(bottom)
+            self.least = self.least + gap / whole if whole else -math.inf
             self.best = {**others, block: point}
+            if not any(bottom):  # The denominator is constant, so one step is enough.
+                break
         return self.least < before

@@ -5,58 +5,71 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
-from plpcf.base.errors import OutOfTime
+from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.progress import stage, time_left, time_limit
 from plpcf.bounds.solvers.bernstein import Bernstein
 from plpcf.bounds.solvers.corners import Corners
 from plpcf.bounds.solvers.objectives import Objective
+from plpcf.bounds.solvers.polishing import polished
 from plpcf.bounds.solvers.polynomials import Unsuitable
-from plpcf.bounds.unknowns.formulas import Formula, denominators
-from plpcf.bounds.unknowns.ranges import range_of
-from plpcf.bounds.unknowns.space import Model, Space
+from plpcf.bounds.unknowns.algebra import denominators
+from plpcf.bounds.unknowns.formulas import Extended, Formula, Value
+from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
-_SHARE_OF_LIMIT = 0.8  # No method takes all the time that the call has left.
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
+_HALVINGS_BETWEEN_GUESSES = 20
 _DIGITS = 10
 
 
-class Minimum:
-    """`bound` is proved, and `model` gives `attained`. The search ends when they meet, or at the deadline."""
+class Method(NamedTuple):
+    name: str
+    run: Callable[[Minimum], None]
+    share: float  # Of the time that is left.
 
-    def __init__(self, space: Space, objective: Objective, deadline: float) -> None:
-        self._space, self._objective = space, objective
-        self._couplings = space.couplings_of(objective.simple, objective.evidence)
-        self._conditions = [objective.evidence, *denominators(*(each.value for each in self._couplings))]
-        self._divisors = denominators(objective.value)
-        self.bound, self.attained = -math.inf, math.inf
-        self.model: Model | None = None
+
+class Minimum:
+    """`bound` is proved, and `model` gives `attained`. It is sharp once they meet."""
+
+    def __init__(self, space: ModelSpace, objective: Objective) -> None:
+        self.space = space
+        self.objective = objective
+        self.couplings = space.couplings_of(objective.simple, objective.evidence)
+        self._conditions = [objective.evidence, *denominators(*(each.value for each in self.couplings))]
+        self.bound = -math.inf
+        self.attained = math.inf
+        self.model: Candidate | None = None
+        self.proof: Method | None = None  # The method that gave the bound.
         self._is_exact = False
-        for name, method, share in self._methods():
-            seconds = min((deadline - time.monotonic()) * share if share else math.inf, time_left() * _SHARE_OF_LIMIT)
-            so_far = f", now within {self._gap:.2g}" * (self._gap < math.inf)
-            if seconds > 0:
-                with stage(f"{objective.name} by {name}{so_far}") as report:
-                    with contextlib.suppress(OutOfTime, Unsuitable), time_limit(seconds):
-                        method()
-                    report(f"gap {self._gap:.2g}")
-            if self.is_sharp:
-                break
+        self._finished: set[Method] = set()
 
     @property
     def is_sharp(self) -> bool:
         return self._gap <= PRECISION
 
     @property
+    def _is_settled(self) -> bool:
+        """Sharp in its own size too. Small numbers deserve their digits, as far as the quick methods give them."""
+        return self.is_sharp and (not self._gap or self._gap <= PRECISION * max(abs(self.bound), abs(self.attained)))
+
+    @property
     def _gap(self) -> float:
         return self.attained - self.bound if self.attained > self.bound else 0
+
+    def work(self, methods: tuple[Method, ...], seconds: float) -> None:
+        """Try methods until one is enough. A method that runs out of time can be tried again."""
+        with contextlib.suppress(OutOfTime), time_limit(seconds):
+            for method in methods:
+                is_enough = self._is_settled if method in QUICK else self.is_sharp
+                if not is_enough and method not in self._finished:
+                    self._attempt(method)
 
     def tidied(self, size: float) -> float:
         """The least value found, without the digits that are noise in numbers of this size."""
@@ -64,92 +77,155 @@ class Minimum:
             return self.bound
         if self.bound <= 0 <= self.attained <= PRECISION * min(1, size):
             return 0.0
-        return float(f"{self.attained:.{_DIGITS}g}") if abs(self.attained) < 1 else round(self.attained, _DIGITS)
+        least = self.bound if self.is_sharp and self._gap > PRECISION * size else self.attained
+        return float(f"{least:.{_DIGITS}g}") if abs(least) < 1 else round(least, _DIGITS)
 
-    def _methods(self) -> Iterator[tuple[str, Callable[[], None], float | None]]:
-        """Each with its name, and its share of the time to the deadline. Those that are no search may pass it."""
-        if self._objective.seeds or not isinstance(self._objective.simple, Formula):
-            yield "its parts", self._intervals, None
-        corners = None if self._couplings else Corners.of(self._space, self._objective.simple)
-        if corners:
-            yield "linear programs", lambda: self._exhaust(corners, _FEW_CORNERS), None
-        bernstein = functools.cache(lambda: Bernstein(self._space, self._objective.simple))
-        if not corners and not self._couplings:
-            yield "subdivision", lambda: self._subdivide(bernstein(), _FEW_HALVINGS), None
-        yield "global search", lambda: self._search(min(_FIRST_SEARCH, time_left() / 2)), 0.5
-        yield "interval arithmetic", self._intervals, None
-        if corners:
-            yield "descent", lambda: self._descend(corners), 0.25
-            yield "linear programs", lambda: self._exhaust(corners, _MANY_CORNERS), 0.6
-        if bernstein.cache_info().currsize:
-            yield "subdivision", lambda: self._subdivide(bernstein(), _MANY_HALVINGS), 0.4
-        yield "global search", lambda: self._search(time_left()), 1
+    def _attempt(self, method: Method) -> None:
+        before = self.bound
+        so_far = f", now within {self._gap:.2g}" if self._gap < math.inf else ""
+        with stage(f"{self.objective.name} by {method.name}{so_far}") as report:
+            try:
+                with time_limit(time_left() * method.share):
+                    method.run(self)
+                self._finished.add(method)
+            except OutOfTime:
+                pass
+            except (Unsuitable, LimitError):
+                self._finished.add(method)
+            report(f"gap {self._gap:.2g}")
+        if self.bound > before:
+            self.proof = method
 
-    def _exhaust(self, corners: Corners, limit: int) -> None:
-        if corners.exhaust(limit):
-            self.bound, self._is_exact = float(corners.least), True
+    # The methods
+
+    def from_parts(self) -> None:
+        if self.objective.seeds or not isinstance(self.objective.simple, Formula):
+            self.by_ranges()
+
+    def by_ranges(self) -> None:
+        objective = self.objective
+        self._prove(objective.floor())
+        for model in objective.seeds() if objective.seeds else ():
+            if not self._is_settled:
+                self._offer(model)
+
+    def at_interior(self) -> None:
+        self._offer({})
+
+    def exhaust(self, limit: int) -> None:
+        if (corners := self._corners) and corners.exhaust(limit):
+            self.bound = float(corners.least)
+            self._is_exact = True
             self._offer_or_unbound(corners.least, corners.best)
 
-    def _descend(self, corners: Corners) -> None:
-        for start in (self.model or {}, {}):
-            while corners.descend(start):
-                self._offer_or_unbound(corners.least, corners.best)
-                start = corners.best
+    def descend(self) -> None:
+        if not (corners := self._corners):
+            return
+        start = corners.best
+        while self._gap and corners.descend(start):
+            self._offer_or_unbound(corners.least, corners.best)
+            start = corners.best
 
-    def _offer_or_unbound(self, least: float, model: Model) -> None:
-        if least == -math.inf:
-            self.bound, self.attained, self.model = -math.inf, -math.inf, None
-        else:
-            self._offer(model)
+    def subdivide(self, halvings: int) -> None:
+        if self._corners or not isinstance(self.objective.simple, Formula):
+            return
+        bernstein = self._bernstein
+        batch = _HALVINGS_BETWEEN_GUESSES if self.couplings else halvings
+        for _ in range(halvings // batch):
+            bernstein.least = min(bernstein.least, self.attained)
+            can_go_on = False
+            with contextlib.suppress(OutOfTime, Unsuitable):
+                can_go_on = bernstein.refine(batch)
+            self._prove(bernstein.bound)
+            self._offer_or_unbound(bernstein.least, polished(self.space, bernstein.best(), self.couplings))
+            if not can_go_on:
+                return
 
-    def _subdivide(self, bernstein: Bernstein, halvings: int) -> None:
-        with contextlib.suppress(OutOfTime, Unsuitable):
-            bernstein.refine(halvings)
-        self.bound = max(self.bound, bernstein.bound)
-        self._offer_or_unbound(bernstein.least, bernstein.best())
-
-    def _intervals(self) -> None:
-        self.bound = float(max(self.bound, range_of(self._space, self._objective.simple)[0]))
-        self.bound = float(max(self.bound, self._objective.floor()))
-        for model in self._objective.seeds or [{}]:
-            self._offer(model)
-
-    def _search(self, seconds: float) -> None:
+    def search(self, seconds: float) -> None:
         """The bound holds for all models. If the best one found divides by 0, look again among those that do not."""
-        from plpcf.bounds.solvers.nonlinear import Program
+        from plpcf.bounds.solvers.nonlinear import GlobalProgram
 
-        simple = self._objective.simple
-        values = [simple, *self._conditions] if self._couplings else [simple]
-        positive = [*values[1:], *denominators(simple)]
+        simple = self.objective.simple
+        conditions = self._conditions if self.couplings else []
+        positive = [*conditions, *denominators(simple)]
         share = 0.9 if self.model is not None or not positive else 0.6
-        program = Program(self._space, values, self._couplings)
+        program = GlobalProgram(self.space, [simple, *conditions], self.couplings)
         found = program.minimise(simple, min(seconds, time_left()) * share)
-        # Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault.
-        if found.bound < math.inf and found.bound <= self.attained + PRECISION:
-            self.bound = max(self.bound, found.bound)
-        self._offer(found.model)
+        self._prove(found.bound)
+        self._offer_polished(found.model)
         for floor in FLOORS if positive else ():
             if self.is_sharp or self.attained <= found.least + PRECISION:
                 return
-            program = Program(self._space, values, self._couplings).keep_positive(positive, floor)
-            self._offer(program.minimise(simple, min(seconds, time_left()) / 4).model)
+            program = GlobalProgram(self.space, [simple, *conditions], self.couplings)
+            program.keep_positive(positive, floor)
+            self._offer_polished(program.minimise(simple, min(seconds, time_left()) / 4).model)
 
-    def _offer(self, model: Model | None) -> None:
+    @functools.cached_property
+    def _divisors(self) -> list[Value]:
+        return [*self._conditions, *denominators(self.objective.value)]
+
+    @functools.cached_property
+    def _corners(self) -> Corners | None:
+        is_free = isinstance(self.objective.simple, Formula) and not self.couplings
+        return Corners.of(self.space, self.objective.simple) if is_free else None
+
+    @functools.cached_property
+    def _bernstein(self) -> Bernstein:
+        return Bernstein(self.space, self.objective.simple, self.couplings)
+
+    # What they find
+
+    def _prove(self, bound: Extended) -> None:
+        """Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault."""
+        if bound < math.inf and bound <= self.attained + PRECISION:
+            self.bound = max(self.bound, float(bound))
+
+    def _offer_or_unbound(self, least: Extended, model: Candidate | None) -> None:
+        if least == -math.inf:
+            self.bound = self.attained = -math.inf
+            self.model = None
+        elif model is not None:
+            self._offer(model)
+
+    def _offer_polished(self, model: Candidate | None) -> None:
+        if model is not None and (exact := polished(self.space, model, self.couplings)) is not None:
+            self._offer(exact)
+
+    def _offer(self, model: Candidate) -> None:
         """Keep a model if it is the best so far. One that divides by 0 stands for the limit from inside."""
-        if model is None:
-            return
-        model = {**self._space.base, **model}
+        model = {**self.space.base, **model}
         self._keep(model)
-        if self.is_sharp or all(self._space.at(model, each) for each in (*self._conditions, *self._divisors)):
+        if self.is_sharp or all(self.space.at(model, each) for each in self._divisors):
             return
-        for nudged in self._space.nudged(model):
+        for nudged in self.space.nudged(model):
             if not self.is_sharp:
                 self._keep(nudged)
 
-    def _keep(self, model: Model) -> None:
-        at = self._space.at
-        value = at(model, self._objective.value) if all(at(model, each) for each in self._conditions) else None
-        if value is not None and value < self.attained and self._space.meets(model, self._couplings, self._divisors):
-            self.attained, self.model = float(value), model
+    def _keep(self, model: Candidate) -> None:
+        if not all(self.space.at(model, each) for each in self._conditions):
+            return
+        value = self.space.at(model, self.objective.value)
+        if value is not None and value < self.attained and self.space.meets(model, self.couplings, self._divisors):
+            self.attained = float(value)
+            self.model = model
             if self.bound > self.attained + PRECISION:  # The global solver has made a numerical fault.
                 self.bound = -math.inf
+
+
+RANGES = Method("interval arithmetic", Minimum.by_ranges, 0.7)
+QUICK = (
+    Method("its parts", Minimum.from_parts, 0.5),
+    Method("linear programs", functools.partial(Minimum.exhaust, limit=_FEW_CORNERS), 0.5),
+    RANGES,
+    Method("descent", Minimum.descend, 0.5),
+    Method("an inner point", Minimum.at_interior, 0.5),
+    Method("subdivision", functools.partial(Minimum.subdivide, halvings=_FEW_HALVINGS), 0.5),
+)
+THOROUGH = (
+    Method("its parts again", Minimum.from_parts, 0.5),
+    *QUICK,
+    Method("global search", functools.partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
+    Method("linear programs", functools.partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.5),
+    Method("subdivision", functools.partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
+    Method("global search", functools.partial(Minimum.search, seconds=math.inf), 1),
+)

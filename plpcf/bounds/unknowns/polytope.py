@@ -1,4 +1,7 @@
-"""The distributions over some response functions that meet linear conditions. All arithmetic is exact."""
+"""The distributions over some response functions that meet linear conditions. All arithmetic is exact.
+
+A response function gives a value to each of some slots (Balke and Pearl 1994).
+"""
 
 from __future__ import annotations
 
@@ -7,28 +10,37 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from types import EllipsisType
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from plpcf.bounds.unknowns.formulas import Event, Form, Slot
-from plpcf.bounds.unknowns.simplex import Simplex
-from plpcf.circuit.weights import Row
+from plpcf.bounds.unknowns.forms import Condition, Event, Form, Slot, scaled, size_of
+from plpcf.bounds.unknowns.simplex import ExactSimplex, Indices, Integers
 
-Part = tuple[Slot, ...]  # Slots whose joint distribution matters.
+Part: TypeAlias = tuple[Slot, ...]  # Slots whose joint distribution matters.
 
-_BASES_PER_CORNER, _MAX_BASES = 4, 5000
+_BASES_PER_CORNER = 4
+_MAX_BASES = 5000  # In a walk over 16 columns. A wider one has fewer.
 _MAX_CEILINGS = 300
 _CACHED_CORNERS = 16
 
 
-class Condition(NamedTuple):
-    form: Form
-    is_equality: bool  # The form is 0, or else at least 0.
+class Classes(NamedTuple):
+    """Columns, sorted into classes of equal ones."""
+
+    firsts: Indices  # The first column of each class.
+    labels: Indices  # The class of each column.
 
 
-def size_of(slot: Slot) -> int:
-    return slot.size if isinstance(slot, Row) else len(slot.ranges)
+class _Place(NamedTuple):
+    part: int
+    axis: int
+
+
+class _Walk(NamedTuple):
+    max_bases: int
+    corners: list[Mixture]  # Empty if there were more bases.
 
 
 class Polytope:
@@ -38,47 +50,46 @@ class Polytope:
     """
 
     def __init__(self, parts: Sequence[Part], conditions: Sequence[Condition]) -> None:
-        self.parts, self.conditions = parts, conditions
+        self.parts = parts
+        self.conditions = conditions
         self._shapes = [tuple(map(size_of, part)) for part in parts]
         self._starts = [0, *itertools.accumulate(map(math.prod, self._shapes))]
         self.size = self._starts[-1]
-        self.places = {slot: (number, axis) for number, part in enumerate(parts) for axis, slot in enumerate(part)}
+        self.places = {slot: _Place(at, axis) for at, part in enumerate(parts) for axis, slot in enumerate(part)}
         self.sums = np.repeat(np.eye(len(parts), dtype=int), np.diff(self._starts), axis=1)
         self.rows = [self.vector(condition.form)[0] for condition in conditions]
-        self._firsts, self._classes = _classes([*self.sums, *self.rows])
+        self._firsts, self._labels = classes_of([*self.sums, *self.rows])
         self._simplex = self._program(self._firsts)
         self.is_empty = not self._simplex.is_feasible
         self._lowest = functools.lru_cache(_CACHED_CORNERS)(self._new_lowest)
-        self._corners: dict[tuple[int, ...], tuple[int, list[Mixture]]] = {}  # With the effort spent on them.
+        self._walks: dict[tuple[int, ...], _Walk] = {}
 
-    def vector(self, form: Form) -> tuple[Any, Fraction]:
+    def vector(self, form: Form) -> tuple[Integers, Fraction]:
         """A form's coefficient for each column, as whole multiples of a unit."""
-        unit = _unit(form)
-        weights = {event: int(weight / unit) for event, weight in form.items()}
+        weights, unit = _whole_weights(form)
         vector = np.zeros(self.size, np.int64 if sum(map(abs, weights.values())) < 2**62 else object)
         for event, weight in weights.items():
-            number = self.places[next(iter(event))[0]][0] if event else 0
-            self.part_of(vector, number)[self.index(number, dict(event))] += weight
+            part = self.places[next(iter(event))[0]].part if event else 0
+            self.part_of(vector, part)[self.index(part, dict(event))] += weight
         return vector, unit
 
-    def part_of(self, vector: Any, number: int) -> Any:
+    def part_of(self, vector: Integers, part: int) -> Integers:
         """A view with an axis for each of the part's slots."""
-        return vector[self._starts[number] : self._starts[number + 1]].reshape(self._shapes[number])
+        return vector[self._starts[part] : self._starts[part + 1]].reshape(self._shapes[part])
 
-    def index(self, number: int, values: Mapping[Slot, int]) -> tuple[Any, ...]:
+    def index(self, part: int, values: Mapping[Slot, int]) -> tuple[int | slice | EllipsisType, ...]:
         """Where, in a part, slots have these values."""
-        return (*(values.get(slot, slice(None)) for slot in self.parts[number]), ...)
+        return (*(values.get(slot, slice(None)) for slot in self.parts[part]), ...)
 
     def lowest(self, form: Form) -> tuple[Fraction, Mixture]:
-        unit = _unit(form)
-        least, corner = self._lowest(frozenset((event, int(weight / unit)) for event, weight in form.items()))
+        weights, unit = _whole_weights(form)
+        least, corner = self._lowest(frozenset(weights.items()))
         return unit * least, corner
 
     def constant(self, form: Form) -> Fraction | None:
         """The form's value, if it is the same at every point."""
-        opposite = {event: -weight for event, weight in form.items()}
-        value = -self.lowest(opposite)[0]
-        return value if self.interior.value(form) == value == self.lowest(form)[0] else None
+        greatest = -self.lowest(scaled(form, -1))[0]
+        return greatest if self.lowest(form)[0] == greatest else None
 
     @functools.cached_property
     def interior(self) -> Mixture:
@@ -89,131 +100,141 @@ class Polytope:
             if mixture.weights[weights > 0].all():
                 return mixture
             # No point holds any of the weights, so every point is optimal, and is 0 where the reduced cost is not.
-            weights[reduced[self._classes] > 0] = 0
+            weights[reduced[self._labels] > 0] = 0
 
     def near(self, weights: Mapping[int, Fraction]) -> Mixture:
         """A point close to weights that almost meet the conditions."""
-        return self._containing(self._whole(weights)[0])[0]
+        return self._containing(self._mixture_of(weights).weights)[0]
 
-    def columns(self, forms: Sequence[Form]) -> Any:
-        """One column of each class that the forms do not tell apart either, but none that is always 0."""
-        firsts, _ = _classes([self._classes, *(self.vector(form)[0] for form in forms)])
+    def classes(self, forms: Sequence[Form]) -> Classes:
+        """The classes of columns that neither the conditions nor the forms tell apart."""
+        return classes_of([self._labels, *(self.vector(form)[0] for form in forms)])
+
+    def columns(self, forms: Sequence[Form]) -> Indices:
+        """One column of each of those classes, but none that is always 0."""
+        firsts = self.classes(forms).firsts
         return firsts[self.interior.weights[firsts] > 0]
 
     def ceiling(self, column: int) -> Fraction:
         """A weight that a column cannot pass."""
-        return self._ceilings[self._classes[column]]
+        return self._ceilings[self._labels[column]]
 
     def corners(self, forms: Sequence[Form], limit: int) -> list[Mixture]:
         """The corners, as far as the forms tell them apart. None of them if they seem far more than the limit."""
-        columns, vectors = tuple(self.columns(forms).tolist()), [self.vector(form)[0] for form in forms]
+        columns = tuple(self.columns(forms).tolist())
         max_bases = min(_BASES_PER_CORNER * limit, _MAX_BASES * 16 // max(16, len(columns)))
-        if columns not in self._corners or not (self._corners[columns][1] or max_bases <= self._corners[columns][0]):
-            solutions = self._program(list(columns)).corners(max_bases)
-            weights = ({columns[at]: weight for at, weight in each if at < len(columns)} for each in solutions)
-            self._corners[columns] = max_bases, [Mixture(self, *self._whole(each)) for each in weights]
-        return list({tuple(map(corner.mean, vectors)): corner for corner in self._corners[columns][1]}.values())
+        walk = self._walks.get(columns)
+        if not walk or (not walk.corners and walk.max_bases < max_bases):
+            corners = [
+                self._mixture_of({columns[at]: weight for at, weight in corner if at < len(columns)})
+                for corner in self._program(np.array(columns)).corners(max_bases)
+            ]
+            walk = self._walks[columns] = _Walk(max_bases, corners)
+        vectors = [self.vector(form)[0] for form in forms] if walk.corners else []
+        return list({tuple(map(corner.mean, vectors)): corner for corner in walk.corners}.values())
 
     @functools.cached_property
     def _ceilings(self) -> list[Fraction]:
         if len(self._firsts) > _MAX_CEILINGS:
-            return [Fraction(1)] * len(self._firsts)
+            return [Fraction(1) for _ in self._firsts]
         found = []
         for number, cost in enumerate(-np.eye(len(self._firsts), dtype=int)):
             self._simplex.minimise(self._padded(cost))
             found.append(Fraction(self._simplex.solution().get(number, 0), self._simplex.denominator))
         return found
 
-    def _new_lowest(self, weights: frozenset[tuple[Event, Any]]) -> tuple[Fraction, Mixture]:
-        vector, unit = self.vector(dict(weights))
-        order = np.lexsort((vector, self._classes))
-        cheapest = order[np.searchsorted(self._classes[order], range(len(self._firsts)))]
+    def _new_lowest(self, weights: frozenset[tuple[Event, int]]) -> tuple[Fraction, Mixture]:
+        vector, unit = self.vector({event: Fraction(weight) for event, weight in weights})
+        order = np.lexsort((vector, self._labels))
+        cheapest = order[np.searchsorted(self._labels[order], range(len(self._firsts)))]  # In each class.
         self._simplex.minimise(self._padded(vector[cheapest]))
-        corner = self._mixture(np.zeros(self.size, object), self._simplex, cheapest)
+        corner = self._with_solution(np.zeros(self.size, object), self._simplex, cheapest)
         return unit * corner.mean(vector), corner
 
-    def _program(self, columns: Any) -> Simplex:
+    def _program(self, columns: Indices) -> ExactSimplex:
         """These columns, and then a slack for each inequality."""
         matrix = np.vstack([row[columns].astype(object) for row in (*self.sums, *self.rows)])
         loose = [len(self.parts) + at for at, condition in enumerate(self.conditions) if not condition.is_equality]
         slacks = -np.eye(len(matrix), dtype=int)[:, loose].astype(object)
-        return Simplex(np.hstack([matrix, slacks]), [1] * len(self.parts) + [0] * len(self.rows))
+        return ExactSimplex(np.hstack([matrix, slacks]), [1] * len(self.parts) + [0] * len(self.rows))
 
-    def _padded(self, cost: Any) -> Any:
+    def _padded(self, cost: Integers) -> Integers:
+        """With a 0 for each slack."""
         return np.append(cost.astype(object), np.zeros(self._simplex.matrix.shape[1] - len(cost), object))
 
-    def _containing(self, weights: Any) -> tuple[Mixture, Any]:
+    def _containing(self, weights: Integers) -> tuple[Mixture, Integers]:
         """The point that holds the largest multiple of the weights, and the reduced costs that prove it."""
         totals = np.zeros(len(self._firsts), object)
-        np.add.at(totals, self._classes, weights)
+        np.add.at(totals, self._labels, weights)
         program = self._simplex.with_column(self._simplex.matrix @ self._padded(totals))
-        last = len(cost := self._padded(0 * totals))
-        reduced = program.minimise(np.append(cost, -1))
-        share = program.solution().get(last, 0)
-        return self._mixture(weights * share, program, self._firsts), reduced
+        last = program.matrix.shape[1] - 1
+        reduced = program.minimise(np.append(np.zeros(last, object), -1))
+        multiple = program.solution().get(last, 0)
+        return self._with_solution(weights * multiple, program, self._firsts), reduced
 
-    def _mixture(self, weights: Any, program: Simplex, columns: Any) -> Mixture:
+    def _with_solution(self, weights: Integers, program: ExactSimplex, columns: Indices) -> Mixture:
         """Add a solution to the weights, with `columns` standing for the classes."""
         for number, weight in program.solution().items():
             if number < len(columns):
                 weights[columns[number]] += weight
         return Mixture(self, weights, program.denominator)
 
-    def _whole(self, weights: Mapping[int, Fraction]) -> tuple[Any, int]:
+    def _mixture_of(self, weights: Mapping[int, Fraction]) -> Mixture:
         total = math.lcm(*(weight.denominator for weight in weights.values()))
         vector = np.zeros(self.size, object)
         vector[list(weights)] = [int(weight * total) for weight in weights.values()]
-        return vector, total
+        return Mixture(self, vector, total)
 
 
 class Mixture:
     """A point of a polytope: whole weights, out of `total`. Its parts are independent."""
 
-    def __init__(self, polytope: Polytope, weights: Any, total: int) -> None:
-        self.polytope, self.weights, self.total = polytope, weights, total
+    def __init__(self, polytope: Polytope, weights: Integers, total: int) -> None:
+        self.polytope = polytope
+        self.weights = weights
+        self.total = total
         self._known: dict[Event, Fraction] = {}
 
-    def mean(self, vector: Any) -> Fraction:
+    def mean(self, vector: Integers) -> Fraction:
         support = np.flatnonzero(self.weights)
         return Fraction(self.weights[support] @ vector[support].astype(object), self.total)
-
-    def value(self, form: Form) -> Fraction:
-        return sum((weight * self.probability(event) for event, weight in form.items()), Fraction(0))
 
     def probability(self, event: Event) -> Fraction:
         if event not in self._known:
             polytope, values = self.polytope, dict(event)
-            numbers = {polytope.places[slot][0] for slot in values}
-            masses = (polytope.part_of(self.weights, at)[polytope.index(at, values)].sum() for at in numbers)
-            self._known[event] = Fraction(math.prod(masses), self.total ** len(numbers))
+            parts = {polytope.places[slot].part for slot in values}
+            masses = (polytope.part_of(self.weights, part)[polytope.index(part, values)].sum() for part in parts)
+            self._known[event] = Fraction(math.prod(masses), self.total ** len(parts))
         return self._known[event]
 
     def responses(self) -> Iterator[tuple[Part, dict[tuple[int, ...], Fraction]]]:
         """Each part, with the weight of each of its response functions that can occur."""
         for number, part in enumerate(self.polytope.parts):
             weights = self.polytope.part_of(self.weights, number)
-            indices = map(tuple, np.argwhere(weights).tolist())
-            yield part, {values: Fraction(weights[values], self.total) for values in indices}
+            possible = map(tuple, np.argwhere(weights).tolist())
+            yield part, {values: Fraction(weights[values], self.total) for values in possible}
 
 
 def mixed(mixtures: Sequence[Mixture], shares: Sequence[Fraction]) -> Mixture:
     """The shares need not sum to 1."""
     scales = [share / sum(shares) / each.total for each, share in zip(mixtures, shares, strict=True)]
     total = math.lcm(*(scale.denominator for scale in scales))
-    weights = sum(each.weights * int(scale * total) for each, scale in zip(mixtures, scales, strict=True))
-    return Mixture(mixtures[0].polytope, weights, total)
+    weights = [each.weights * int(scale * total) for each, scale in zip(mixtures, scales, strict=True)]
+    return Mixture(mixtures[0].polytope, np.sum(weights, axis=0), total)
 
 
-def _unit(form: Form) -> Fraction:
-    """The largest number of which all the weights are multiples."""
-    weights = form.values()
-    return Fraction(math.gcd(*(w.numerator for w in weights)) or 1, math.lcm(*(w.denominator for w in weights)))
-
-
-def _classes(rows: Sequence[Any]) -> tuple[Any, Any]:
-    """The first column of each class of equal ones, and the class of every column."""
-    classes = np.zeros(len(rows[0]), int)
+def classes_of(rows: Sequence[np.ndarray]) -> Classes:
+    """Of the columns of a matrix that has these rows, of which there must be one."""
+    labels = np.zeros(len(rows[0]), int)
     for row in rows:
         codes = np.unique(row, return_inverse=True)[1]
-        _, firsts, classes = np.unique(classes * len(row) + codes, return_index=True, return_inverse=True)
-    return firsts, classes
+        _, firsts, labels = np.unique(labels * len(row) + codes, return_index=True, return_inverse=True)
+    return Classes(firsts, labels)
+
+
+def _whole_weights(form: Form) -> tuple[dict[Event, int], Fraction]:
+    """The weights as multiples of the largest unit that leaves them whole."""
+    top = math.gcd(*(weight.numerator for weight in form.values())) or 1
+    bottom = math.lcm(*(weight.denominator for weight in form.values()))
+    whole = {event: weight.numerator // top * (bottom // weight.denominator) for event, weight in form.items()}
+    return whole, Fraction(top, bottom)

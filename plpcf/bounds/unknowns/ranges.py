@@ -2,66 +2,93 @@
 
 from __future__ import annotations
 
-import functools
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.unknowns.formulas import Draw, Form, Formula, Operation, Value, add, nodes
-from plpcf.bounds.unknowns.space import Space
+from plpcf.bounds.unknowns.algebra import nodes
+from plpcf.bounds.unknowns.forms import Form, add
+from plpcf.bounds.unknowns.formulas import ANYTHING, BlockDraw, Combinator, Extended, Extent, Formula, Operation, Value
+from plpcf.bounds.unknowns.space import ModelSpace
 
-Range = tuple[Any, Any]  # Fractions, or infinite floats.
+_BITS = 100  # The ends of a range are rounded outwards to so many, or deep formulas would make them ever longer.
 
 
 class Ranges:
     """The range of each node in some values."""
 
-    def __init__(self, space: Space, *values: Value) -> None:
-        self.regions = space.regions(*values)
+    def __init__(self, space: ModelSpace, *values: Value) -> None:
+        self._space = space
         self._known = space.ranges
         for node in nodes(*values):
             if node not in self._known:
                 check_time()
-                self._known[node] = self._of_draw(node) if isinstance(node, Draw) else self._of_operation(node)
+                low, high = self._of_draw(node) if isinstance(node, BlockDraw) else self._of_operation(node)
+                self._known[node] = Extent(_rounded(low, math.floor), _rounded(high, math.ceil))
 
-    def __getitem__(self, value: Value) -> Range:
-        return self._known[value] if isinstance(value, Formula) else (Fraction(value), Fraction(value))
+    def __getitem__(self, value: Value) -> Extent:
+        return self._known[value] if isinstance(value, Formula) else Extent(Fraction(value), Fraction(value))
 
-    def _of_draw(self, node: Draw) -> Range:
-        def extreme(pick: Any) -> Form:
-            forms = (
-                {event: pick(weight * end for end in self[rest]) for event, weight in form.items()}
-                for rest, form in node.terms.items()
-            )
-            return functools.reduce(add, forms, {})
+    def _of_draw(self, node: BlockDraw) -> Extent:
+        lowest: Form = {}
+        highest: Form = {}
+        for rest, form in node.terms.items():
+            low, high = Fraction(self[rest].low), Fraction(self[rest].high)
+            lowest = add(lowest, {event: weight * (low if weight > 0 else high) for event, weight in form.items()})
+            highest = add(highest, {event: weight * (high if weight > 0 else low) for event, weight in form.items()})
+        return self._space.conditions(node.block).outer_range(lowest, highest)
 
-        return self.regions[node.block].range(extreme(min), extreme(max))
-
-    def _of_operation(self, node: Operation) -> Range:
-        (low, high), other = self[node.args[0]], self[node.args[-1]]
-        if node.name == "abs":
-            return max(0, low, -high), max(-low, high)
-        if node.name == "+":
-            return low + other[0], high + other[1]
-        if node.name == "*":
-            return _product((low, high), other)
-        low, high = _product((low, high), _reciprocal(*other))
-        low, high = max(low, node.limits[0]), min(high, node.limits[1])
-        return (min(low, 0), max(high, 0)) if node.name == "share" and other[0] <= 0 else (low, high)
+    def _of_operation(self, node: Operation) -> Extent:
+        return _combined(node, self[node.args[0]], self[node.args[-1]])
 
 
-def range_of(space: Space, value: Value) -> Range:
+def range_of(space: ModelSpace, value: Value) -> Extent:
     return Ranges(space, value)[value]
 
 
-def _product(one: Range, other: Range) -> Range:
+def stated_range(value: Value) -> Extent:
+    """What a figure lies within whatever the unknowns are. This needs no linear program, and so next to no time."""
+    if not isinstance(value, Formula):
+        return Extent(value, value)
+    if isinstance(value, Operation) and value.candidates:
+        lows, highs = zip(*map(stated_range, value.candidates), strict=True)
+        return Extent(min(lows), max(highs))
+    if isinstance(value, Operation) and value.limits == ANYTHING:
+        return _combined(value, stated_range(value.args[0]), stated_range(value.args[-1]))
+    return value.limits
+
+
+def _combined(node: Operation, first: Extent, last: Extent) -> Extent:
+    """The range of an operation, from those of its first and last argument."""
+    if node.operator is Combinator.ABS:
+        return Extent(max(0, first.low, -first.high), max(-first.low, first.high))
+    if node.operator is Combinator.SUM:
+        return Extent(first.low + last.low, first.high + last.high)
+    if node.operator is Combinator.PRODUCT:
+        return _product(first, last)
+    low, high = _product(first, _reciprocal(last)).within(node.limits)
+    if node.operator is Combinator.SHARE and last.low <= 0:
+        return Extent(min(low, 0), max(high, 0))
+    return Extent(low, high)
+
+
+def _product(one: Extent, other: Extent) -> Extent:
     products = [left * right if left and right else 0 for left in one for right in other]
-    return min(products), max(products)
+    return Extent(min(products), max(products))
 
 
-def _reciprocal(low: Any, high: Any) -> Range:
-    def inverse(end: Any, at_zero: float) -> Any:
-        return at_zero if not end else 0 if abs(end) == math.inf else 1 / Fraction(end)
+def _reciprocal(of: Extent) -> Extent:
+    def inverse(end: Extended, at_zero: float) -> Extended:
+        if not end:
+            return at_zero
+        return 0 if abs(end) == math.inf else 1 / Fraction(end)
 
-    return (-math.inf, math.inf) if low < 0 < high else (inverse(high, -math.inf), inverse(low, math.inf))
+    return ANYTHING if of.low < 0 < of.high else Extent(inverse(of.high, -math.inf), inverse(of.low, math.inf))
+
+
+def _rounded(end: Extended, to_whole: Callable[[Fraction], int]) -> Extended:
+    if not isinstance(end, Fraction) or end.numerator.bit_length() <= 2 * _BITS:
+        return end
+    unit = Fraction(2) ** (end.numerator.bit_length() - end.denominator.bit_length() - _BITS)
+    return to_whole(end / unit) * unit

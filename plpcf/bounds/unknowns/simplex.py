@@ -9,24 +9,29 @@ from __future__ import annotations
 import copy
 import random
 from fractions import Fraction
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from plpcf.base.progress import check_time, time_left
 
+Integers: TypeAlias = np.ndarray  # Of Python's integers, which cannot overflow.
+Indices: TypeAlias = np.ndarray
+Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
+
 _ENTRIES_WORTH_A_SOLVER = 100_000
+_CANDIDATES_PER_ROW = 4  # Columns that one pricing of all of them adds to those that may enter.
 
 
-class Simplex:
-    """A corner of the bounded set where `matrix @ x == targets` and x >= 0. All arrays hold Python's integers."""
+class ExactSimplex:
+    """A corner of the bounded set where `matrix @ x == targets` and x >= 0. No target may be negative."""
 
-    def __init__(self, matrix: Any, targets: list[int]) -> None:
-        """No target is negative."""
-        self.matrix, self._targets = matrix, targets
+    def __init__(self, matrix: Integers, targets: list[int]) -> None:
+        self.matrix = matrix
+        self._targets = targets
         self._basis = [~row for row in range(len(targets))]  # Negative numbers are artificial columns.
         # The basis's inverse and then the solution, both times `denominator`, which keeps them whole (Edmonds 1967).
-        self._table = np.column_stack([np.eye(len(targets), dtype=int), targets]).astype(object)
+        self._table: Integers = np.column_stack([np.eye(len(targets), dtype=int), targets]).astype(object)
         self.denominator = 1
         self._proposer: _Proposer | None = None
         self.is_feasible = False
@@ -37,34 +42,42 @@ class Simplex:
         """The columns that are not 0, times `denominator`."""
         return {column: value for column, value in zip(self._basis, self._table[:, -1], strict=True) if value}
 
-    def with_column(self, column: Any) -> Simplex:
+    def with_column(self, column: Integers) -> ExactSimplex:
         wider = copy.copy(self)
-        wider.matrix, wider._proposer = np.column_stack([self.matrix, column]), None
+        wider.matrix = np.column_stack([self.matrix, column])
+        wider._proposer = None
         return wider
 
-    def minimise(self, cost: Any) -> Any:
+    def minimise(self, cost: Integers) -> Integers:
         """Move to a corner of least cost. Returns the reduced costs, up to a positive factor."""
-        chosen = np.zeros(0, int)
-        while len(better := np.flatnonzero((reduced := self._reduced(cost, slice(None))) < 0)):
-            if not len(chosen) and self.matrix.size > _ENTRIES_WORTH_A_SOLVER:
+        candidates = np.zeros(0, int)
+        while True:
+            reduced = self._reduced(cost, slice(None))
+            better = np.flatnonzero(reduced < 0)
+            if not len(better):
+                return reduced
+            if not len(candidates) and self.matrix.size > _ENTRIES_WORTH_A_SOLVER:
                 self._proposer = self._proposer or _Proposer(self.matrix, self._targets)
                 self._adopt(self._proposer.best_basis(cost))
-            chosen = np.union1d(chosen, better[np.argsort(reduced[better])[: 4 * len(self._basis)]])
-            self._improve(cost, chosen)
-        return reduced
+            best = better[np.argsort(reduced[better])[: _CANDIDATES_PER_ROW * len(self._basis)]]
+            candidates = np.array(sorted({*candidates.tolist(), *best.tolist()}))
+            self._improve(cost, candidates)
 
-    def corners(self, max_bases: int) -> list[frozenset[tuple[int, Fraction]]]:
-        """Each corner's columns and their values, by a walk over the feasible bases. None if those are too many."""
-        pending, seen, found = [self], {frozenset(self._basis)}, {}
+    def corners(self, max_bases: int) -> list[Corner]:
+        """Every corner, by a walk over the feasible bases. None of them if those are too many."""
+        pending = [self]
+        seen = {frozenset(self._basis)}
+        found: dict[Corner, None] = {}
         while pending and len(seen) <= max_bases:
-            corner = pending.pop()
-            values = ((column, Fraction(value, corner.denominator)) for column, value in corner.solution().items())
-            found[frozenset(values)] = True
-            for column, direction in enumerate((corner._table[:, :-1] @ self.matrix).T):
-                for row in corner._blocking(direction):
-                    if (basis := frozenset(corner._basis) - {corner._basis[row]} | {column}) not in seen:
+            here = pending.pop()
+            values = here.solution().items()
+            found[frozenset((column, Fraction(value, here.denominator)) for column, value in values)] = None
+            for column, direction in enumerate((here._table[:, :-1] @ self.matrix).T):
+                for row in here._blocking(direction):
+                    basis = frozenset(here._basis) - {here._basis[row]} | {column}
+                    if basis not in seen:
                         seen.add(basis)
-                        pending.append(copy.copy(corner))
+                        pending.append(copy.copy(here))
                         pending[-1]._pivot(row, column, direction)
         return [] if pending else list(found)
 
@@ -72,49 +85,60 @@ class Simplex:
         """Move to a proposed basis, if it is feasible in exact arithmetic too."""
         trial = copy.copy(self)
         for column in columns:
-            direction = trial._table[:, :-1] @ self.matrix[:, column]
+            direction = trial._direction(column)
             if rows := [row for row, rate in enumerate(direction) if rate and trial._basis[row] not in columns]:
                 trial._pivot(rows[0], column, direction)
         if all(column >= 0 and value > 0 for column, value in trial.solution().items()):
-            vars(self).update(vars(trial))
+            self._basis, self._table, self.denominator = trial._basis, trial._table, trial.denominator
 
-    def _improve(self, cost: Any, chosen: Any) -> None:
+    def _improve(self, cost: Integers, candidates: Indices) -> None:
         """Ties between rows go as they would if the targets moved a little, at random. That prevents cycles."""
-        shift: Any = None
+        shift: Integers | None = None
         generator = random.Random(0)
-        while (reduced := self._reduced(cost, chosen)).min() < 0:
+        while (reduced := self._reduced(cost, candidates)).min() < 0:
             if shift is None:
                 shift = np.array([(generator.getrandbits(60) + 1) * self.denominator for _ in self._basis], object)
-            column = int(chosen[np.argmin(reduced)])
-            direction = self._table[:, :-1] @ self.matrix[:, column]
-            _, row = min((Fraction(shift[row], direction[row]), row) for row in self._blocking(direction))
+            column = int(candidates[np.argmin(reduced)])
+            direction = self._direction(column)
+            row, *tied = self._blocking(direction)
+            if tied:
+                _, row = min((Fraction(shift[each], direction[each]), each) for each in (row, *tied))
             shift = _eliminated(shift, row, direction, self.denominator) if direction[row] > 0 else None
             self._pivot(row, column, direction)
 
-    def _reduced(self, cost: Any, columns: Any) -> Any:
+    def _direction(self, column: int) -> Integers:
+        """How fast each basic column falls as this one rises."""
+        return self._table[:, :-1] @ self.matrix[:, column]
+
+    def _reduced(self, cost: Integers, columns: Indices | slice) -> Integers:
         """Until a solution is found, it is the artificial columns that cost."""
-        basic = np.array([cost[column] if column >= 0 else int(not self.is_feasible) for column in self._basis], object)
+        artificial = 0 if self.is_feasible else 1
+        basic = np.array([cost[column] if column >= 0 else artificial for column in self._basis], object)
         return cost[columns] * self.denominator - basic @ self._table[:, :-1] @ self.matrix[:, columns]
 
-    def _blocking(self, direction: Any) -> list[int]:
+    def _blocking(self, direction: Integers) -> list[int]:
         """The rows whose column reaches 0 first. In a solution, an artificial column must stay there."""
-        rows, shortest = list[int](), (1, 0)
+        rows: list[int] = []
+        least_value, least_rate = 1, 0
         for row, (value, rate) in enumerate(zip(self._table[:, -1], direction, strict=True)):
             if rate > 0 or (rate and self.is_feasible and self._basis[row] < 0):
-                excess = value * shortest[1] - shortest[0] * abs(rate)
+                excess = value * least_rate - least_value * abs(rate)
                 if excess < 0:
-                    rows, shortest = [], (value, abs(rate))
-                rows += [row] * (excess <= 0)
+                    rows = [row]
+                    least_value, least_rate = value, abs(rate)
+                elif excess == 0:
+                    rows.append(row)
         return rows
 
-    def _pivot(self, row: int, column: int, direction: Any) -> None:
+    def _pivot(self, row: int, column: int, direction: Integers) -> None:
         check_time()
         table = _eliminated(self._table, row, direction, self.denominator)
-        self._table, self.denominator = table if direction[row] > 0 else -table, abs(direction[row])
+        self._table = table if direction[row] > 0 else -table
+        self.denominator = abs(direction[row])
         self._basis = [*self._basis[:row], column, *self._basis[row + 1 :]]
 
 
-def _eliminated(table: Any, row: int, direction: Any, denominator: int) -> Any:
+def _eliminated(table: Integers, row: int, direction: Integers, denominator: int) -> Integers:
     """The table after a pivot. The division leaves no remainder."""
     result = (table * direction[row] - np.multiply.outer(direction, table[row : row + 1])[:, 0]) // denominator
     result[row] = table[row]
@@ -124,18 +148,20 @@ def _eliminated(table: Any, row: int, direction: Any, denominator: int) -> Any:
 class _Proposer:
     """The same program in floating point."""
 
-    def __init__(self, matrix: Any, targets: list[int]) -> None:
+    def __init__(self, matrix: Integers, targets: list[int]) -> None:
         import pyscipopt
 
-        self._program, self._time_limit = pyscipopt.LP(), pyscipopt.SCIP_LPPARAM.LPTILIM
-        self._program.addCols([[]] * matrix.shape[1])
+        self._program = pyscipopt.LP()
+        self._time_limit = pyscipopt.SCIP_LPPARAM.LPTILIM
+        self._program.addCols([[] for _ in range(matrix.shape[1])])
         for row, target in zip(matrix, targets, strict=True):
             check_time()
-            columns, size = np.flatnonzero(row), abs(row).max() or 1
+            columns = np.flatnonzero(row)
+            size = abs(row).max() or 1
             entries = list(zip(columns.tolist(), (row[columns] / size).tolist(), strict=True))
             self._program.addRow(entries, target / size, target / size)
 
-    def best_basis(self, cost: Any) -> list[int]:
+    def best_basis(self, cost: Integers) -> list[int]:
         for column, weight in enumerate(cost / (abs(cost).max() or 1)):
             self._program.chgObj(column, weight)
         self._program.setRealParam(self._time_limit, min(max(time_left(), 0.01), 1e9))

@@ -2,146 +2,179 @@
 
 from __future__ import annotations
 
-import functools
+import itertools
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
-from plpcf.bounds.constraints.statements import Constraint
+from plpcf.bounds.unknowns.algebra import as_form, as_quotient, blocks_of, evaluate, forms_of, substitute
 from plpcf.bounds.unknowns.cancelling import without_cancelled
-from plpcf.bounds.unknowns.formulas import (
-    Block,
-    Form,
-    Formula,
-    Value,
-    as_form,
-    as_ratio,
-    blocks_of,
-    form_of,
-    forms_of,
-    substitute,
-)
-from plpcf.bounds.unknowns.polytope import Condition
-from plpcf.bounds.unknowns.region import Conditions, Point, Region
+from plpcf.bounds.unknowns.conditions import Conditions
+from plpcf.bounds.unknowns.constraint import Constraint
+from plpcf.bounds.unknowns.forms import Block, Condition, Form, form_of
+from plpcf.bounds.unknowns.formulas import Extent, Formula, Value
+from plpcf.bounds.unknowns.region import Point, Region
 from plpcf.circuit.weights import Row
 from plpcf.syntax.terms import Struct
 from plpcf.transform.mechanisms import Mechanism
 
-Model = Mapping[Block, Point]  # A block that is left out is at its interior.
+Candidate: TypeAlias = Mapping[Block, Point]  # One precise model. A block that is left out is at its interior.
 
-_LARGEST_MISS, _RELATIVE_MISS = 1e-8, 1e-6
+# Where a constraint can only just be met, a miss moves the answer by its square root, which must stay below 1e-6.
+_RELATIVE_MISS = Fraction(2, 10**13)
+_ROUNDING = Fraction(1, 10**15)
+_RELATIVE_MISS_IF_TINY = Fraction(1, 10**9)
+_MISS_PER_DIVISOR = Fraction(1, 10**7)
 _NUDGES = (Fraction(1, 10**10), Fraction(1, 10**40))
 
 
-class Space:
+class Linear(NamedTuple):
+    """A constraint that concerns one block, with the condition that it comes to."""
+
+    constraint: Constraint
+    condition: Condition
+
+
+class ModelSpace:
     def __init__(self, mechanisms: Mapping[Struct, Mechanism], max_responses: int) -> None:
-        self.mechanisms, self._max_responses = mechanisms, max_responses
-        self.linear: dict[Block, list[tuple[Constraint, Condition]]] = defaultdict(list)
+        self.mechanisms = mechanisms
+        self._max_responses = max_responses
+        self.linear: dict[Block, list[Linear]] = defaultdict(list)
         self.couplings: list[Constraint] = []
         self.settled: list[Constraint] = []  # Those with no unknown in them.
-        self.base: Model = {}  # One model that meets the couplings.
-        self.ranges = weakref.WeakKeyDictionary[Formula, Any]()  # See `Ranges`. Only for use after `constrain`.
+        self.base: Candidate = {}  # One model that meets the couplings.
+        self.ranges = weakref.WeakKeyDictionary[Formula, Extent]()  # Kept for `Ranges`, once all constraints are in.
         self._conditions: dict[Block, Conditions] = {}
 
-    def constrain(self, pending: list[Constraint]) -> None:
+    def constrain(self, constraints: Sequence[Constraint]) -> None:
         """Give each constraint to the one block that it concerns, if it is linear there. Stops if a block is empty."""
-        is_first_round = True
+        pending = self._placed([each._replace(value=_cancelled(each.value)) for each in constraints])
+        pending += self.couplings
+        # What one round has pinned down may leave a constraint with one unknown block in the next.
         while pending and not self.empty_blocks():
-            # What one round has pinned down may leave a constraint with one unknown block in the next.
-            reduced = [each._replace(value=self._reduced(each.value, is_first_round)) for each in pending]
-            self.settled += [each for each in reduced if not isinstance(each.value, Formula)]
-            left = [each for each in reduced if isinstance(each.value, Formula) and not self._add_linear(each)]
-            if len(left) == len(pending) and not is_first_round:
+            left = self._placed([each._replace(value=self._reduced(each.value)) for each in pending])
+            if len(left) == len(pending):
                 self.couplings = left
                 return
-            pending, is_first_round = left, False
+            pending = left
+        self.couplings = []
 
     def empty_blocks(self) -> list[Block]:
         return [block for block in self.linear if any(each.is_empty for each in self.region(block).polytopes())]
 
-    def freed(self, blocks: Collection[Block]) -> Space:
-        """A space in which nothing constrains these blocks."""
-        space = Space(self.mechanisms, self._max_responses)
-        space.linear.update((block, found) for block, found in self.linear.items() if block not in blocks)
+    def copy(self, freed: Collection[Block] = ()) -> ModelSpace:
+        """A space with the same linear conditions, but for those on some blocks, and with no couplings."""
+        space = ModelSpace(self.mechanisms, self._max_responses)
+        space.linear.update({block: list(found) for block, found in self.linear.items() if block not in freed})
+        space._conditions = {block: found for block, found in self._conditions.items() if block not in freed}
         return space
 
-    def region(self, block: Block, forms: Iterable[Form] = ()) -> Region:
+    def conditions(self, block: Block) -> Conditions:
         if block not in self._conditions:
-            conditions = [condition for _, condition in self.linear.get(block, ())]
-            self._conditions[block] = Conditions(block, conditions, self.mechanisms, self._max_responses)
-        return self._conditions[block].region(forms)
+            conditions = [each.condition for each in self.linear.get(block, ())]
+            self._conditions[block] = Conditions(block, conditions, self._max_responses)
+        return self._conditions[block]
+
+    def region(self, block: Block, forms: Iterable[Form] = ()) -> Region:
+        return self.conditions(block).region(forms)
 
     def regions(self, *values: Value) -> dict[Block, Region]:
         return {block: self.region(block, forms) for block, forms in forms_of(*values).items()}
 
-    def simplify(self, value: Value) -> Any:
+    def simplify(self, value: Value) -> Value:
         """Put in the probabilities that are the same in every fitting model."""
-        regions = self.regions(value)
-        return substitute(value, lambda block, form: regions[block].constant(form))
+        return substitute(value, lambda block, form: self.conditions(block).constant(form))
 
     def known_weights(self, row: Row) -> tuple[Fraction, ...] | None:
         """The probability of each of a row's values, if they are the same in every fitting model."""
-        region = self.region(row.group)
-        if not region.polytope_of(row):
-            return None
-        weights = [region.constant(form_of(row, value)) for value in range(row.size)]
-        known = tuple(weight for weight in weights if weight is not None)
-        return known if len(known) == row.size else None
+        weights = []
+        for value in range(row.size):
+            if (weight := self.conditions(row.group).constant(form_of(row, value))) is None:
+                return None
+            weights.append(weight)
+        return tuple(weights)
 
-    def point(self, model: Model, block: Block) -> Point:
+    def point(self, model: Candidate, block: Block) -> Point:
         return model.get(block) or self.region(block).interior
 
-    def at(self, model: Model, value: Value) -> Any:
+    def at(self, model: Candidate, value: Value) -> Fraction | None:
         """A value in one model. None if it divides by 0 there."""
-        point = functools.cache(lambda block: self.point(model, block))
         try:
-            return substitute(value, lambda block, form: point(block).value(form))
+            return evaluate(value, lambda block, form: self.point(model, block).value(form))
         except ZeroDivisionError:
             return None
 
-    def meets(self, model: Model, couplings: Sequence[Constraint], divisors: Sequence[Value] = ()) -> bool:
-        """Whether a model meets some couplings, nearly. A small target or divisor makes a miss count for more."""
-        shares = [abs(self.at(model, each) / (self.at({}, each) or 1)) for each in divisors if couplings]
+    def meets(self, model: Candidate, couplings: Sequence[Constraint], divisors: Sequence[Value] = ()) -> bool:
+        """Whether a model meets some couplings, but for rounding. A small divisor would magnify a miss."""
+        if not couplings:
+            return True
+        shares = [abs((self.at(model, each) or 0) / (self.at({}, each) or 1)) for each in divisors]
         for coupling in couplings:
-            size = abs(coupling.target or self.at({}, coupling.value) or 1)
-            allowed = min([_LARGEST_MISS, *(_RELATIVE_MISS * each for each in (size, *shares) if each)])
-            if (value := self.at(model, coupling.value)) is None or coupling.miss(value) > allowed:
+            if (value := self.at(model, coupling.value)) is None:
+                return False
+            size = self.size_of(coupling)
+            allowed = size * max(_RELATIVE_MISS, min(_ROUNDING / size, _RELATIVE_MISS_IF_TINY))
+            if isinstance(coupling.value, Formula) and coupling.target in coupling.value.limits:
+                allowed = Fraction(0)  # What is said to be impossible is not just rare.
+            if coupling.miss(value) > min([allowed, *(share * _MISS_PER_DIVISOR for share in shares if share)]):
                 return False
         return True
 
-    def nudged(self, model: Model) -> Iterator[Model]:
-        """Models ever closer to this one, in which all is possible that can be, as far as no coupling forbids it."""
-        tied = blocks_of(*(constraint.value for constraint in self.couplings))
-        for share in _NUDGES:
-            yield {block: point if block in tied else point.towards_interior(share) for block, point in model.items()}
+    def size_of(self, coupling: Constraint) -> Fraction:
+        """What a miss is measured against."""
+        return abs(coupling.target or self.at({}, coupling.value) or Fraction(1))
+
+    def nudged(self, model: Candidate) -> Iterator[Candidate]:
+        """Models ever closer to this one, in which all is possible that can be. They may miss a coupling."""
+        tied = set(blocks_of(*(coupling.value for coupling in self.couplings)))
+        for held, share in itertools.product([tied, set()] if tied else [tied], _NUDGES):
+            yield {block: point if block in held else point.towards_interior(share) for block, point in model.items()}
 
     def couplings_of(self, *values: Value) -> list[Constraint]:
         """The couplings that reach the values' blocks, directly or through one another."""
         if not self.couplings:
             return []
-        blocks, found = set(blocks_of(*values)), list[Constraint]()
+        blocks = set(blocks_of(*values))
+        found: list[Constraint] = []
         apart = {each: blocks_of(each.value) for each in self.couplings}
         while new := [each for each, own in apart.items() if blocks.intersection(own)]:
             found += new
             blocks.update(*map(apart.pop, new))
         return found
 
-    def _reduced(self, value: Value, is_first_round: bool) -> Value:
+    def _placed(self, constraints: list[Constraint]) -> list[Constraint]:
+        """Take in the constraints that are settled or linear, and return the others."""
+        left = []
+        for constraint in constraints:
+            if not isinstance(constraint.value, Formula):
+                self.settled.append(constraint)
+            elif not self._add_linear(constraint):
+                left.append(constraint)
+        return left
+
+    def _reduced(self, value: Value) -> Value:
         try:
-            return without_cancelled(value if is_first_round else self.simplify(value))
-        except ZeroDivisionError:  # Its condition is impossible, which is reported once all constraints are in.
+            return _cancelled(self.simplify(value))
+        except ZeroDivisionError:
             return value
 
     def _add_linear(self, constraint: Constraint) -> bool:
         """A ratio of forms compared with a number is linear, if the denominator cannot be negative."""
         block, *others = blocks_of(constraint.value)
-        if others or not (ratio := as_ratio(constraint.excess)):
+        if others or not (quotient := as_quotient(constraint.excess)):
             return False
-        top, bottom = map(as_form, ratio)
+        top, bottom = as_form(quotient.top), as_form(quotient.bottom)
         if not top or not any(top) or not bottom or min(bottom.values()) < 0:
             return False
-        self.linear[block].append((constraint, Condition(top, constraint.is_equality)))
+        self.linear[block].append(Linear(constraint, Condition(top, constraint.is_equality)))
         self._conditions.pop(block, None)
         return True
+
+
+def _cancelled(value: Value) -> Value:
+    try:
+        return without_cancelled(value)
+    except ZeroDivisionError:  # Its condition is impossible, which is reported once all constraints are in.
+        return value

@@ -1,0 +1,68 @@
+"""`--confidence`: the bounds are found again for each resample of the tables.
+
+The interval runs from a low quantile of the lower ends to a high quantile of the upper ones, so that it covers the
+whole of the true range. Whatever a resample leaves unproved counts as wide as it could be.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+
+from plpcf.base.errors import Error
+from plpcf.base.figures import Confidence
+from plpcf.base.progress import listener, stage, time_limit, update
+from plpcf.bounds.intervals import Clock, Searches
+from plpcf.bounds.knowledge import Knowledge
+from plpcf.bounds.unknowns.formulas import Extent, Value
+from plpcf.bounds.unknowns.ranges import stated_range
+from plpcf.questions.resampling import percentile_interval, resample_count
+
+_LONGEST_RESAMPLE = Clock.DEFAULT_SECONDS / 10
+
+
+def confidences(
+    knowledge: Knowledge, original: Searches, names: Mapping[Value, str], level: float, seconds: float
+) -> dict[Value, Confidence]:
+    if not names:
+        return {}
+    count = resample_count(level)
+    end = time.monotonic() + seconds
+    found = []
+    with stage(f"{count} resamples"):
+        for number in range(count):
+            update(f"{number} done")
+            with _unheard():
+                allowed = min(_LONGEST_RESAMPLE, end - time.monotonic())
+                found.append(_bounds(knowledge, original, names, number, allowed))
+
+    def confidence(value: Value) -> Confidence:
+        lows = [float(each[value].low) for each in found]
+        highs = [float(each[value].high) for each in found]
+        lower, upper = percentile_interval(lows, highs, level)
+        own = original.interval(value)
+        return Confidence(level, min(lower, own.lower), max(upper, own.upper))
+
+    return {value: confidence(value) for value in names}
+
+
+def _bounds(
+    knowledge: Knowledge, original: Searches, names: Mapping[Value, str], number: int, seconds: float
+) -> dict[Value, Extent]:
+    try:
+        with time_limit(seconds), stage("resample"):
+            searches = original.repeated(knowledge.resampled(number), names)
+    except Error:  # Time is up, or the resample has no subject who meets a condition.
+        return {value: stated_range(value) for value in names}
+    return {value: searches.bounds(value) for value in names}
+
+
+@contextlib.contextmanager
+def _unheard() -> Iterator[None]:
+    """The stages of each resample would drown all others."""
+    token = listener.set(None)
+    try:
+        yield
+    finally:
+        listener.reset(token)

@@ -1,0 +1,183 @@
+"""The likelihood-ratio test of a fit, against the model in which every arm has frequencies of its own.
+
+A stratum is the subjects of one arm who agree on the earlier columns. The deviance is a sum over strata, and tends to
+a chi-square as they all grow. Real tables have many small strata, so the statistic is referred to the gamma
+distribution that has its mean and variance at the actual sizes.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.bounds.constraints.feasibility import ROUNDING, Reached
+from plpcf.bounds.samples.families import Cells
+from plpcf.bounds.samples.likelihood import CountedRows, EntryLikelihood
+from plpcf.bounds.samples.sample import PooledTables
+from plpcf.bounds.unknowns.charts import Floats
+from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
+from plpcf.bounds.unknowns.polytope import classes_of
+
+LEVEL = 0.001
+
+_LARGE = 25  # With this many of the rarer outcome to expect, a binomial's deviance is a chi-square.
+_TERMS = 80
+_SATURATING_ROUNDS = 100
+
+
+class Goodness(NamedTuple):
+    deviance: float
+    degrees_of_freedom: int
+    p_value: float
+    worst: Reached | None  # The frequency that counts most against the fit. None if the fit is exact.
+    is_untested: bool  # The fit misses a table that has no counts.
+    breaks_inequality: bool
+
+    @property
+    def objection(self) -> str | None:
+        if self.worst is None:
+            return None
+        if self.is_untested:
+            return "the table has no counts to tell whether that is chance"
+        if self.breaks_inequality:
+            return "the data break an inequality that the model implies"
+        return f"that is not chance ({self._test()})" if self.p_value < LEVEL else None
+
+    def to_dict(self) -> dict[str, object]:
+        test = {"deviance": self.deviance, "degrees_of_freedom": self.degrees_of_freedom, "p_value": self.p_value}
+        return {
+            "exact": self.worst is None,
+            **(dict.fromkeys(test) if self.is_untested else test),
+            "breaks_inequality": self.breaks_inequality,
+        }
+
+    def __str__(self) -> str:
+        test = "which has no counts to test it with" if self.is_untested else self._test()
+        inequality = "; the data break an inequality" if self.breaks_inequality else ""
+        return f"Fitted by maximum likelihood to the data, {test}{inequality}."
+
+    def _test(self) -> str:
+        degrees = "1 degree" if self.degrees_of_freedom == 1 else f"{self.degrees_of_freedom} degrees"
+        p_value = "p < 1e-300" if self.p_value < 1e-300 else f"p = {self.p_value:.2g}"
+        return f"deviance {self.deviance:.4g} on {degrees} of freedom, {p_value}"
+
+
+class _Moments(NamedTuple):
+    degrees: float
+    mean: float
+    variance: float
+
+
+class _Step(NamedTuple):
+    """One step of one arm, with an item for each outcome that a stratum may have."""
+
+    cells: np.ndarray  # One cell of each item.
+    items: np.ndarray  # The item of each cell.
+    strata: np.ndarray  # The stratum of each item.
+
+
+def goodness_of(sample: PooledTables, chances: Floats, leverages: Floats, breaks: bool) -> Goodness:
+    """`leverages` says, for each family, what share of its degrees of freedom the fit has used."""
+    arms, families, fit = sample.arms, sample.families, sample.likelihood
+    family_sizes = np.bincount(fit.families, fit.entry_counts(chances))
+    deviance = 0.0
+    moments = np.zeros(3)
+    misses: list[tuple[bool, float, Reached]] = []
+    for cells, counts, fitted in zip(arms, fit.cell_counts(chances), fit.logs(chances), strict=True):
+        steps = list(_steps(cells))
+        has_counts = cells.arm.table.has_counts
+        misses += [(not has_counts, *miss) for miss in _misses(cells, steps, counts, chances)]
+        if not has_counts:
+            continue
+        deviance += 2 * (_saturated(cells, steps, counts) - fitted)
+        for number, step in enumerate(steps):
+            sizes = np.bincount(step.strata[step.items], counts)
+            firsts = step.cells[np.searchsorted(step.strata, np.arange(len(sizes)))]
+            for size, family in zip(sizes.tolist(), fit.families[cells.entries[firsts, number]].tolist(), strict=True):
+                if size and (left := 1 - leverages[family] * size / family_sizes[family]) > ROUNDING:
+                    own = tuple(chances[families[family].entries].tolist())
+                    moments += left * np.array(_multinomial_moments(round(size), own))
+    degrees, mean, variance = moments.tolist()
+    if not misses:
+        return Goodness(0.0, round(degrees), 1.0, None, False, False)
+    is_untested, _, worst = max(misses, key=lambda miss: miss[:2])
+    if breaks:  # On the edge of the model, the deviance has a part that is at most one more chi-square, as a rule.
+        degrees, mean, variance = degrees + 1, mean + 1, variance + 2
+    return Goodness(deviance, round(degrees), _tail(deviance, mean, variance), worst, is_untested, breaks)
+
+
+def _steps(cells: Cells) -> Iterator[_Step]:
+    before = np.zeros(len(cells.rows), int)
+    for outcomes in cells.outcomes.T:
+        firsts, items = classes_of([before, outcomes])
+        yield _Step(firsts, items, before[firsts])
+        before = items
+
+
+def _misses(cells: Cells, steps: list[_Step], counts: Floats, chances: Floats) -> Iterator[tuple[float, Reached]]:
+    """For each step that the fit misses, its worst frequency, and what that adds to the deviance."""
+    table = cells.arm.table
+    for number, step in enumerate(steps):
+        seen = np.bincount(step.items, counts)
+        sizes = np.bincount(step.strata, seen)[step.strata]
+        fitted = chances[cells.entries[step.cells, number]]
+        expected = sizes * fitted
+        if abs(seen - expected).max() > ROUNDING * counts.sum():
+            with np.errstate(all="ignore"):
+                parts = np.nan_to_num(seen * np.log(seen / expected)) - seen + expected
+            item = int(parts.argmax())
+            statement = Statement(cells.subject(step.cells[item], number), table.span, table.name)
+            constraint = Constraint(0, Relation.EQUAL, Fraction(seen[item] / sizes[item]), statement)
+            yield float(parts[item]), Reached(constraint, Fraction(fitted[item]))
+
+
+def _saturated(cells: Cells, steps: list[_Step], counts: Floats) -> float:
+    """The highest log-likelihood that any distribution gives an arm."""
+    first_items = np.cumsum([0, *(len(step.cells) for step in steps)])
+    first_strata = np.cumsum([0, *(step.strata[-1] + 1 for step in steps)])
+    entries = np.array([step.items + first for step, first in zip(steps, first_items, strict=False)]).T
+    strata = np.concatenate([step.strata + first for step, first in zip(steps, first_strata, strict=False)])
+    saturated = EntryLikelihood([CountedRows(cells.counts, cells.rows, entries)], strata)
+    start = saturated.shares(np.concatenate([np.bincount(step.items, counts) for step in steps]))
+    return saturated.logs(start if saturated.is_complete else saturated.maximised(start, _SATURATING_ROUNDS))[0]
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _multinomial_moments(size: int, chances: tuple[float, ...]) -> _Moments:
+    """The deviance of a multinomial is a sum of binomial ones: each outcome against the commoner ones."""
+    possible = sorted(chance for chance in chances if chance > ROUNDING)
+    mean = variance = 0.0
+    for number, chance in enumerate(possible[:-1]):
+        left = sum(possible[number:])
+        own_mean, own_variance = _binomial_moments(round(size * left), chance / left)
+        mean += own_mean
+        variance += own_variance
+    return _Moments(len(possible) - 1 if size else 0, mean, variance)
+
+
+def _binomial_moments(size: int, chance: float) -> tuple[float, float]:
+    """The mean and the variance of the deviance, for a chance of at most 1/2."""
+    if size * chance > _LARGE:
+        return 1.0, 2.0
+    mean = square = 0.0
+    weight = (1 - chance) ** size
+    for hits in range(min(size, _TERMS) + 1):
+        outcomes = ((hits, chance), (size - hits, 1 - chance))
+        deviance = 2 * sum(count * math.log(count / (size * share)) for count, share in outcomes if count)
+        mean += weight * deviance
+        square += weight * deviance**2
+        weight *= (size - hits) / (hits + 1) * chance / (1 - chance)
+    return mean, max(0.0, square - mean**2)
+
+
+def _tail(deviance: float, mean: float, variance: float) -> float:
+    if deviance <= 0 or min(mean, variance) < ROUNDING:
+        return 1.0
+    from scipy.special import gammaincc
+
+    return float(gammaincc(mean**2 / variance, deviance * mean / variance))

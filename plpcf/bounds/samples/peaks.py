@@ -1,0 +1,97 @@
+"""The numerical fit of some entries, from as many starts as its likelihood needs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.bounds.constraints.causes import has_separate_causes
+from plpcf.bounds.samples import scoring
+from plpcf.bounds.samples.hidden import HiddenCausesChart
+from plpcf.bounds.samples.likelihood import EntryLikelihood
+from plpcf.bounds.samples.sample import PooledTables
+from plpcf.bounds.unknowns.algebra import forms_of
+from plpcf.bounds.unknowns.charts import Atlas, Chart, Floats, polytope_charts
+from plpcf.bounds.unknowns.forms import block_of
+from plpcf.bounds.unknowns.space import ModelSpace
+
+_VALUES_OF_A_CAUSE = (4, 6, 8, 12)  # One for each start.
+_SAME_HEIGHT = 1e-6
+_STRAIN = 1e-4  # A chi-square, and the least that is not numerical noise.
+_STRAIN_PER_SUBJECT = 1e-13
+
+
+class Peak(NamedTuple):
+    log_likelihood: float
+    atlas: Atlas
+    coordinates: Floats
+    leverages: Floats
+    is_strained: bool  # An inequality keeps the fit from being better.
+
+
+class Climb:
+    def __init__(
+        self, sample: PooledTables, likelihood: EntryLikelihood, prior: ModelSpace, entries: list[int]
+    ) -> None:
+        self._likelihood = likelihood
+        self._prior = prior
+        self._entries = entries
+        self._blanking = sample.blanking
+        self._values = [sample.values[entry] for entry in entries]
+        self._counted = scoring.Counted(likelihood.families[entries], self._counts_at)
+        self._forms = forms_of(*self._values)
+        self._separate = [block for block in self._forms if has_separate_causes(block, prior.mechanisms)]
+        self._charts: list[Chart] = []
+        for block, forms in self._forms.items():
+            if block not in self._separate:
+                self._charts += polytope_charts(prior.region(block, forms), forms)
+        self._random = np.random.default_rng(0)
+
+    def highest(self) -> Peak:
+        """The likelihood of one block is concave. Any other is climbed until a peak is met twice."""
+        first, *others = _VALUES_OF_A_CAUSE
+        best = self._peak(first)
+        if len(self._forms) < 2 and not self._separate and self._likelihood.is_complete:
+            return best
+        for values in others:
+            if len(self._forms) == len(self._separate) and not best.is_strained:
+                break
+            peak = self._peak(values)
+            gain = peak.log_likelihood - best.log_likelihood
+            if gain > 0:
+                best = peak
+            if abs(gain) < _SAME_HEIGHT:
+                break
+        return best
+
+    def _peak(self, values_of_a_cause: int) -> Peak:
+        hidden = [HiddenCausesChart(self._prior, at, self._forms[at], values_of_a_cause) for at in self._separate]
+        atlas = Atlas(self._values, [*self._charts, *hidden])
+        coordinates = self._random.uniform(0.1, 1, atlas.size)
+        if atlas.size:
+            coordinates = scoring.maximum(atlas, self._counted, coordinates)
+        chances = atlas.tangent(coordinates).values
+        counts = self._counts_at(chances)
+        if self._likelihood.is_complete:
+            height = float(counts @ np.log(chances))
+        else:
+            height = sum(self._likelihood.logs(self._among_all(chances)))
+        leverages, strain = scoring.diagnosis(atlas, self._counted, coordinates, self._is_blanking(atlas))
+        return Peak(height, atlas, coordinates, leverages, strain > max(_STRAIN, _STRAIN_PER_SUBJECT * counts.sum()))
+
+    def _counts_at(self, chances: Floats) -> Floats:
+        if self._likelihood.is_complete:
+            return self._likelihood.seen_counts[self._entries]
+        return self._likelihood.entry_counts(self._among_all(chances))[self._entries]
+
+    def _among_all(self, chances: Floats) -> Floats:
+        every = np.zeros(len(self._likelihood.families))
+        every[self._entries] = chances
+        return every
+
+    def _is_blanking(self, atlas: Atlas) -> np.ndarray:
+        """The coordinates that only say why cells are blank. That they cannot be negative is no part of the shape."""
+        slots = [next(iter(chart.events[0]))[0] for chart in atlas.charts]
+        is_blanking = np.array([block_of(slot) in self._blanking for slot in slots], bool)
+        return np.repeat(is_blanking, [chart.equations.shape[1] for chart in atlas.charts] or 0)

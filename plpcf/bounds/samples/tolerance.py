@@ -1,0 +1,80 @@
+"""`--tolerance`: in place of a fit, every model counts whose frequencies are all near those of the tables."""
+
+from __future__ import annotations
+
+import decimal
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+
+from plpcf.base.errors import Error, LimitError
+from plpcf.base.progress import time_left, time_limit
+from plpcf.bounds.samples.arms import GroundArm
+from plpcf.bounds.unknowns.algebra import denominators
+from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
+from plpcf.bounds.unknowns.space import ModelSpace
+from plpcf.files.data import Dataset
+from plpcf.questions.measure import Expectation
+from plpcf.questions.pipeline import Session
+from plpcf.syntax.terms import Struct
+from plpcf.transform.mechanisms import Mechanism
+
+_MAX_CELLS = 4096
+_SECONDS = 4.0
+_LEAST_SELECTED = 1e-5
+_GAP = 0.002
+_ROUNDING_UP = decimal.Context(prec=3, rounding=decimal.ROUND_CEILING)
+
+
+def frequencies(
+    session: Session, mechanisms: Mapping[Struct, Mechanism], tables: Sequence[Dataset]
+) -> list[Constraint]:
+    """That each cell of each arm has exactly its frequency."""
+    return [
+        each for table in tables for arm in table.arms for each in _of_arm(GroundArm(session, mechanisms, table, arm))
+    ]
+
+
+def within(exact: Sequence[Constraint], tolerance: Fraction) -> Iterator[Constraint]:
+    for each in exact:
+        if each.target > tolerance:
+            yield each._replace(relation=Relation.AT_LEAST, target=each.target - tolerance)
+        if each.target + tolerance < 1:
+            yield each._replace(relation=Relation.AT_MOST, target=each.target + tolerance)
+
+
+def advice(session: Session, prior: ModelSpace, tables: list[Dataset]) -> str | None:
+    """Name the smallest tolerance with which some model of the prior space fits, if that is quick to find."""
+    from plpcf.bounds.solvers.nonlinear import GlobalProgram
+
+    try:
+        with time_limit(min(_SECONDS, time_left() / 2)):
+            exact = frequencies(session, prior.mechanisms, tables)
+            program = GlobalProgram(prior, [], [*exact, *prior.couplings])
+            program.keep_positive(denominators(*(each.value for each in exact)), _LEAST_SELECTED)
+            solved = program.nearest(time_left(), hard=prior.couplings)
+    except Error:
+        return None
+    if not 1e-8 < solved.least < 1:
+        return None
+    enough = _ROUNDING_UP.create_decimal(f"{solved.least:.6g}").normalize()
+    is_smallest = solved.bound >= solved.least * (1 - _GAP)
+    return f"--tolerance {enough:f} lets each frequency move {'just ' if is_smallest else ''}far enough"
+
+
+def _of_arm(arm: GroundArm) -> Iterator[Constraint]:
+    table = arm.table
+    if table.blank:
+        raise Error("a table with blanks cannot have a tolerance", table.span, "leave it out, and the model is fitted")
+    columns = sorted(arm.columns, key=lambda column: column.position)
+    if math.prod(len(column.values) for column in columns) > _MAX_CELLS:
+        raise LimitError(f"with a tolerance, a table may have at most {_MAX_CELLS} cells", table.span)
+    cells = list(itertools.product(*(zip(at.values, at.literals, at.gates, strict=True) for at in columns)))
+    gates = [arm.circuit.all(gate for _, _, gate in cell) for cell in cells]
+    chances = arm.chances([Expectation.probability(gate, arm.selection) for gate in gates])
+    total = sum(arm.counts.values())
+    for cell, chance in zip(cells, chances, strict=True):
+        values, literals, _ = zip(*cell, strict=True)
+        statement = Statement(arm.subject(literals), table.span, table.name)
+        yield Constraint(chance, Relation.EQUAL, Fraction(arm.counts.get(values, 0), total), statement)
