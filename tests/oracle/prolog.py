@@ -14,6 +14,11 @@ from typing import NamedTuple
 DOMAIN = range(3)
 MOST_RUNS = 400
 
+
+def _between(low, high):
+    return range(low, high + 1)
+
+
 # Each takes two numbers. The last two leave the integers on the way.
 FORMULAS = {
     "({0} + {1}) mod 3": lambda a, b: (a + b) % 3,
@@ -33,7 +38,7 @@ TESTS = {
 }
 # Each lists the values of its last term.
 RELATIONS = {
-    "between({0}, {1}, {2})": lambda a, b: range(a, b + 1),
+    "between({0}, {1}, {2})": _between,
     "member({2}, [{0}, 1, {1}])": lambda a, b: [a, 1, b],
     "nth0({0}, [{1}, 2, 0], {2})": lambda a, b: [[b, 2, 0][a]],
     "g([{2}|_], {0}) = g([{1}, {0}], {0})": lambda a, b: [b],
@@ -256,7 +261,12 @@ class Author:
 
     def atom(self, names, bound):
         name = self.rng.choice(names)
-        return call(name, tuple(self.result(bound) for _ in range(self.arities[name])))
+        if name in "se":
+            return call(name, tuple(self.result(bound) for _ in range(self.arities[name])))
+        # A rule never gets one unbound variable twice, since a pattern cannot say so.
+        args = tuple(self.result(list(bound)) for _ in range(self.arities[name]))
+        bound += [arg for arg in args if isinstance(arg, str) and arg not in bound]
+        return call(name, args)
 
     def binder(self, names, bound, variable):
         """A goal that binds just this variable."""
@@ -287,7 +297,10 @@ class Author:
                 return negation(negated) if rng.random() < 0.2 else negated
             case "e":  # The negation sees the variable bound only if the caller has bound it.
                 bound.append(local)
-                return both(negation(self.binder(names, known, local)), relation("between(0, 2, {0})", [], local, _all))
+                return both(
+                    negation(self.binder(names, known, local)),
+                    relation("between({0}, {1}, {2})", [0, 2], local, _between),
+                )
             case "o":
                 bound.append(local)
                 return either(self.binder(names, known, local), self.binder(names, known, local))
@@ -314,7 +327,3 @@ class Author:
                 goal = call(name := self.rng.choice(names), (item, self.term(bound))[: self.arities[name]])
                 text, measure = "{output} is min(2, count({goal}))", lambda items: [min(2, len(set(items)))]
         return collection(text, goal, item, self.result(bound), measure)
-
-
-def _all():
-    return DOMAIN

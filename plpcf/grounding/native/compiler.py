@@ -18,6 +18,7 @@ from typing import Protocol
 from plpcf.base.errors import Span
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.native import lists
+from plpcf.grounding.native.budget import STEP
 from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
 from plpcf.grounding.native.expressions import Arithmetic, Calculator
 from plpcf.grounding.native.joins import Joins
@@ -241,7 +242,7 @@ class _Compiler:
         known = code.constant(procedure.gates if procedure.is_closed else procedure.rows)
         request = f"({code.constant(procedure)}, inputs)"
         code.write(f"inputs = {self._values(call.inputs)}", f"{result} = {known}.get(inputs)")
-        code.write(f"if {result} is None:", f"    yield {request}")
+        code.write(f"if {result} is None:", f"    spend({STEP})", f"    yield {request}")
         return known, request
 
     def _call(self, procedure: Procedure, call: Call) -> None:

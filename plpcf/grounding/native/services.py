@@ -8,7 +8,7 @@ from typing import NamedTuple
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate, Origin
 from plpcf.circuit.weights import distribution
 from plpcf.grounding import totals
-from plpcf.grounding.native.budget import STEP, Budget
+from plpcf.grounding.native.budget import ITEM, STEP, Budget
 from plpcf.grounding.native.procedures import Row
 from plpcf.grounding.native.values import Functor, Store, Value, Values
 from plpcf.grounding.sublists import sublists
@@ -31,8 +31,8 @@ class Draw(NamedTuple):
 class Chooser:
     """The choices of a clause with weights and variables: one for each binding of those."""
 
-    def __init__(self, clause: Clause, circuit: Circuit, store: Store) -> None:
-        self._clause, self._circuit, self._store = clause, circuit, store
+    def __init__(self, clause: Clause, circuit: Circuit, store: Store, budget: Budget) -> None:
+        self._clause, self._circuit, self._store, self._budget = clause, circuit, store, budget
         self.variables = variables(*clause.heads, *clause.weights)
         self._choices: dict[Values, int] = {}
         self._annotations = [substitution(weight, self.variables) for weight in clause.weights]
@@ -41,6 +41,7 @@ class Chooser:
     def leaf(self, binding: Values, head: int) -> Gate:
         choice = self._choices.get(binding)
         if choice is None:
+            self._budget.spend(STEP)
             choice = self._choices[binding] = self._choice(self._store.terms(binding))
         return self._circuit.leaf(choice, head)
 
@@ -79,7 +80,7 @@ class BuiltinCall:
 
 def _bulk(term: Term) -> int:
     """What it costs to keep a result, beyond its new cells. A name can double in length at each step."""
-    return len(term.name) + len(term.args) if type(term) is Struct else 0
+    return len(term.name) + ITEM * len(term.args) if type(term) is Struct else 0
 
 
 class Services:
@@ -90,7 +91,7 @@ class Services:
     def chooser(self, clause: Clause) -> Chooser:
         """In a structural model no other clause has the same heads."""
         if clause.heads[0] not in self._choosers:
-            self._choosers[clause.heads[0]] = Chooser(clause, self._circuit, self._store)
+            self._choosers[clause.heads[0]] = Chooser(clause, self._circuit, self._store, self._budget)
         return self._choosers[clause.heads[0]]
 
     def leaf(self, draw: Draw) -> Gate:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from plpcf.grounding.native.budget import STEP, Budget
+from plpcf.grounding.native.budget import ITEM, STEP, Budget
 from plpcf.syntax.terms import CHAINS, Struct, Term, chain
 
 Value: TypeAlias = "Term | Compound"
@@ -84,7 +84,7 @@ class Store:
         if value.term is None:
             name, _, world = value.functor
             parts = self.terms(_links(value) if value.functor.is_link else value.args)
-            self._budget.spend(len(parts))
+            self._budget.spend(ITEM * len(parts))
             value.term = chain(name, parts) if value.functor.is_link else Struct(name, parts, world)
         return value.term
 
