@@ -18,10 +18,11 @@ from plpcf.syntax.unify import substitute
 Formula: TypeAlias = Callable[[Values], Number]  # It takes the values of some variables.
 
 _COMPARISONS = {"<": "<", ">": ">", "=<": "<=", ">=": ">=", "=:=": "==", "=\\=": "!="}
-_SUMS = {"+": "+", "-": "-"}
+_RING = {"+": "+", "-": "-", "*": "*"}
 _DIVISIONS = {"mod": "%", "//": "//", "div": "//"}
-_MAX_INLINE_DEPTH = 20
-_MAX_FACTOR = 2**32  # A product of no larger numbers is far from the limit on an integer's length.
+_MAX_INLINE_DEPTH = 6
+_SMALL = 2**62  # Larger integers take the general way, which checks their length and charges for it.
+_BITS_PER_TRY = 2
 _REMEMBERED = 4096
 
 
@@ -41,7 +42,7 @@ class Calculator:
     def _make(self, goal: Struct) -> Callable[[Values], Value | bool]:
         own = variables(goal)
         sides = [self._formula(side, own, FUNCTIONS) for side in goal.args]
-        conclude = COMPARISONS.get(goal.name) or (lambda number: self._store.value(as_term(number)))
+        conclude = COMPARISONS.get(goal.name) or self._kept
 
         @lru_cache(maxsize=_REMEMBERED)
         def compute(values: Values) -> Value | bool:
@@ -53,6 +54,11 @@ class Calculator:
                 return conclude(*[evaluate(substitute(side, bindings)) for side in goal.args])
 
         return compute
+
+    def _kept(self, number: Number) -> Value:
+        if not isinstance(number, float):
+            self._budget.spend((number.numerator.bit_length() + number.denominator.bit_length()) // _BITS_PER_TRY)
+        return self._store.value(as_term(number))
 
     def _formula(self, term: Term, given: list[Var], functions: dict[Signature, Function]) -> Formula:
         """A part that reads fewer variables than are given often meets the same values again, so it is remembered."""
@@ -94,30 +100,25 @@ class Arithmetic:
     def _either(self, goal: Struct, operator: str) -> str:
         names = [self._scope.value(variable) for variable in variables(goal)]
         general = f"{self._code.constant(self._calculator.function(goal))}({as_tuple(names)})"
-        conditions = [f"type({name}) is int" for name in names]
-        sides = [self._inline(side, conditions, 0, FUNCTIONS) for side in goal.args]
+        sides = [self._inline(side, 0, FUNCTIONS) for side in goal.args]
         if None in sides or not names:
             return general
+        conditions = [f"type({name}) is int" for name in names]
+        if not operator:
+            conditions += [f"{-_SMALL} < {name} < {_SMALL}" for name in names]
         return f"{f' {operator} '.join(filter(None, sides))} if {' and '.join(conditions)} else {general}"
 
-    def _inline(self, term: Term, conditions: list[str], depth: int, allowed: Container[Signature]) -> str | None:
-        """The expression in Python, if that is exact on integers and cannot fail. It may add to the conditions."""
-        if type(term) is Var or type(term) is int:
+    def _inline(self, term: Term, depth: int, allowed: Container[Signature]) -> str | None:
+        """The expression in Python, if that is exact on integers and cannot fail."""
+        if type(term) is Var or (type(term) is int and abs(term) < _SMALL):
             return self._scope.value(term)
         if type(term) is not Struct or depth > _MAX_INLINE_DEPTH:
             return None
         if term.signature == (IN_PROLOG, 1):
-            return self._inline(term.args[0], conditions, depth, FUNCTIONS.keys() - PROLOG_FUNCTIONS.keys())
+            return self._inline(term.args[0], depth, FUNCTIONS.keys() - PROLOG_FUNCTIONS.keys())
         if len(term.args) != 2 or term.signature not in allowed:
             return None
-        left, right = (self._inline(part, conditions, depth + 1, allowed) for part in term.args)
-        if left is None or right is None:
-            return None
-        if term.name in _SUMS:
-            return f"({left} {_SUMS[term.name]} {right})"
-        if term.name in _DIVISIONS and type(term.args[1]) is int and term.args[1]:
-            return f"({left} {_DIVISIONS[term.name]} {right})"
-        if term.name == "*":
-            conditions += [f"abs({factor}) < {_MAX_FACTOR}" for factor in (left, right)]
-            return f"({left} * {right})"
-        return None
+        has_divisor = type(term.args[1]) is int and term.args[1] != 0
+        operator = _DIVISIONS.get(term.name) if has_divisor and term.name in _DIVISIONS else _RING.get(term.name)
+        left, right = (self._inline(part, depth + 1, allowed) for part in term.args)
+        return f"({left} {operator} {right})" if left and operator and right else None
