@@ -8,8 +8,8 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from .case import Answers, agree
 from . import relational
+from .case import Answers, agree
 from .generators import Recipe
 from .process import Limits, Run, measure, run
 from .report import cost, heading, line

@@ -21,7 +21,7 @@ Function: TypeAlias = Callable[..., Iterable[Request]]
 _MAX_LOOPS = 19  # Python nests at most 20 blocks.
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     depth: int
     text: str
 
@@ -60,7 +60,7 @@ class Code:
     def __init__(self, functions: Functions, span: Span) -> None:
         self.functions, self.span = functions, span
         self.constants: list[object] = []
-        self.lines = [Line(0, "for _ in (0,):")]
+        self.lines = [SourceLine(0, "for _ in (0,):")]
         self.locals: list[str] = []
         self.depth = 1
 
@@ -73,7 +73,7 @@ class Code:
         return self.locals[-1]
 
     def write(self, *lines: str) -> None:
-        self.lines += [Line(self.depth, text) for text in lines]
+        self.lines += [SourceLine(self.depth, text) for text in lines]
 
     def assign(self, expression: str) -> str:
         name = self.local()
@@ -92,7 +92,7 @@ class Code:
     def function(self, inputs: Sequence[str]) -> Function:
         return self.compile("inputs", inputs, self.lines)
 
-    def compile(self, parameter: str, names: Sequence[str], lines: Iterable[Line]) -> Function:
+    def compile(self, parameter: str, names: Sequence[str], lines: Iterable[SourceLine]) -> Function:
         constants = [f"c{number}" for number in range(len(self.constants))]
         body = [
             f"{as_tuple(constants)} = constants",
@@ -127,8 +127,8 @@ class Rest:
 
     @cached_property
     def _function(self) -> Function:
-        lines = [Line(depth - self._depth + 1, text) for depth, text in self._code.lines[self._start :]]
-        return self._code.compile("saved", self._names, [Line(0, f"for {self._target} in rows:"), *lines])
+        lines = [SourceLine(depth - self._depth + 1, text) for depth, text in self._code.lines[self._start :]]
+        return self._code.compile("saved", self._names, [SourceLine(0, f"for {self._target} in rows:"), *lines])
 
 
 def as_tuple(expressions: Iterable[str]) -> str:

@@ -20,18 +20,18 @@ from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.native import lists
 from plpcf.grounding.native.budget import STEP
 from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
-from plpcf.grounding.native.expressions import Arithmetic, Calculator
+from plpcf.grounding.native.expressions import ArithmeticWriter, Computations
 from plpcf.grounding.native.joins import Joins
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, call_of
 from plpcf.grounding.native.scope import Failure, Scope
-from plpcf.grounding.native.services import Draw, Services
+from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.values import Store, Value
 from plpcf.syntax import builtins
 from plpcf.syntax.arithmetic import COMPARISONS
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import AND, OR, Clause, Signature, Struct, Term, Var, is_ground, negation, variables
-from plpcf.syntax.unify import argument_pairs
+from plpcf.syntax.terms import AND, NIL, OR, Clause, Signature, Struct, Term, Var, is_ground, negation, variables
+from plpcf.syntax.unify import argument_pairs, substitute
 from plpcf.transform.counting import PROOF, TOTAL
 from plpcf.transform.guards import BOUND, SPARED
 
@@ -41,14 +41,14 @@ class Environment(Protocol):
 
     store: Store
     functions: Functions
-    calculator: Calculator
+    computations: Computations
     services: Services
     joins: Joins
     has_lists: bool
 
     def defines(self, atom: Struct) -> bool: ...
 
-    def draw(self, goal: Term) -> Draw | None: ...
+    def draw(self, goal: Term) -> HeadChoice | None: ...
 
     def procedure(self, call: Call, caller: Procedure, span: Span) -> Procedure:
         """The procedure of one of the model's predicates."""
@@ -71,7 +71,7 @@ class _Compiler:
         self._is_ordered = procedure.pattern.is_ordered
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
-        self._arithmetic = Arithmetic(self._code, self._scope, environment.calculator)
+        self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
         self._services = environment.services
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._overtaken: set[Struct] = set()
@@ -85,7 +85,7 @@ class _Compiler:
             self._goal(scope.resolved(self._later.pop()))
         if self._clause.weights:
             own = variables(*self._clause.heads, *self._clause.weights)
-            self._choose(Draw(self._clause, head, {variable: scope.resolved(variable) for variable in own}))
+            self._choose(HeadChoice(self._clause, head, {variable: scope.resolved(variable) for variable in own}))
         outputs = self._values(map(scope.resolved, pattern.outputs))
         gates = self._gates or [str(ALWAYS)]
         code.write(f"prove(table, {outputs}, {gates[0] if len(gates) == 1 else f'conjoin({as_tuple(gates)})'})")
@@ -134,7 +134,7 @@ class _Compiler:
                 return
         self._call(procedure, call)
 
-    def _choose(self, draw: Draw) -> None:
+    def _choose(self, draw: HeadChoice) -> None:
         code = self._code
         if draw.bindings:
             chooser = self._services.chooser(draw.clause)
@@ -166,6 +166,9 @@ class _Compiler:
             case "findall", [template, called, result]:
                 self._collect_items(services.lists, template, called, True, result)
             case name, [each, item, called, task, result] if name == TOTAL:
+                # In `findall(_, Goal, L), length(L, N)` the items are never bound, and never read.
+                blanks = set(scope.unbound(item)).difference(variables(called))
+                item = substitute(item, dict.fromkeys(blanks, NIL)) if each == PROOF else item
                 given = [task] if scope.unbound(result) else [task, result]
                 self._collect_items(services.totals, item, called, each == PROOF, result, given)
             case name, [overruled, _] if name == SPARED and not scope.unbound(overruled):
@@ -189,15 +192,18 @@ class _Compiler:
             case "between", [low, high, Var() as number] if not scope.is_bound(number):
                 numbers = f"{code.constant(self._services.integers)}{self._values([low, high])}"
                 code.loop(scope.bind(number), numbers)
-            case "between", [low, high, number]:
-                low, high, number = names = [scope.value(argument) for argument in goal.args]
-                are_integers = " and ".join(f"type({name}) is int" for name in names)
-                general = self._general(goal, "solutions", builtins.RELATIONS[goal.signature])
-                code.skip_if(f"not ({low} <= {number} <= {high} if {are_integers} else list({general}))")
+            case "between", [_, _, _]:
+                self._within(goal)
             case _ if goal.signature in builtins.TESTS:
                 code.skip_if(f"not {self._general(goal, 'holds', builtins.TESTS[goal.signature])}")
             case _:
                 self._relation(goal)
+
+    def _within(self, between: Struct) -> None:
+        low, high, number = names = [self._scope.value(argument) for argument in between.args]
+        are_integers = " and ".join(f"type({name}) is int" for name in names)
+        general = self._general(between, "solutions", builtins.RELATIONS[between.signature])
+        self._code.skip_if(f"not ({low} <= {number} <= {high} if {are_integers} else list({general}))")
 
     def _relation(self, goal: Struct) -> None:
         relation, needs = self._definition(goal.signature)

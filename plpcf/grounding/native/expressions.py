@@ -26,7 +26,7 @@ _BITS_PER_TRY = 2
 _REMEMBERED = 4096
 
 
-class Calculator:
+class Computations:
     """Functions that compute an `is` or a comparison from the values of its variables. Equal ones are made once."""
 
     def __init__(self, store: Store, budget: Budget) -> None:
@@ -85,11 +85,11 @@ class Calculator:
         return lambda values: function(*[part(values) for part in parts])
 
 
-class Arithmetic:
+class ArithmeticWriter:
     """Writes the code of resolved expressions."""
 
-    def __init__(self, code: Code, scope: Scope, calculator: Calculator) -> None:
-        self._code, self._scope, self._calculator = code, scope, calculator
+    def __init__(self, code: Code, scope: Scope, computations: Computations) -> None:
+        self._code, self._scope, self._computations = code, scope, computations
 
     def result(self, expression: Term) -> str:
         return self._code.assign(self._either(Struct("is", (expression,)), ""))
@@ -99,7 +99,7 @@ class Arithmetic:
 
     def _either(self, goal: Struct, operator: str) -> str:
         names = [self._scope.value(variable) for variable in variables(goal)]
-        general = f"{self._code.constant(self._calculator.function(goal))}({as_tuple(names)})"
+        general = f"{self._code.constant(self._computations.function(goal))}({as_tuple(names)})"
         sides = [self._inline(side, 0, FUNCTIONS) for side in goal.args]
         if None in sides or not names:
             return general

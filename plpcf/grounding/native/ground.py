@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.native.procedures import Request
-from plpcf.grounding.native.services import Draw, Services
+from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.tabling import Table, Tabler
 from plpcf.grounding.native.values import Values
 
@@ -20,7 +20,7 @@ class Literal(NamedTuple):
 class GroundClause(NamedTuple):
     outputs: Values
     literals: list[Literal]
-    draw: Draw | None  # A choice that must also fall its way.
+    draw: HeadChoice | None  # A choice that must also fall its way.
 
 
 class Interpreter:

@@ -11,7 +11,7 @@ from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
 from plpcf.grounding.native.code import Functions
 from plpcf.grounding.native.compiler import add_rule
-from plpcf.grounding.native.expressions import Calculator
+from plpcf.grounding.native.expressions import Computations
 from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
 from plpcf.grounding.native.joins import Joins
 from plpcf.grounding.native.procedures import (
@@ -25,8 +25,9 @@ from plpcf.grounding.native.procedures import (
     call_of,
     closed_pattern,
 )
-from plpcf.grounding.native.services import Draw, Services
+from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.tabling import Tabler
+from plpcf.grounding.native.values import Values
 from plpcf.syntax.dialect import library_of
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.terms import (
@@ -59,7 +60,7 @@ _MAX_PATTERN_SIZE = 200
 _NOTHING = closed_pattern(AUXILIARY, 0, 0)
 
 
-class Entry(NamedTuple):
+class GoalCall(NamedTuple):
     """A goal, as a call whose outputs are the values of `variables`."""
 
     request: Request
@@ -74,14 +75,14 @@ class Linker:
         self._calls_choices = tabler.sees_every_call
         self.store = tabler.store
         self.functions = Functions(tabler)
-        self.calculator = Calculator(tabler.store, tabler.budget)
+        self.computations = Computations(tabler.store, tabler.budget)
         self.services = Services(tabler.circuit, tabler.store, tabler.budget)
         self.has_lists = any(library_of(directive) == "lists" for directive in model.directives)
         self._interpret = Interpreter(tabler, self.services).run
         self._shared: Procedures = {}
         self._own: Procedures = {}  # Those of the twin.
         self._twin_clauses: dict[Predicate, list[Clause]] = {}
-        self._entries: dict[Term, Entry] = {}
+        self._entries: dict[Term, GoalCall] = {}
         # What is under way in one call of `entry`.
         self._new: list[tuple[Procedure, Sequence[Clause]]] = []
         self._patterns: Counter[Predicate] = Counter()
@@ -93,7 +94,7 @@ class Linker:
         for clause in twin.clauses:
             self._twin_clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
 
-    def entry(self, goal: Goal) -> Entry:
+    def entry(self, goal: Goal) -> GoalCall:
         """Raises `Unsupported`, and then keeps nothing of the attempt."""
         found = self._entries.get(goal.term)
         if found is None:
@@ -113,7 +114,7 @@ class Linker:
         name, args, world = atom
         return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin_clauses
 
-    def draw(self, goal: Term) -> Draw | None:
+    def draw(self, goal: Term) -> HeadChoice | None:
         """The choice that a goal stands for, if its predicate has no other clause. Such a call needs no table."""
         if type(goal) is not Struct or goal.world or self._calls_choices:
             return None
@@ -122,7 +123,7 @@ class Linker:
             return None
         for number, head in enumerate(clauses[0].heads):
             if match(head, goal, bindings := Bindings()):
-                return Draw(clauses[0], number, bindings)
+                return HeadChoice(clauses[0], number, bindings)
         return None
 
     def procedure(self, call: Call, caller: Procedure | None, span: Span) -> Procedure:
@@ -146,15 +147,15 @@ class Linker:
 
     # Procedures
 
-    def _entry(self, goal: Term, span: Span) -> Entry:
+    def _entry(self, goal: Term, span: Span) -> GoalCall:
         if type(goal) is Struct and self.defines(goal):
             if is_ground(goal):
-                return Entry(self._request(goal, span), [])
+                return GoalCall(self._request(goal, span), [])
             call = call_of(goal, lambda _: False, is_ordered=False)
-            return Entry((self.procedure(call, None, span), self.store.values(call.inputs)), call.outputs)
+            return GoalCall((self.procedure(call, None, span), self.store.values(call.inputs)), call.outputs)
         head = Struct(AUXILIARY, tuple(free_variables(goal)))
         call = call_of(head, lambda _: False, is_ordered=False)
-        return Entry((self._for_written_goal(call.pattern, head, goal, span), ()), call.outputs)
+        return GoalCall((self._for_written_goal(call.pattern, head, goal, span), ()), call.outputs)
 
     def _request(self, ground: Term, span: Span) -> Request:
         if type(ground) is Struct and self.defines(ground):
@@ -238,14 +239,15 @@ class Linker:
 
     def _add_ground(self, procedure: Procedure, clause: Clause, head: int) -> None:
         pattern, (heads, weights, body, span) = procedure.pattern, clause
-        inputs, outputs = heads[head].args, ()
+        inputs = heads[head].args
+        outputs: Values = ()
         if pattern.outputs:
             bindings: Bindings = {}
             if not match(pattern.atom, heads[head], bindings):
                 return
             inputs = tuple([bindings[slot] for slot in pattern.inputs])
             outputs = self.store.values([bindings[slot] for slot in pattern.outputs])
-        draw = Draw(clause, head, {}) if weights else None
+        draw = HeadChoice(clause, head, {}) if weights else None
         if body and (draw := self.draw(body[-1])):
             body = body[:-1]
         literals = [self._literal(goal, span) for goal in body if goal != TRUE]

@@ -20,7 +20,7 @@ _CELL = Functor(LIST, 2, 0)
 _ANY = Var("_")
 
 
-class Draw(NamedTuple):
+class HeadChoice(NamedTuple):
     """A clause with weights picks one of its heads."""
 
     clause: Clause
@@ -28,7 +28,7 @@ class Draw(NamedTuple):
     bindings: Bindings  # What stands for the clause's variables.
 
 
-class Chooser:
+class ClauseChoices:
     """The choices of a clause with weights and variables: one for each binding of those."""
 
     def __init__(self, clause: Clause, circuit: Circuit, store: Store, budget: Budget) -> None:
@@ -86,15 +86,15 @@ def _bulk(term: Term) -> int:
 class Services:
     def __init__(self, circuit: Circuit, store: Store, budget: Budget) -> None:
         self._circuit, self._store, self._budget = circuit, store, budget
-        self._choosers: dict[Struct, Chooser] = {}
+        self._choosers: dict[Struct, ClauseChoices] = {}
 
-    def chooser(self, clause: Clause) -> Chooser:
+    def chooser(self, clause: Clause) -> ClauseChoices:
         """In a structural model no other clause has the same heads."""
         if clause.heads[0] not in self._choosers:
-            self._choosers[clause.heads[0]] = Chooser(clause, self._circuit, self._store, self._budget)
+            self._choosers[clause.heads[0]] = ClauseChoices(clause, self._circuit, self._store, self._budget)
         return self._choosers[clause.heads[0]]
 
-    def leaf(self, draw: Draw) -> Gate:
+    def leaf(self, draw: HeadChoice) -> Gate:
         """The gate of a draw whose bindings are ground."""
         clause, head, bindings = draw
         if not bindings:

@@ -21,7 +21,7 @@ from plpcf.syntax.terms import Struct
 _FAIR = (Fraction(1, 2), Fraction(1, 2))
 
 
-class Answer(NamedTuple):
+class TracedAnswer(NamedTuple):
     procedure: Procedure
     inputs: Values
     outputs: Values
@@ -30,19 +30,19 @@ class Answer(NamedTuple):
 class Traced(int):
     """A gate, with the answers that it was made from."""
 
-    answers: Sequence[Answer]
+    answers: Sequence[TracedAnswer]
 
     def __neg__(self) -> Traced:
         return _traced(-int(self), self.answers) if abs(self) == ALWAYS else self
 
 
-def _traced(gate: Gate, answers: Sequence[Answer]) -> Traced:
+def _traced(gate: Gate, answers: Sequence[TracedAnswer]) -> Traced:
     traced = Traced(gate)
     traced.answers = answers
     return traced
 
 
-def _answers_of(gates: Iterable[Gate]) -> list[Answer]:
+def _answers_of(gates: Iterable[Gate]) -> list[TracedAnswer]:
     return [answer for gate in gates if type(gate) is Traced for answer in gate.answers]
 
 
@@ -51,21 +51,21 @@ class Tracer(Tabler):
 
     def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
         super().__init__(circuit, cycles, store, budget)
-        self._uses: dict[Answer, list[Answer]] = {}
+        self._uses: dict[TracedAnswer, list[TracedAnswer]] = {}
 
     def network(self, rows: list[Row], is_shown: Callable[[Struct], bool]) -> dict[Struct, list[Struct]]:
         """The atoms behind the rows, each with its parents. It looks through the predicates that are not shown."""
 
-        def is_kept(answer: Answer) -> bool:
+        def is_kept(answer: TracedAnswer) -> bool:
             return is_shown(answer.procedure.pattern.atom)
 
-        def nearest(answers: list[Answer]) -> list[Answer]:
+        def nearest(answers: list[TracedAnswer]) -> list[TracedAnswer]:
             found = reachable(answers, lambda answer: () if is_kept(answer) else self._uses.get(answer, ()))
             return [answer for answer in found if is_kept(answer) and answer in self._uses]
 
         parents: dict[Struct, dict[Struct, None]] = {}
 
-        def visit(answer: Answer) -> list[Answer]:
+        def visit(answer: TracedAnswer) -> list[TracedAnswer]:
             used = nearest(self._uses[answer])
             parents.setdefault(self.atom(*answer), {}).update({self.atom(*other): None for other in used})
             return used
@@ -77,7 +77,7 @@ class Tracer(Tabler):
         return _traced(super().conjoin(list(map(abs, gates))), _answers_of(gates))
 
     def deny(self, request: Request) -> Gate:
-        return _traced(self._blurred(-int(self.assume(request))), [Answer(*request, ())])
+        return _traced(self._blurred(-int(self.assume(request))), [TracedAnswer(*request, ())])
 
     def collect(self, gather: Callable[..., list[Row]], request: Request, *arguments: object) -> list[Row]:
         def blurred(rows: list[Row]) -> list[Row]:
@@ -92,7 +92,9 @@ class Tracer(Tabler):
         return int(gate) if abs(gate) == ALWAYS else self.circuit.leaf(self.circuit.choice(_FAIR), 0)
 
     def _stand_in(self, table: Table, outputs: Values, is_certain: bool) -> Gate:
-        return _traced(super()._stand_in(table, outputs, is_certain), [Answer(table.procedure, table.inputs, outputs)])
+        return _traced(
+            super()._stand_in(table, outputs, is_certain), [TracedAnswer(table.procedure, table.inputs, outputs)]
+        )
 
     def _definitions(self, table: Table) -> dict[Values, Gate]:
         return merged([(outputs, abs(gate)) for outputs, gate in table.proofs], self.circuit)
@@ -110,10 +112,10 @@ class Tracer(Tabler):
         """Note what each answer of a finished call uses, and let its gate stand for the answer itself."""
         procedure, inputs = table.procedure, table.inputs
         for outputs, gate in table.proofs:
-            self._uses.setdefault(Answer(procedure, inputs, outputs), []).extend(_answers_of([gate]))
+            self._uses.setdefault(TracedAnswer(procedure, inputs, outputs), []).extend(_answers_of([gate]))
 
         def labelled(outputs: Values, gate: Gate) -> Gate:
-            return gate if gate == NEVER else _traced(abs(gate), [Answer(procedure, inputs, outputs)])
+            return gate if gate == NEVER else _traced(abs(gate), [TracedAnswer(procedure, inputs, outputs)])
 
         if procedure.is_closed:
             procedure.gates[inputs] = labelled((), procedure.gates[inputs])
