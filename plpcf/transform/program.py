@@ -29,6 +29,7 @@ class Program:
         self.declarations: dict[str, list[Goal]] = defaultdict(list)
         self.values: dict[Struct, tuple[Term, ...]] = {}
         self.generated: frozenset[str] = frozenset()  # The names of predicates that no user wrote.
+        self.borrowed: frozenset[Signature] = frozenset()  # Library predicates whose clauses have been added.
 
     def rewritten(self, clauses: list[Clause], generated: Iterable[str] = ()) -> Program:
         """A copy with other clauses."""
@@ -59,6 +60,10 @@ class Program:
 
     def unknown(self, signature: Signature, span: Span) -> Error:
         known = {name: show_signature((name, arity)) for name, arity in self.definitions if name not in self.generated}
+        for term, _ in self.declarations["parameter"]:
+            if type(term) is Struct and type(name := term.args[0]) is Struct and not name.args:
+                use = f"do({name.name} = 0.2) and --set"
+                known.setdefault(name.name, f"the parameter {name.name}, which only {use} change")
         hint = NOT_READ.get(signature[0]) or did_you_mean(signature[0], known)
         return Error(f"unknown predicate {show_signature(signature)}", span.at(signature[0]), hint)
 

@@ -6,18 +6,9 @@ from random import Random
 import pytest
 
 import plpcf
-from plpcf.grounding.native import Native
 from tests.oracle.prolog import Author, atom_text, chances
 
 SCRIPTS = 20 * int(os.environ.get("PLPCF_EXAMPLES") or 1)
-
-
-@pytest.fixture
-def verdicts(monkeypatch):
-    """Whether our grounder took each question that it was offered."""
-    found, accepts = [], Native.accepts
-    monkeypatch.setattr(Native, "accepts", lambda *args: found.append(accepts(*args)) or found[-1])
-    return found
 
 
 @pytest.mark.parametrize("batch", range(4))

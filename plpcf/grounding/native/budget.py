@@ -6,7 +6,7 @@ from plpcf.base.errors import LimitError
 from plpcf.base.options import Options
 from plpcf.base.progress import check_time
 
-# Work is counted in tries. A try looks at one answer, and a step also keeps something: a call, a proof, a choice or a term.
+# Work is counted in tries, each a look at one answer. A step keeps something: a call, a proof, a choice or a term.
 STEP = 20
 ITEM = 10  # For each item of a list that a builtin reads or makes.
 _TRIES_PER_LOOK = 20_000  # How often the clock and the limit are looked at.

@@ -30,7 +30,7 @@ from plpcf.syntax import builtins
 from plpcf.syntax.arithmetic import COMPARISONS
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import AND, NIL, OR, Clause, Signature, Struct, Term, Var, is_ground, negation, variables
+from plpcf.syntax.terms import AND, NIL, OR, Clause, Struct, Term, Var, is_ground, negation, variables
 from plpcf.syntax.unify import argument_pairs, substitute
 from plpcf.transform.counting import PROOF, TOTAL
 from plpcf.transform.guards import BOUND, SPARED
@@ -44,9 +44,10 @@ class Environment(Protocol):
     computations: Computations
     services: Services
     joins: Joins
-    has_lists: bool
 
     def defines(self, atom: Struct) -> bool: ...
+
+    def builtin(self, goal: Struct) -> lists.Predicate | None: ...
 
     def draw(self, goal: Term) -> HeadChoice | None: ...
 
@@ -113,7 +114,7 @@ class _Compiler:
             raise Unsupported(f"{key(goal)} is not known to be a goal", self._clause.span)
         if (draw := self._environment.draw(goal)) and not self._scope.unbound(goal):
             self._choose(draw)
-        elif self._environment.defines(goal):
+        elif self._is_call(goal):
             self._atom(goal)
         elif is_control(goal) and goal.name == AND:
             self._later += reversed(goal.args)
@@ -206,18 +207,20 @@ class _Compiler:
         self._code.skip_if(f"not ({low} <= {number} <= {high} if {are_integers} else list({general}))")
 
     def _relation(self, goal: Struct) -> None:
-        relation, needs = self._definition(goal.signature)
-        if not any(not self._scope.unbound(*(goal.args[position] for position in mode)) for mode in needs):
-            raise Unsupported(f"{show_signature(goal.signature)} may leave a variable unbound", self._clause.span)
+        if (relation := self._relation_for(goal)) is None:
+            raise Unsupported(f"only ProbLog can run {show_signature(goal.signature)} here", self._clause.span)
         solutions = self._general(goal, "solutions", relation)
         self._code.loop(as_tuple(map(self._scope.bind, self._scope.unbound(goal))), solutions)
 
-    def _definition(self, signature: Signature) -> lists.Predicate:
-        if signature in builtins.NEEDS:
-            return lists.Predicate(builtins.RELATIONS[signature], builtins.NEEDS[signature])
-        if self._environment.has_lists and signature in lists.PREDICATES:
-            return lists.PREDICATES[signature]
-        raise Unsupported(f"only ProbLog can run {show_signature(signature)}", self._clause.span)
+    def _relation_for(self, goal: Struct) -> builtins.Relation | None:
+        """A builtin whose solutions are ground, given what is bound now."""
+        if (predicate := self._environment.builtin(goal)) is None:
+            return None
+        inputs = {position for position, argument in enumerate(goal.args) if not self._scope.unbound(argument)}
+        return predicate.relation if any(map(inputs.issuperset, predicate.needs)) else None
+
+    def _is_call(self, goal: Struct) -> bool:
+        return self._environment.defines(goal) and not self._relation_for(goal)
 
     def _general(self, goal: Struct, method: str, function: builtins.Test | builtins.Relation) -> str:
         inputs = self._scope.bound(goal)
@@ -235,7 +238,7 @@ class _Compiler:
     def _link(self, goal: Term, outputs: list[Var], is_ordered: bool) -> tuple[Procedure, Call]:
         """The procedure that gives these variables of a goal."""
         scope, environment, span = self._scope, self._environment, self._clause.span
-        if type(goal) is Struct and environment.defines(goal) and outputs == scope.unbound(goal):
+        if type(goal) is Struct and self._is_call(goal) and outputs == scope.unbound(goal):
             call = call_of(goal, scope.is_bound, is_ordered)
             return environment.procedure(call, self._procedure, span), call
         head = Struct(AUXILIARY, (*scope.bound(goal), *outputs))

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from plpcf.base.errors import Span
 from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
+from plpcf.grounding.native import lists
 from plpcf.grounding.native.code import Functions
 from plpcf.grounding.native.compiler import add_rule
 from plpcf.grounding.native.expressions import Computations
@@ -28,6 +29,7 @@ from plpcf.grounding.native.procedures import (
 from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.grounding.native.values import Values
+from plpcf.syntax.builtins import NEEDS, RELATIONS
 from plpcf.syntax.dialect import library_of
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.terms import (
@@ -77,7 +79,7 @@ class Linker:
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)
         self.services = Services(tabler.circuit, tabler.store, tabler.budget)
-        self.has_lists = any(library_of(directive) == "lists" for directive in model.directives)
+        self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
         self._interpret = Interpreter(tabler, self.services).run
         self._shared: Procedures = {}
         self._own: Procedures = {}  # Those of the twin.
@@ -113,6 +115,17 @@ class Linker:
     def defines(self, atom: Struct) -> bool:
         name, args, world = atom
         return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin_clauses
+
+    def builtin(self, goal: Struct) -> lists.Predicate | None:
+        """A relation that does what the goal does, unless the model gives it another meaning."""
+        signature = goal.signature
+        if signature in self._model.borrowed:
+            return None if goal.world else lists.PREDICATES.get(signature)
+        if self.defines(goal):
+            return None
+        if signature in NEEDS:
+            return lists.Predicate(RELATIONS[signature], NEEDS[signature])
+        return lists.PREDICATES.get(signature) if self._has_lists else None
 
     def draw(self, goal: Term) -> HeadChoice | None:
         """The choice that a goal stands for, if its predicate has no other clause. Such a call needs no table."""

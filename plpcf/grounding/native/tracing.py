@@ -92,9 +92,8 @@ class Tracer(Tabler):
         return int(gate) if abs(gate) == ALWAYS else self.circuit.leaf(self.circuit.choice(_FAIR), 0)
 
     def _stand_in(self, table: Table, outputs: Values, is_certain: bool) -> Gate:
-        return _traced(
-            super()._stand_in(table, outputs, is_certain), [TracedAnswer(table.procedure, table.inputs, outputs)]
-        )
+        answer = TracedAnswer(table.procedure, table.inputs, outputs)
+        return _traced(super()._stand_in(table, outputs, is_certain), [answer])
 
     def _definitions(self, table: Table) -> dict[Values, Gate]:
         return merged([(outputs, abs(gate)) for outputs, gate in table.proofs], self.circuit)
