@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from plpcf.analyses.results import Answers
 from plpcf.base.errors import Error, did_you_mean
 from plpcf.base.figures import Figure, plain
-from plpcf.base.progress import stage
+from plpcf.base.progress import stage, turns_left
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.worlds import is_general
 from plpcf.questions import arguments, quantities
@@ -18,7 +18,7 @@ from plpcf.questions.measure import Expectation, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import FUNCTIONS
-from plpcf.syntax.goals import atoms
+from plpcf.syntax.goals import TOTALS, atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, conjunction, is_ground, is_primed, links, matches
 from plpcf.syntax.unify import subsumes
@@ -74,6 +74,9 @@ def questions(session: Session, asked: Sequence[Goal], setting: Setting, in_ever
             first.quantities[key(term)] = named[key(term)]
         elif not is_own and is_quantity(session, term):
             first.quantities[key(term)] = Goal(term, span)
+        elif not is_own and type(term) is Struct and term.signature in TOTALS:
+            hint = f"ask for expect({key(term)}), or for a comparison such as {key(term)} >= 1"
+            raise Error(f"{key(term)} is a number that depends on chance, and no goal", span, hint)
         else:
             first.goals.append(session.resolver.goal(term, span))
     _require_primed(session, first, is_asked=bool(asked))
@@ -116,10 +119,12 @@ def answer(session: Session, asked: Sequence[Goal], setting: Setting, in_every_w
         hint = "add a line such as query(dead')., or ask with -q"
         raise Error("there is no query to answer", session.program.sources[0].end(), hint)
     rows_of = _problog_rows if session.options.engine == "problog" else _rows
-    rows = rows_of(session, first, with_evidence=True)
+    with turns_left(1 + len(formulas)):
+        rows = rows_of(session, first, with_evidence=True)
     evidence = rows.pop(_EVIDENCE)
-    for formula in formulas:
-        rows |= rows_of(session, formula, with_evidence=False)
+    for done, formula in enumerate(formulas):
+        with turns_left(len(formulas) - done):
+            rows |= rows_of(session, formula, with_evidence=False)
     return Answers(rows, evidence, session.provenance())
 
 

@@ -22,6 +22,7 @@ class Listener(Protocol):
 
 listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _deadline: ContextVar[tuple[float, float]] = ContextVar("deadline", default=(math.inf, math.inf))
+_turns: ContextVar[int] = ContextVar("turns", default=1)
 
 
 @contextmanager
@@ -57,6 +58,21 @@ def time_limit(seconds: float | None) -> Iterator[None]:
 
 def time_left() -> float:
     return _deadline.get()[0] - time.monotonic()
+
+
+@contextmanager
+def turns_left(count: int) -> Iterator[None]:
+    """Say that the time must still do for this many questions, the coming one included."""
+    token = _turns.set(count)
+    try:
+        yield
+    finally:
+        _turns.reset(token)
+
+
+def fair_time() -> float:
+    """The running question's share of the time, for work such as sampling that could use all of it."""
+    return time_left() / _turns.get()
 
 
 def check_time() -> None:

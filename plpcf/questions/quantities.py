@@ -182,12 +182,3 @@ def evaluate(
         raise Error(f"cannot compute {show(expression)}: division by zero", span) from None
     except Error as error:
         raise error.locate(span) from None
-
-
-def probabilities_in(expression: Term) -> list[Struct]:
-    return statistics_in(expression)
-
-
-def goals_in(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, tuple[Goal, Goal]]:
-    found = resolved(expressions, resolver).items()
-    return {term: (each.goal, each.given) for term, each in found if isinstance(each, Probability)}

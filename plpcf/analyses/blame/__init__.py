@@ -14,7 +14,7 @@ from plpcf.analyses.blame.switches import Switchboard
 from plpcf.analyses.blame.variables import Variable, variables_of
 from plpcf.base.errors import Error, LimitError, OutOfTime, did_you_mean
 from plpcf.base.figures import Figure, ends, plain
-from plpcf.base.progress import stage, time_left, time_limit
+from plpcf.base.progress import stage, time_left, time_limit, turns_left
 from plpcf.circuit.gates import ALWAYS
 from plpcf.engines import TooLarge
 from plpcf.engines.diagram import capacity
@@ -60,7 +60,8 @@ def blame(
     rows = _selected_rows(session, variables, selected)
     table: Table = {}
     for number, group in itertools.groupby(rows, key=lambda row: row[0]):
-        measure, found = _probabilities(session, setting, outcome, variables[number], [atom for _, atom in group])
+        with turns_left(len({later for later, _ in rows if later >= number})):
+            measure, found = _probabilities(session, setting, outcome, variables[number], [atom for _, atom in group])
         table |= {(number, atom): figures for atom, figures in found.items()}
     try:
         measure.precise_ring()

@@ -1,1 +1,0 @@
-from plpcf.questions.pipeline import Session as Session
