@@ -152,7 +152,7 @@ class Resolver:
         if atom.name == "do" and len(atom.args) in (1, 2):
             hint = "in a formula, a prime marks the intervention: P(y' | x') is P(y | do(x))"
             raise Error(f"{show_signature(atom.signature)} is reserved, and cannot be called", span, hint)
-        if atom.name in self._program.generated:
+        if atom.name in self._program.generated and atom.signature not in self._program.borrowed:
             raise self._program.unknown(atom.signature, span)
         if atom.signature not in self._program.definitions and TRUE in self._program.values.get(atom.within(0), ()):
             return valued(atom, TRUE)
