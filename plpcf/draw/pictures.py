@@ -13,14 +13,18 @@ TEXTS, PICTURES = ("dot", "gv"), ("svg", "png", "pdf")
 _MAX_LAID_OUT = 3000  # Nodes and arcs. The time that Graphviz takes grows much faster than their number.
 
 
-def suffix_of(path: str | os.PathLike[str]) -> str:
+def is_drawing(path: str | os.PathLike[str]) -> bool:
+    return _suffix_of(path) in TEXTS + PICTURES
+
+
+def _suffix_of(path: str | os.PathLike[str]) -> str:
     return os.path.splitext(path)[1][1:].lower()
 
 
 def save(drawing: Drawing, dot: str, path: str | os.PathLike[str]) -> None:
     """Write the format that the suffix names."""
     place = Source("<output>", os.fspath(path)).whole()
-    suffix = suffix_of(path) or "dot"
+    suffix = _suffix_of(path) or "dot"
     if suffix not in TEXTS + PICTURES:
         hint = f"end the name in one of {', '.join(f'.{each}' for each in TEXTS + PICTURES)}"
         raise Error(f"a graph cannot be saved as .{suffix}", place, hint)

@@ -19,6 +19,7 @@ from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Goal, Signature, conjunction, is_ground
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.soft import SET, with_parameter_atoms
 
 _READABLE_NODES = 60
 _READABLE_STEPS = 200_000  # A search that takes more of these finds far too many atoms to read.
@@ -29,6 +30,10 @@ def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) ->
     queries = [copy for goal in question.goals for copy in copies(session, question, goal)]
     queries += goals_of(resolved(question.quantities.values(), session.resolver))
     shown = queries or [copy for goal in _everything(session.program) for copy in copies(session, question, goal)]
+    if any(each.target.name == SET for each in question.setting.interventions):
+        program, changed = with_parameter_atoms(session.program, question.setting.interventions)
+        session = session.with_program(program)
+        question = question._replace(setting=question.setting._replace(interventions=tuple(changed)))
     evidence, interventions = question.setting
     targets = [Goal(each.target.within(each.world), each.span) for each in interventions if is_ground(each.target)]
     goals = [*shown, *evidence, *targets]

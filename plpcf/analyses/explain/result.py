@@ -1,0 +1,90 @@
+"""What `explain` returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from plpcf.analyses.explain import words
+from plpcf.analyses.explain.influence import Influences
+from plpcf.analyses.explain.marks import marked
+from plpcf.analyses.explain.parts import Story
+from plpcf.analyses.graph.result import Graph
+from plpcf.analyses.results import Result
+from plpcf.base.figures import Number, Provenance
+from plpcf.questions.resolver import Setting
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import Term
+
+
+class Explanation(Result):
+    """It prints the few things that matter most. `text(everything=True)` and `to_dict()` have the rest."""
+
+    def __init__(
+        self,
+        goal: Term,
+        setting: Setting,
+        answer: Number,
+        influences: Influences,
+        story: Story | None,
+        has_others: bool,
+        network: Callable[[], Graph],
+        provenance: Provenance,
+    ) -> None:
+        self.query = key(goal)
+        self.answer = answer
+        self.choices = influences.chances
+        self.parameters = influences.parameters | influences.clauses
+        self.story = story
+        self.provenance = provenance
+        self._goal, self._setting, self._influences = goal, setting, influences
+        self._has_others, self._network = has_others, network
+
+    def parts(self) -> dict[str, object]:
+        return {
+            "query": self.query,
+            "answer": self.answer,
+            "choices": {name: chance.to_dict() for name, chance in self.choices.items()},
+            "parameters": self.parameters,
+            "story": self.story.to_dict() if self.story else None,
+            "notes": self.notes(),
+        }
+
+    def rows(self) -> list[dict[str, object]]:
+        taken = self.story.choices if self.story else {}
+        return [{"choice": name, **each.to_dict(), "in_story": taken.get(name)} for name, each in self.choices.items()]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._has_others:
+            notes.append("This is the first of several questions; -q picks another.")
+        if count := self._influences.left_out:
+            notes.append(f"{count:,} probabilities of 0 or 1 are taken as certain, and are not listed.")
+        return notes
+
+    def text(self, everything: bool = False) -> str:
+        writer = words.Writer(everything)
+        sections = [
+            writer.question(self._goal, self._setting, self.answer),
+            writer.abduction(self.choices) if self._setting.evidence else [],
+            writer.dependence(self._influences),
+            writer.story(self._goal, self._setting, self.story),
+            [*writer.omissions(), *self.notes(), *self.provenance.notes],
+        ]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def graph(self) -> Graph:
+        """The twin network, with the posteriors on it and the story marked."""
+        return marked(self._network(), self.query, self.answer, self.choices, self.story)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `graph()` in the format that the suffix names."""
+        self.graph().save(path)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(self.text())}</pre>'
