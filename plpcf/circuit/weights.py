@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.arithmetic import rational as evaluate
+from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.numbers import exact as exact
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import Struct, Term, list_items, matches
@@ -40,7 +40,7 @@ class Unknown(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """A weight that counts: see `analysis.harm.tally`."""
+    """A weight that counts: see `questions.tally`."""
 
     amount: int
 
@@ -87,9 +87,8 @@ def _unknown(annotations: tuple[Term, ...], span: Span | None) -> tuple[Weight, 
             ranges.append((1 - ranges[0][1], 1 - ranges[0][0]))
         lowest, highest = (sum(ends) for ends in zip(*ranges, strict=True))
         if not lowest <= 1 <= highest:
-            raise Error(
-                f"these probabilities must sum to 1, but their sum lies in [{float(lowest):g}, {float(highest):g}]"
-            )
+            reach = f"[{float(lowest):g}, {float(highest):g}]"
+            raise Error(f"these probabilities must sum to 1, but their sum lies in {reach}")
         of, size = Intervals(span, tuple(ranges)), len(ranges)
     return tuple(Unknown(of, value) for value in range(size))
 
@@ -107,7 +106,7 @@ def _probability(annotation: Term) -> Fraction:
     if annotation == Struct("?") or matches(annotation, "t", 1):
         hint = "write a number, or [0,1] if it is unknown; to decide between actions, use option/2 and plpcf harm"
         raise Error(f"{key(annotation)} is not a probability", None, hint)
-    value = evaluate(annotation)
+    value = rational(annotation)
     if value.numerator < 0 or (value.numerator > value.denominator and value > 1 + _ROUNDING):
         raise Error(f"the probability {show(annotation)} is not between 0 and 1")
     return value

@@ -55,12 +55,12 @@ def _shift_left(number: int, places: int) -> int:
 def _power(base: Number, exponent: Number) -> Number:
     if isinstance(base, float) or isinstance(exponent, float) or exponent.denominator != 1:
         return _inexact(math.pow(base, exponent))
-    top, bottom = abs(base.numerator).bit_length() - 1, base.denominator.bit_length() - 1
+    bits = max(abs(base.numerator), base.denominator).bit_length() - 1
     if base:
         _check_length((math.log2(abs(base.numerator)) - math.log2(base.denominator)) * exponent)
     if type(base) is int and type(exponent) is int and exponent >= 0:
         return base**exponent
-    if max(top, bottom) * abs(exponent) > _MAX_POWER_BITS:
+    if bits * abs(int(exponent)) > _MAX_POWER_BITS:
         return Inexact(PRECISE.power(as_decimal(base), int(exponent)))
     return _as_real(base) ** int(exponent)
 
@@ -143,7 +143,7 @@ def _divide_whole(left: Number, right: Number) -> Number:
 
 
 def _round_away(value: Number) -> int:
-    return _sign(value) * math.floor(abs(value) + Fraction(1, 2))
+    return _sign(value) * math.floor(value * _sign(value) + Fraction(1, 2))
 
 
 # The functions to which SWI-Prolog, and so cplint, gives another meaning than ProbLog does.

@@ -22,6 +22,8 @@ NOT_READ: dict[str, str] = {
     **{name: f"cplint's {name} is not read inside a model; ask with query/1 or -q" for name in _QUERIES.split()},
     **dict.fromkeys(("~=", "~"), "cplint's distributional clauses are not read; write an annotated disjunction"),
     **{name: f"Prolog's {name} is not read; use findall, count or sum" for name in ("bagof", "setof", "aggregate_all")},
+    "op": "a model cannot declare operators; write the terms as name(Left, Right)",
+    "initialization": "ask with query/1 or -q",
     "{}": "constraints in braces, as in library(clpr), are not read",
     "!": "a cut is read only where it stands in the text of a clause",
     **dict.fromkeys(("->", "*->"), "an if-then-else is not read in a goal that is built at run time"),

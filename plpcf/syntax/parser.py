@@ -7,10 +7,12 @@ import functools
 import itertools
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
+from lark.lexer import BasicLexer, LexerThread
 
 from plpcf.base.errors import Error, LimitError, Source, Span
 from plpcf.base.options import Options
@@ -35,17 +37,35 @@ from plpcf.syntax.terms import (
 )
 
 _TEXTBOOK_SYMBOLS = {"¬": NOT, "∧": AND, "∨": OR}
+_NESTING = {"FUNCTOR": 1, "OPEN": 1, "OPEN_LIST": 1, "OPEN_BRACE": 1, "CLOSE": -1, "CLOSE_LIST": -1, "CLOSE_BRACE": -1}
 
 
 def parse_clauses(source: Source, max_depth: int = Options().max_depth) -> list[Clause]:
-    return _parse(source, "clauses", max_depth)
+    return cast("list[Clause]", _parse(source, "clauses", max_depth))
 
 
 def parse_goal(source: Source, max_depth: int = Options().max_depth) -> Goal:
-    return Goal(_parse(source, "goal", max_depth), source.whole())
+    return Goal(cast(Term, _parse(source, "goal", max_depth)), source.whole())
 
 
-def _parse(source: Source, start: str, max_depth: int) -> Any:
+def split_at_semicolons(text: str) -> list[str]:
+    """The parts between the semicolons that stand outside all brackets and quotes. They are not parsed yet."""
+    cuts, depth = [-1], 0
+    with contextlib.suppress(UnexpectedInput):  # The last part then has the fault, which parsing it will explain.
+        for token in LexerThread.from_text(_lexer(), text).lex(None) if ";" in text else ():
+            depth += _NESTING.get(token.type, 0)
+            if token == ";" and not depth:
+                cuts.append(_start(token))
+    parts = (text[start + 1 : end].strip() for start, end in itertools.pairwise([*cuts, len(text)]))
+    return [part for part in parts if part]
+
+
+@functools.cache
+def _lexer() -> BasicLexer:
+    return BasicLexer(_lark().lexer_conf)
+
+
+def _parse(source: Source, start: str, max_depth: int) -> object:
     with _lock:
         _builder.begin(source, max_depth)
         try:
@@ -67,8 +87,9 @@ def _lark() -> Lark:
     return Lark(grammar, parser="lalr", start=["clauses", "goal"], transformer=_builder, cache=cache)
 
 
-class _Builder(Transformer[Token, Any]):
-    """One method for each rule of the grammar."""
+@v_args(inline=True)
+class _Builder(Transformer[Token, object]):
+    """One method for each rule of the grammar, which gets the rule's parts as its arguments."""
 
     def begin(self, source: Source, max_depth: int) -> None:
         self.source = source
@@ -76,41 +97,38 @@ class _Builder(Transformer[Token, Any]):
         self.anonymous = itertools.count(1)
         self.plain = PlainReader(source)
 
-    def clauses(self, children: list[Clause | Token]) -> list[Clause]:
-        return [
-            clause
-            for child in children
-            for clause in (self.plain.read(child, child.start_pos or 0) if isinstance(child, Token) else [child])
-        ]
+    def clauses(self, *parts: Clause | Token) -> list[Clause]:
+        clauses: list[Clause] = []
+        for part in parts:
+            clauses += self.plain.read(part, _start(part)) if isinstance(part, Token) else [part]
+        return clauses
 
-    def clause(self, children: list[Any]) -> Clause:
-        (term, start, _), end = children
-        span = Span(self.source, start, end.start_pos + 1)
+    def clause(self, written: Operand, end: Token) -> Clause:
+        span = Span(self.source, written.start, _start(end) + 1)
         self.anonymous = itertools.count(1)
-        return clause_of(self._shallow(term, span), span)
+        return clause_of(self._shallow(written.term, span), span)
 
-    def marked(self, children: list[Any]) -> Clause:
+    def marked(self, mark: Token, written: Operand, end: Token) -> Clause:
         """cplint's `map_query` only says which choices its MAP inference reports."""
-        if children[0].startswith("abducible"):
+        if mark.startswith("abducible"):
             hint = "give the fact a probability, or try its values with do"
-            raise Error("cplint's abducible is not read", self._span(children[0]), hint)
-        return self.clause(children[1:])
+            raise Error("cplint's abducible is not read", self._span(mark), hint)
+        return self.clause(written, end)
 
-    def goal(self, children: list[Any]) -> Term:
-        return self._shallow(children[0].term, self.source.whole())
+    def goal(self, written: Operand, *_: Token) -> Term:
+        return self._shallow(written.term, self.source.whole())
 
-    def term(self, children: list[Token | Operand]) -> Operand:
-        items = [self._item(child) if isinstance(child, Token) else child for child in children]
+    def term(self, *parts: Token | Operand) -> Operand:
+        items = [self._item(part) if isinstance(part, Token) else part for part in parts]
         if len(items) == 1 and type(items[0]) is Operand:
             return items[0]
         return Operand(combine(items, self.source), items[0].start)
 
-    def declaration(self, children: list[Any]) -> Operand:
-        word, subject = children
-        return Operand(Struct(":-", (Struct(word[2:].strip(), (subject.term,)),)), word.start_pos)
+    def declaration(self, word: Token, subject: Operand) -> Operand:
+        return Operand(Struct(":-", (Struct(word[2:].strip(), (subject.term,)),)), _start(word))
 
-    def compound(self, children: list[Any]) -> Operand:
-        functor, args = children[0], tuple(child.term for child in children[1::2])
+    def compound(self, functor: Token, *parts: Token | Operand) -> Operand:
+        args = _terms(parts)
         if functor[0] == "'":
             name, world = tokens.unquote(functor[:-1]), 0
             if name[:1] == "$" and name[1:2].islower():
@@ -121,25 +139,23 @@ class _Builder(Transformer[Token, Any]):
                 raise Error(f"syntax error: the variable {name} cannot take arguments", self._span(functor))
         name = LIST if name == "." and len(args) == 2 else name
         term = chain(name, args) if name in CHAINS and len(args) > 1 else Struct(name, args, world)
-        return Operand(self._primed(term, children[-1]), functor.start_pos)
+        return Operand(self._primed(term, cast(Token, parts[-1])), _start(functor))
 
-    def group(self, children: list[Any]) -> Operand:
-        opening, inner, closing = children
-        return Operand(self._primed(inner.term, closing), opening.start_pos, group=closing == ")")
+    def group(self, opening: Token, inner: Operand, closing: Token) -> Operand:
+        return Operand(self._primed(inner.term, closing), _start(opening), group=closing == ")")
 
-    def list(self, children: Any) -> Operand:
-        items = [child.term for child in children[1:-1:2]]
-        has_tail = len(children) > 3 and children[-3] == "|"
-        return Operand(chain(LIST, items if has_tail else [*items, NIL]), children[0].start_pos)
+    def brackets(self, opening: Token, *parts: Token | Operand) -> Operand:
+        has_tail = len(parts) > 2 and parts[-3] == "|"
+        items = _terms(parts)
+        return Operand(chain(LIST, items if has_tail else [*items, NIL]), _start(opening))
 
-    def braces(self, children: Any) -> Operand:
+    def braces(self, opening: Token, *parts: Token | Operand) -> Operand:
         """Data only. cplint's examples have dicts and constraints in clauses that no question needs."""
-        opening, *inner, _ = children
         tag = [Struct(opening[:-1])] if len(opening) > 1 else []
-        return Operand(Struct("{}", (*tag, *(child.term for child in inner))), opening.start_pos)
+        return Operand(Struct("{}", (*tag, *_terms(parts))), _start(opening))
 
     def _item(self, token: Token) -> Operand | Symbol:
-        text, start = token.value, token.start_pos or 0
+        text, start = token.value, _start(token)
         match token.type:
             case "NAME" | "VARIABLE":
                 name, world = tokens.split_primes(text)
@@ -180,7 +196,15 @@ class _Builder(Transformer[Token, Any]):
         return term
 
     def _span(self, token: Token) -> Span:
-        return Span(self.source, token.start_pos or 0, token.end_pos or 0)
+        return Span(self.source, _start(token), token.end_pos or 0)
+
+
+def _start(token: Token) -> int:
+    return token.start_pos or 0
+
+
+def _terms(parts: Sequence[Token | Operand]) -> tuple[Term, ...]:
+    return tuple([part.term for part in parts if type(part) is Operand])
 
 
 def _explain(fault: UnexpectedInput, source: Source) -> Error:

@@ -82,7 +82,7 @@ class _Conditionals:
         if goal.world and goal.name in _CONSTRUCTS:
             return Struct("call", (self.goal(goal.within(0)),), goal.world)
         if goal == CUT:
-            return refusal("a cut is read only between the commas of a clause's body", _EXCLUSIVE)
+            return refusal("a cut is read only between the commas of the body of a model's rule", _EXCLUSIVE)
         if goal.signature == ("once", 1):
             return self._first(goal.args[0])
         if goal.signature == ("ignore", 1):

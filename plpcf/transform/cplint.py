@@ -10,6 +10,7 @@ from plpcf.syntax.arithmetic import FUNCTIONS, IN_PROLOG
 from plpcf.syntax.goals import free_variables
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
+    AND,
     LIST,
     TRUE,
     Clause,
@@ -20,6 +21,7 @@ from plpcf.syntax.terms import (
     list_items,
     make_list,
     matches,
+    subterms,
     variables,
 )
 from plpcf.syntax.unify import instance
@@ -30,6 +32,7 @@ _WITHOUT_EFFECT = dialect.DIRECTIVES | {
 }
 _LEARNERS = frozenset(("slipcover", "lemur", "liftcover", "phil", "pascal"))
 _SHARED_LIBRARIES = frozenset(("lists", "apply"))
+_MODULES = frozenset(("user", "prolog", "sandbox", "system"))  # SWI-Prolog's, to which a file may add clauses.
 _OTHER_MEANINGS = [(Struct(name), TRUE) for name in ("single_var", "depth_bound")]
 _FINITE = frozenset(("uniform", "discrete", "finite"))
 _DISTRIBUTIONS = _FINITE | {
@@ -59,9 +62,17 @@ def _is_idle(directive: Clause, in_cplint_file: bool) -> bool:
         raise Error(f"PRISM's {goal.name} is not read", span.at(goal.name), "write each switch as a disjunction")
     if goal.name.startswith("set_") and goal.name in _WITHOUT_EFFECT and goal.args in _OTHER_MEANINGS:
         raise Error(f"cplint's {key(goal.args[0])} changes what a model means, and plpcf has no such setting", span)
+    if goal.name == "table" and not all(map(_is_plain_table, goal.args)):
+        raise Error("Prolog's tabling with modes, which keeps only some answers, is not read", span)
     # SWI-Prolog's libraries draw charts in most files. A predicate of theirs that a question needs is then unknown.
     is_foreign = in_cplint_file and library is not None and library not in _SHARED_LIBRARIES
     return is_foreign or goal.name in _WITHOUT_EFFECT
+
+
+def _is_plain_table(declared: Term) -> bool:
+    """`path/2`, and not `path(_, min)`."""
+    parts = (part for part in subterms(declared) if type(part) is Struct and part.args)
+    return all(part.name in (AND, LIST, "/", "//", ":", "as") for part in parts)
 
 
 def _refuse_conditional_clauses(clauses: list[Clause]) -> None:
@@ -75,25 +86,33 @@ def _refuse_conditional_clauses(clauses: list[Clause]) -> None:
             opened.pop()
 
 
-def with_annotations(clauses: list[Clause], by_head: bool) -> list[Clause]:
-    """Read each head `Atom:Annotation` as cplint does, for a program that has no scopes.
+def with_annotations(clauses: list[Clause], directives: list[Clause]) -> list[Clause]:
+    """Read each head `Atom:Annotation` as cplint does, for a program that has no scopes."""
+    is_cplint = dialect.is_cplint(directives)
+    by_head = "mcintyre" in map(dialect.library_of, directives)
 
-    MCINTYRE draws from a distribution once for each head (`by_head`), and PITA once for each binding of the clause.
-    """
-    return [
-        _annotated(clause, number, by_head) if matches(clause.heads[0], ":", 2) and not clause.weights else clause
-        for number, clause in enumerate(clauses)
-    ]
-
-
-def _annotated(clause: Clause, number: int, by_head: bool) -> Clause:
-    head, annotation = clause.heads[0].args
-    if type(head) is not Struct:
+    def annotated(number: int, clause: Clause) -> Clause:
+        if clause.weights or not matches(clause.heads[0], ":", 2):
+            return clause
+        head, annotation = clause.heads[0].args
+        if type(head) is not Struct:
+            return clause
+        if type(annotation) is Var or (type(annotation) is Struct and annotation.signature in FUNCTIONS):
+            is_wrapped = is_cplint and type(annotation) is Struct
+            weight = Struct(IN_PROLOG, (annotation,)) if is_wrapped else annotation
+            return clause._replace(heads=(head,), weights=(weight,))
+        if type(annotation) is Struct and annotation.name in _DISTRIBUTIONS:
+            return _drawn(clause._replace(heads=(head,)), annotation, number, by_head)
+        if is_cplint and type(annotation) is Struct and head.name not in _MODULES:
+            raise _not_read(annotation, clause.span)
         return clause
-    if type(annotation) is Var:
-        return clause._replace(heads=(head,), weights=(annotation,))
-    if type(annotation) is not Struct or annotation.name not in _DISTRIBUTIONS:
-        return clause
+
+    return [annotated(number, clause) for number, clause in enumerate(clauses)]
+
+
+def _drawn(clause: Clause, annotation: Struct, number: int, by_head: bool) -> Clause:
+    """MCINTYRE draws once for each head (`by_head`), and PITA once for each binding of the clause."""
+    (head,) = clause.heads
     if annotation.name not in _FINITE or len(annotation.args) != 2 or type(annotation.args[0]) is not Var:
         raise _not_read(annotation, clause.span)
     drawn, listed = annotation.args[0], annotation.args[1]

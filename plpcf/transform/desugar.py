@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from plpcf.base.errors import Error, Source, Span
 from plpcf.syntax import dialect
-from plpcf.syntax.dialect import library_of
 from plpcf.syntax.goals import atoms, is_flat, map_atoms
 from plpcf.syntax.modules import signature_of
 from plpcf.syntax.printer import key, show_signature
@@ -35,6 +34,7 @@ from plpcf.transform.library import with_library
 from plpcf.transform.mechanisms import expand_mechanisms
 from plpcf.transform.program import Program, atom_of
 from plpcf.transform.stray import refuse_stray_facts
+from plpcf.transform.unevaluated import refuse_unevaluated_arithmetic
 
 _QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2), ("do", 1), ("do", 2)}
 _DECLARATIONS = {
@@ -52,27 +52,33 @@ _DECLARATIONS = {
 
 
 def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
-    is_cplint = dialect.is_cplint(clauses)
-    is_sampler = any(library_of(clause) == "mcintyre" for clause in clauses if not clause.heads)
-    program = Program(list(dict.fromkeys([*sources, *(clause.span.source for clause in clauses)])))
-    for clause in without_cplint_directives(clauses):
-        if not clause.heads:
-            _add_directive(program, clause)
-        elif any(atom_of(head).signature in _QUESTIONS for head in clause.heads):
-            _add_question(program, clause)
-        else:
-            program.clauses.append(clause)
+    directives = [clause for clause in clauses if not clause.heads]
+    is_cplint = dialect.is_cplint(directives)
+    program = _sorted_out(without_cplint_directives(clauses), sources)
     if is_cplint:
         refuse_distributional_clauses(program.clauses)
     if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
-        program = program.rewritten(with_annotations(program.clauses, by_head=is_sampler))
+        program = program.rewritten(with_annotations(program.clauses, directives))
     program = with_library(program, is_cplint)
     refuse_idle_heads(program)
     program = read_assignments(quote_capitals(expand_mechanisms(program)))
     program = _with_called_questions(_spelt_out(program))
     refuse_stray_facts(program)
     refuse_idle_directives(program)
+    refuse_unevaluated_arithmetic(program)
     _check_comparisons(program)
+    return program
+
+
+def _sorted_out(clauses: list[Clause], sources: list[Source]) -> Program:
+    program = Program(list(dict.fromkeys([*sources, *(clause.span.source for clause in clauses)])))
+    for clause in clauses:
+        if not clause.heads:
+            _add_directive(program, clause)
+        elif any(atom_of(head).signature in _QUESTIONS for head in clause.heads):
+            _add_question(program, clause)
+        else:
+            program.clauses.append(clause)
     return program
 
 

@@ -34,7 +34,7 @@ from plpcf.grounding.problog.convert import (
     to_statement,
 )
 from plpcf.grounding.problog.loading import loaders
-from plpcf.grounding.problog.proofs import Proof, Step
+from plpcf.grounding.problog.proofs import OneStep, Proof
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Message, unified
 from plpcf.syntax.builtins import REDEFINABLE
@@ -107,7 +107,7 @@ class Engine(TablingEngine):
         if probability is None:
             return 0
         weights = distribution((from_problog(probability),), None)
-        return Step((self.circuit.leaf(self.circuit.choice(weights, (repr(identifier), str(name), weights)), 0),))
+        return OneStep((self.circuit.leaf(self.circuit.choice(weights, (repr(identifier), str(name), weights)), 0),))
 
     def eval_extern(self, node: Call, **call: Call) -> list[Message]:
         """Python code quotes names at will, and ProbLog's index of clauses would tell `'a'` from `a`."""
@@ -146,7 +146,7 @@ class Engine(TablingEngine):
         name = number.functor, from_problog(binding)
         if name not in self._choices:
             self._choices[name] = self._choice(*name)
-        return [((number, binding, index), Step((self.circuit.leaf(self._choices[name], index.functor),)))]
+        return [((number, binding, index), OneStep((self.circuit.leaf(self._choices[name], index.functor),)))]
 
     def _choice(self, number: int, values: Term) -> int:
         clause, own = self._weighted[number]
@@ -167,7 +167,7 @@ class Engine(TablingEngine):
         if targets and not any(subsumes(target, atom) for target in targets):
             raise guards.undecided(atom, targets[0])
         gate = self.circuit.all(-answer.gates[0] for answer in answers)
-        return [] if gate == NEVER else [((overruled, head), Step((gate,)))]
+        return [] if gate == NEVER else [((overruled, head), OneStep((gate,)))]
 
     def _possible(self, goal: ProblogTerm, **call: Call) -> list[Arguments]:
         return [(answer.values[1],) for answer in self._collectors.answers(goal, goal, **call)]
@@ -177,7 +177,7 @@ class Engine(TablingEngine):
         items = list_elements(values)[0]
         weights = (*(Fraction(1, len(items)) for _ in items), Fraction(0))
         choice = self.circuit.choice(weights, (None, str(name), len(items)))
-        steps = [Step((self.circuit.leaf(choice, value),)) for value in range(len(items))]
+        steps = [OneStep((self.circuit.leaf(choice, value),)) for value in range(len(items))]
         return [
             (found, step)
             for item, step in zip(items, steps, strict=True)

@@ -12,7 +12,7 @@ from problog.engine_builtin import check_mode
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.grounding import totals
 from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_problog
-from plpcf.grounding.problog.proofs import Answer, Proof, Step, derivations
+from plpcf.grounding.problog.proofs import OneStep, Proof, TabledAnswer, derivations
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Running, renamed, unified
 from plpcf.grounding.sublists import sublists
@@ -48,13 +48,13 @@ class Collectors:
 
     def answers(
         self, template: ProblogTerm, goal: ProblogTerm, database: Database, parent: int, current_clause: int, **_: Call
-    ) -> list[Answer]:
+    ) -> list[TabledAnswer]:
         """Run a goal to completion. Each answer's values are an instance of the template and one of the goal."""
         check_mode((goal,), ["c"], functor="call")
         node = database.find(logic.Term(f"'{SOLUTION}'", None, None))
         return self._engine.solve(node, [template, goal], database, self._engine.place(current_clause, parent))
 
-    def in_order(self, answers: list[Answer]) -> list[tuple[Answer, Gate]]:
+    def in_order(self, answers: list[TabledAnswer]) -> list[tuple[TabledAnswer, Gate]]:
         """Each proof of the answers, in Prolog's order, with the gate that says when it holds."""
         engine = self._engine
         proofs = [(derivation, answer) for answer in answers for derivation in derivations(answer, engine.spend)]
@@ -66,12 +66,12 @@ class Collectors:
         answers = self.answers(goal, goal, **call)
         is_single = len(answers) == 1  # Then its proofs, which may be very many, need not be listed.
         proofs = [(answers[0], answers[0].gates[0])] if is_single else self.in_order(answers)
-        ways: dict[Answer, list[Gate]] = defaultdict(list)
+        ways: dict[TabledAnswer, list[Gate]] = defaultdict(list)
         none_so_far = ALWAYS
         for answer, gate in proofs:
             ways[answer].append(self._circuit.all([none_so_far, gate]))
             none_so_far = self._circuit.all([none_so_far, -gate])
-        firsts = [Member(*renamed(answer.values[:1]), self._circuit.any(gates)) for answer, gates in ways.items()]
+        firsts = [Member(renamed(answer.values)[0], self._circuit.any(gates)) for answer, gates in ways.items()]
         return self._solutions((goal,), [first for first in firsts if first.gate != NEVER], answers)
 
     def _findall(self, template: ProblogTerm, goal: ProblogTerm, result: ProblogTerm, **call: Call) -> Solutions:
@@ -85,7 +85,7 @@ class Collectors:
         answers = self.answers(item, goal, **call)
         by_proof = from_problog(each) == PROOF
         found = self.in_order(answers) if by_proof else [(answer, answer.gates[0]) for answer in answers]
-        items = [(from_problog(*renamed(answer.values[:1])), gate) for answer, gate in found]
+        items = [(from_problog(renamed(answer.values[:1])[0]), gate) for answer, gate in found]
         results = totals.solve(self._circuit, items, from_problog(task), from_problog(result))
         return self._solutions(args, [Member(Running().term(term), gate) for term, gate in results], answers)
 
@@ -94,10 +94,12 @@ class Collectors:
         lists = self._lists([Member(answer.values[0], answer.gates[0]) for answer in answers])
         return self._solutions(args, [found for found in lists if found.item.arity >= shortest], answers)
 
-    def _solutions(self, args: Arguments, results: list[Member], used: list[Answer]) -> Solutions:
+    def _solutions(self, args: Arguments, results: list[Member], used: list[TabledAnswer]) -> Solutions:
         """The call, with each result for its last argument."""
         parts = tuple(used)
-        return [(found, Step((gate,), parts=parts)) for result, gate in results for found in unified(args, -1, result)]
+        return [
+            (found, OneStep((gate,), parts=parts)) for result, gate in results for found in unified(args, -1, result)
+        ]
 
     def _lists(self, members: list[Member]) -> list[Member]:
         """Each list that the members can make, with its gate."""

@@ -18,7 +18,7 @@ class Tabled(Protocol):
     is_cyclic: bool
 
 
-class Step:
+class OneStep:
     """The proof of a builtin, a negation or a choice. It counts once, however many proofs it has looked at."""
 
     __slots__ = ("gates", "rank", "parts")
@@ -37,7 +37,7 @@ class Both:
         self.parts = first, second
 
 
-class Answer:
+class TabledAnswer:
     """One solution of a call, with each way to prove it."""
 
     __slots__ = ("gates", "parts", "ranks", "values", "table")
@@ -51,7 +51,7 @@ class Answer:
 
 
 # ProbLog's builtins report 0 for a proof that needs nothing.
-Proof: TypeAlias = "Step | Both | Answer | int"
+Proof: TypeAlias = "OneStep | Both | TabledAnswer | int"
 
 
 class Derivation(NamedTuple):
@@ -65,13 +65,13 @@ def gates_of(proof: Proof) -> tuple[Gate, ...]:
 
 def derivations(proof: Proof, spend: Callable[[int], None]) -> list[Derivation]:
     """Every derivation in which no answer is used to prove itself."""
-    known: dict[Answer, list[Derivation]] = {}
-    ancestors: set[Answer] = set()
+    known: dict[TabledAnswer, list[Derivation]] = {}
+    ancestors: set[TabledAnswer] = set()
 
     def expand(proof: Proof) -> list[Derivation]:
         if isinstance(proof, int):
             return [Derivation((), ())]
-        if isinstance(proof, Step):
+        if isinstance(proof, OneStep):
             return [Derivation((proof.rank,), proof.gates)]
         if isinstance(proof, Both):
             firsts, seconds = map(expand, proof.parts)
@@ -94,14 +94,14 @@ def derivations(proof: Proof, spend: Callable[[int], None]) -> list[Derivation]:
     return expand(proof)
 
 
-def nearest(proofs: list[Proof], is_wanted: Callable[[Answer], bool]) -> Iterator[Answer]:
+def nearest(proofs: list[Proof], is_wanted: Callable[[TabledAnswer], bool]) -> Iterator[TabledAnswer]:
     """The wanted answers that the proofs use, looking through all others."""
     pending, seen = proofs[::-1], set()
     while pending:
         proof = pending.pop()
         if not isinstance(proof, int) and proof not in seen:
             seen.add(proof)
-            if isinstance(proof, Answer) and is_wanted(proof):
+            if isinstance(proof, TabledAnswer) and is_wanted(proof):
                 yield proof
             else:
                 pending += reversed(proof.parts)

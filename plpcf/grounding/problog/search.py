@@ -1,4 +1,4 @@
-"""Grounding by ProbLog's search, for programs with variables, builtins and libraries."""
+"""Grounding by ProbLog's search, for what our own grounder leaves: unbound answers, libraries and opaque calls."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from plpcf.grounding import Instances
 from plpcf.grounding.problog.builtins import CHOOSE, Engine
 from plpcf.grounding.problog.collecting import SOLUTION
 from plpcf.grounding.problog.convert import Database, from_functor, from_problog, to_body, to_clauses, to_problog
-from plpcf.grounding.problog.proofs import Answer, nearest
+from plpcf.grounding.problog.proofs import TabledAnswer, nearest
 from plpcf.grounding.problog.tabling import atom_of
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, negation
@@ -32,7 +32,7 @@ _SPARE_TABLES = 2000
 
 _A, _B = Var("A"), Var("B")
 # ProbLog cannot `call` a conjunction, a disjunction or a negation without these.
-_PRELUDE = [
+_PRELUDE: list[tuple[Struct, tuple[Term, ...]]] = [
     (negation(_A), (negation(_A),)),
     (Struct(AND, (_A, _B)), (_A, _B)),
     (Struct(OR, (_A, _B)), (_A,)),
@@ -41,7 +41,9 @@ _PRELUDE = [
 ]
 
 
-class Search:
+class ProblogGrounder:
+    """A `Grounder` for any program, at the speed of ProbLog's engine."""
+
     def __init__(self, model: Program, written: Program, options: Options) -> None:
         """`written` is the program before its choices were named, which `clause/2` reads."""
         self.circuit = Circuit()
@@ -61,7 +63,7 @@ class Search:
         return [(from_problog(answer.values[0]), answer.gates[0]) for answer in self._answers(goal, template)]
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
-        def is_own(answer: Answer) -> bool:
+        def is_own(answer: TabledAnswer) -> bool:
             name = from_functor(answer.table.functor or "")[0]
             return (name, len(answer.values)) in self._model.definitions and is_ground(atom_of(answer))
 
@@ -83,7 +85,7 @@ class Search:
             node = state.layer.find(call)
             return bool(state.layer.get_builtin(call.signature) or (node is not None and state.layer.get_node(node)))
 
-    def _answers(self, goal: Goal, template: Term) -> list[Answer]:
+    def _answers(self, goal: Goal, template: Term) -> list[TabledAnswer]:
         with self._running() as state:
             return state.ask(goal, template)
 
@@ -91,7 +93,8 @@ class Search:
     def _running(self) -> Iterator[_Databases]:
         assert self._twin
         with _lock, deep_recursion(self._options.max_depth):  # Importing ProbLog may have lowered the limit.
-            hosts_database, state, self._state = problog_export.database, self._state, None
+            hosts_database = problog_export.database
+            state, self._state = self._state, None
             try:
                 state = state or _Databases(self._model, Engine(self.circuit, self._written, self._options))
                 state.prepare(self._twin)
@@ -110,6 +113,7 @@ class _Databases:
         self.base = ClauseDB(builtins=engine.get_builtins())
         self.layer: Database = None
         self._loaded: set[Signature] = set()
+        self._shared_names: set[str] = set()  # The predicates whose tables hold in every question.
         self._goals = itertools.count()
         self._ceiling = 0
         for head, body in _PRELUDE:
@@ -123,15 +127,15 @@ class _Databases:
     def is_overgrown(self) -> bool:
         """Whether later questions have left many more tables than the first one needed."""
         size = sum(map(len, self.engine.tables.values()))
-        self._ceiling = self._ceiling or (size and 2 * size + _SPARE_TABLES)
+        if size and not self._ceiling:
+            self._ceiling = 2 * size + _SPARE_TABLES
         return size > self._ceiling
 
     def prepare(self, twin: Twin) -> None:
         engine = self.engine
         if self.layer is None:
-            self._load(
-                self.model.needed_by(twin.asked) | twin.model.needed_by(clause.heads[0] for clause in twin.clauses)
-            )
+            self._load(self.model.needed_by(twin.asked))
+            self._load(twin.model.needed_by(clause.heads[0] for clause in twin.clauses))
             engine.steps = 0
             engine.tables = {functor: tables for functor, tables in engine.tables.items() if self._is_shared(functor)}
             engine.spans = {node: span for node, span in engine.spans.items() if node < len(self.base)}
@@ -141,7 +145,7 @@ class _Databases:
                 self._add(clause, self.layer)
         problog_export.database = self.layer
 
-    def ask(self, goal: Goal, template: Term, database: Database = None) -> list[Answer]:
+    def ask(self, goal: Goal, template: Term, database: Database = None) -> list[TabledAnswer]:
         database = self.layer if database is None else database
         head = Struct(f"$goal{next(self._goals)}", (template,))
         self._add(Clause((head,), (), (goal.term,), goal.span), database)
@@ -168,11 +172,14 @@ class _Databases:
             body = (Struct(CHOOSE, (*choice, index)),) if choice else with_totals(clause, self.model.definitions).body
             (translated,) = to_clauses(Clause((head,), (), body, clause.span))
             if database.get_builtin(translated.head.signature if body else translated.signature):
-                raise Error(
-                    f"{show_signature(head.signature)} is built in, and cannot be defined", clause.span.at(head.name)
-                )
-            self.engine.spans[(database.add_clause if body else database.add_fact)(translated)] = clause.span
+                message = f"{show_signature(head.signature)} is built in, and cannot be defined"
+                raise Error(message, clause.span.at(head.name))
+            node = database.add_clause(translated) if body else database.add_fact(translated)
+            self.engine.spans[node] = clause.span
 
     def _run(self, directive: Clause) -> None:
         problog_export.database = self.base
         self.ask(Goal(Struct(AND, (*directive.body, Struct("true"))), directive.span), Struct("true"), self.base)
+
+
+Search = ProblogGrounder

@@ -22,7 +22,7 @@ from plpcf.base.progress import check_time
 from plpcf.circuit.cycles import Cycles
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.grounding.problog.convert import Call, Database, from_problog, measure
-from plpcf.grounding.problog.proofs import Answer, Both, Proof, Step, gates_of
+from plpcf.grounding.problog.proofs import Both, OneStep, Proof, TabledAnswer, gates_of
 from plpcf.grounding.problog.unification import Context, Message, UnifyingEngine, renamed
 from plpcf.syntax.terms import Struct
 
@@ -50,7 +50,7 @@ class CallTable:
         self.functor = functor
         self.caller = caller
         self.span = span  # The user's clause that made the call.
-        self.answers: dict[tuple, Answer] = {}
+        self.answers: dict[tuple, TabledAnswer] = {}
         self.consumers: list[Caller] = []
         self.position = -1  # Its place among the incomplete tables.
         self.is_cyclic = False
@@ -60,7 +60,7 @@ class CallTable:
         answer = self.answers.get(name)
         is_new = answer is None
         if answer is None:
-            answer = self.answers[name] = Answer(values, self)
+            answer = self.answers[name] = TabledAnswer(values, self)
             self.engine.spend_on(values)
             if self.consumers:
                 self.engine.check_growth(len(self.answers), "answers to one recursive call")
@@ -72,7 +72,7 @@ class CallTable:
     def complete(self, source: object) -> tuple[bool, list[Message]]:
         return False, self.engine.exhausted(self) if source is _EXHAUSTED else []
 
-    def messages(self, caller: Caller, answers: Iterable[Answer]) -> list[Message]:
+    def messages(self, caller: Caller, answers: Iterable[TabledAnswer]) -> list[Message]:
         parent, identifier, transform = caller
         messages = []
         for answer in answers:
@@ -99,13 +99,13 @@ class NegationTable(CallTable):
     def report(self, caller: Caller) -> list[Message]:
         parent, identifier, transform = caller
         if self.position >= 0 and not self.answers:
-            self.answers[()] = Answer(self.context, self)  # The goal is on a cycle of calls, and may yet succeed.
+            self.answers[()] = TabledAnswer(self.context, self)  # The goal is on a cycle of calls, and may yet succeed.
         solved = tuple(self.answers.values())
         gate = self.engine.cycles.negate(self.engine.gate(solved[0])) if solved else ALWAYS
         values = None if gate == NEVER else transform(self.context) if transform else self.context
         if values is None:
             return [complete(parent, identifier)]
-        return [new_result(parent, values, Step((gate,), parts=solved), identifier, True)]
+        return [new_result(parent, values, OneStep((gate,), parts=solved), identifier, True)]
 
 
 _Kind = TypeVar("_Kind", bound=CallTable)
@@ -120,13 +120,13 @@ class TablingEngine(UnifyingEngine):
         self.cycles = Cycles(circuit)
         self.options = options
         self.tables: dict[str, dict[tuple, CallTable]] = {}
-        self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.spans: dict[int | None, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
         self.steps = 0
         self._incomplete: list[CallTable] = []
         self._leaders: list[CallTable] = []  # The oldest table of each set of calls that are known to need one another.
 
-    def solve(self, node: int, args: Context, database: Database, span: Span) -> list[Answer]:
+    def solve(self, node: int, args: Context, database: Database, span: Span) -> list[TabledAnswer]:
         """Run a predicate to completion. Builtins such as findall call this while an outer run waits."""
         table = CallTable(self, None, _NOBODY, span)
         base = self.pointer
@@ -202,7 +202,7 @@ class TablingEngine(UnifyingEngine):
             return messages
         for rank, (action, receiver, values, context) in enumerate(messages):
             if action == "r":
-                messages[rank] = action, receiver, (values[0], Both(Step((), rank), values[1]), *values[2:]), context
+                messages[rank] = action, receiver, (values[0], Both(OneStep((), rank), values[1]), *values[2:]), context
         return messages
 
     def _open_anonymous(
@@ -247,17 +247,17 @@ class TablingEngine(UnifyingEngine):
             for answer in table.answers.values():
                 answer.gates = (self.cycles.settle(answer.gates[0]),)
 
-    def gate(self, answer: Answer) -> Gate:
+    def gate(self, answer: TabledAnswer) -> Gate:
         """The answer's gate. While proofs can still arrive, that is a pending node, unless one proof is certain."""
         if not answer.gates:
             is_certain = any(set(gates_of(proof)) <= {ALWAYS} for proof in answer.parts)
             answer.gates = (ALWAYS if is_certain else self.circuit.pending(),)
         return answer.gates[0]
 
-    def _definition(self, answer: Answer) -> Gate:
+    def _definition(self, answer: TabledAnswer) -> Gate:
         return self.circuit.any([self.circuit.all(gates_of(proof)) for proof in answer.parts])
 
-    def _atom_and_place(self, answer: Answer) -> tuple[Struct, Span] | None:
+    def _atom_and_place(self, answer: TabledAnswer) -> tuple[Struct, Span] | None:
         if answer.table.functor in (None, NEGATION) or atom_of(answer).name in self.generated:
             return None
         return atom_of(answer), self.spans.get(answer.ranks[0], answer.table.span)
@@ -312,7 +312,7 @@ class TablingEngine(UnifyingEngine):
         return False
 
 
-def atom_of(answer: Answer) -> Struct:
+def atom_of(answer: TabledAnswer) -> Struct:
     atom = from_problog(Term(answer.table.functor, *answer.values))
     assert type(atom) is Struct
     return atom

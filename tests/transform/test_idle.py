@@ -1,0 +1,60 @@
+"""Lines that would do nothing are refused, and their useful look-alikes are not."""
+
+import pytest
+
+import plpcf
+
+MODEL = "0.5::a. 0.5::b. n(0).\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (":- a, b.", r"write evidence\(\\\+\(a, b\)\)"),
+        (":- not a.", "directive does nothing"),
+        ("?- a.", "directive does nothing"),
+        (":- n(X), X > 3.", "directive does nothing"),
+        (":- use_module(library(lists)). :- member(X, [1]), n(X).", "directive does nothing"),
+        (":- quantitiy(x, prob(a)).", "unknown predicate"),
+        ("0.2:u.", "write 0.2::u"),
+        ("0.2:u :- a.", "two colons"),
+        ("1/6:u(1).", "two colons"),
+        ("0.2:u; 0.8:v.", "two colons"),
+        ("0.2::u; 0.8:v.", "two colons"),
+        ("1:u.", "two colons"),
+        ("P:u :- n(P).", "two colons"),
+        ("[0.1,0.2]:u.", "two colons"),
+        ("t(_):u.", "two colons"),
+        (":- parameter(rate, 0.2). rate:u.", "write rate::u"),
+        ("a -> b.", "head :- body"),
+        ("a => b.", "does nothing"),
+        ("u | v :- a.", "write a choice"),
+        ("{u}.", "write a choice"),
+        ("-a :- b.", "negated head"),
+        ("u = 0.2.", "does nothing"),
+        ("n(Y) :- n(X), X < 3, Y = X + 1.", r"write Y is X\+1"),
+        ("u(X) :- n(X), Y = 2 * X, n(Y).", r"write Y is 2\*X"),
+        ("u :- n(X), X + 1 == 1.", r"write 1 =:= X\+1"),
+        (r"u :- n(X), between(1, 2, Y), Y \= X + 1.", r"=\\="),
+    ],
+)
+def test_refused(line, message):
+    with pytest.raises(plpcf.Error, match=f"(?s):2:.*{message}"):
+        plpcf.parse(MODEL + line).query("a")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "show :- write(hello). :- show.",
+        "s:u. 1:v. w :- 1:v.",
+        "s:u.",
+        "x & y. u :- x & y.",
+        "e(0). e(E) :- n(X), E = X + 1. v(V) :- e(E), V is E.",
+        "p(0). p(P) :- n(K), n(V), P = K-V.",
+        "d(X + 1, 1). d(0, 0). u(D) :- n(X), E = X + 1, d(E, D).",
+        "t(T) :- n(X), T = X + 1.",
+    ],
+)
+def test_accepted(line):
+    assert plpcf.parse(MODEL + line).query("a")["a"] == 0.5
