@@ -32,7 +32,9 @@ def with_library(program: Program, is_cplint: bool) -> Program:
     if not added and not imports:
         return program
     clauses = [clause for signature in sorted(added) for clause in added[signature]]
-    program = program.rewritten(program.clauses + clauses, (name for name, _ in added))
+    own_names = {name for name, _ in program.definitions}
+    program = program.rewritten(program.clauses + clauses, {name for name, _ in added} - own_names)
+    program.borrowed = frozenset(added)
     program.directives = imports + program.directives
     return program
 
