@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from plpcf.analyses.batch import Reply as Reply
     from plpcf.analyses.blame.result import Blame as Blame
+    from plpcf.analyses.explain.result import Explanation as Explanation
     from plpcf.analyses.function import ModelFunction as ModelFunction
     from plpcf.analyses.graph.result import Graph as Graph
     from plpcf.analyses.harm.result import Harm as Harm
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # Start-up is the whole time of a small model, so each name is imported when it is first used.
 _HOMES = {
     "analyses.blame.result": ("Blame",),
+    "analyses.explain.result": ("Explanation",),
     "analyses.graph.result": ("Graph",),
     "analyses.harm.result": ("Harm",),
     "analyses.search.result": ("Findings",),

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from plpcf.analyses.batch import Reply
     from plpcf.analyses.batch.questions import QuestionTable
     from plpcf.analyses.blame.result import Blame
+    from plpcf.analyses.explain.result import Explanation
     from plpcf.analyses.function import ModelFunction
     from plpcf.analyses.graph.result import Graph
     from plpcf.analyses.harm.result import Harm
@@ -193,6 +194,13 @@ class Model:
         with self._session.working():
             arguments.require_one_of(by, "by", ("auto", "atom", "predicate"))
             return graph(self._session, self._goals(goals), self._setting(evidence, do), by)
+
+    def explain(self, *goals: object, evidence: Literals = None, do: Literals = None) -> Explanation:
+        """Why the answer to one goal, or else to the file's first query, is what it is."""
+        from plpcf.analyses.explain import explain
+
+        with self._session.working():
+            return explain(self._session, self._goals(goals), self._setting(evidence, do))
 
     def batch(
         self,

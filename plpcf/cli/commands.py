@@ -122,6 +122,8 @@ def ask(model: Model, arguments: argparse.Namespace) -> Any:
         return model.twin(*arguments.query, evidence=evidence, do=arguments.do)
     if command == "graph":
         return model.graph(*arguments.query, evidence=evidence, do=arguments.do, by=arguments.by)
+    if command == "explain":
+        return model.explain(*arguments.query, evidence=evidence, do=arguments.do)
     if command == "search":
         wanted = {name: getattr(arguments, name) for name in ("maximize", "minimize", "levers", "budget", "reach")}
         return model.search(**wanted, evidence=evidence, do=arguments.do)
@@ -151,15 +153,22 @@ def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
     if arguments.command == "graph" and arguments.output and not arguments.json:
         result.save(arguments.output)
         return
+    output = arguments.output
+    if arguments.command == "explain" and output:
+        from plpcf.draw.pictures import is_drawing
+
+        if is_drawing(output):  # The text is still printed.
+            result.save(output)
+            output = None
     if arguments.command == "graph":
         text = json_of({"dot": result.dot}) if arguments.json else result.dot
     elif arguments.json:
         text = json_of({"program": result} if isinstance(result, str) else result.to_dict())
     else:
-        text = str(result)
+        text = result.text(arguments.all) if arguments.command == "explain" else str(result)
     if sys.stderr.isatty():
         sys.stderr.write("\x1b[K")  # The supervisor's line of progress.
         sys.stderr.flush()
-    with whole_file(arguments.output) if arguments.output else contextlib.nullcontext(stdout) as file:
+    with whole_file(output) if output else contextlib.nullcontext(stdout) as file:
         if text:
             file.write(text.rstrip("\n") + "\n")

@@ -106,6 +106,10 @@ def search(parser: ArgumentParser) -> None:
     add("--reach", metavar="V", help="find the cheapest set that reaches this value")
 
 
+def explain(parser: ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="show every choice, and the whole proof")
+
+
 def graph(parser: ArgumentParser) -> None:
     text = "what a node is (default: atom, unless there are many)"
     parser.add_argument("--by", choices=("auto", "atom", "predicate"), default="auto", help=text)

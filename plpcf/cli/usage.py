@@ -31,6 +31,7 @@ COMMANDS = {
     "blame": Command(
         "rank the causes of an outcome", (flags.blame, flags.evidence, flags.model, flags.witnesses, *_FIGURES)
     ),
+    "explain": Command("say why an answer is what it is", (*_ASKING, flags.explain)),
     "search": Command(
         "find what to change", (flags.search, flags.interventions, flags.evidence, flags.model, *_FIGURES)
     ),
