@@ -23,7 +23,7 @@ CASES = Path(__file__).parent / "cases"
 
 
 def runs():
-    for path in sorted(CASES.rglob("*.pl")):
+    for path in sorted(set(CASES.rglob("*.pl")) - set(CASES.rglob("included/*"))):
         _, *parts = re.split(r"^% run:(.*)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
         assert parts, f"{path} has no run"
         for arguments, stated in zip(parts[::2], parts[1::2], strict=True):
