@@ -13,7 +13,9 @@ _MOST_FRAMES = 10**8
 _PROBLOGS_LIMIT = 10_000  # Importing ProbLog sets this, and the host's own use of it may need as much.
 
 _lock = threading.Lock()
-_borrowers, _hosts_limit, _had_problog = 0, 0, False
+_borrowers = 0  # The calls that are running, in any thread.
+_hosts_limit = 0  # As the first of them found it.
+_had_problog = False
 
 
 @contextmanager
@@ -33,12 +35,12 @@ def deep_recursion(max_depth: int) -> Iterator[None]:
             _borrowers -= 1
             if not _borrowers:
                 has_imported = "problog" in sys.modules and not _had_problog
-                sys.setrecursionlimit(max(_hosts_limit, _PROBLOGS_LIMIT * has_imported))
+                sys.setrecursionlimit(max(_hosts_limit, _PROBLOGS_LIMIT) if has_imported else _hosts_limit)
 
 
 @contextmanager
 def paused_collector() -> Iterator[None]:
-    """The passes make millions of tuples and no cycles, so collecting garbage meanwhile would only cost time."""
+    """The passes make millions of tuples and few cycles, so collecting garbage meanwhile would only cost time."""
     with _lock:
         was_collecting = gc.isenabled()
         gc.disable()

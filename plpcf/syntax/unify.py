@@ -99,7 +99,13 @@ def overlap(left: Struct, right: Struct) -> Struct | None:
     return None if bindings is None else instance(left, bindings)
 
 
+def is_variant(left: Term, right: Term) -> bool:
+    """Whether two terms with unrelated variables have the same instances."""
+    return subsumes(left, right) and subsumes(right, left)
+
+
 def argument_pairs(left: Term, right: Term) -> list[tuple[Term, Term]] | None:
+    """The parts that must unify for two compound terms to, or None if they cannot. Chains may differ in length."""
     if type(left) is not Struct or type(right) is not Struct or left.name != right.name or left.world != right.world:
         return None
     last = min(len(left.args), len(right.args)) - 1

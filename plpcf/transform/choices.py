@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Container
 
 from plpcf.syntax.goals import free_variables
-from plpcf.syntax.terms import NOT, Clause, Signature, Struct, Var, variables
+from plpcf.syntax.terms import Clause, Signature, Struct, Var, is_ground, variables
 from plpcf.transform.program import Program, atom_of
 
 
@@ -20,28 +20,15 @@ def name_choices(program: Program, only: Container[Signature] | None = None) -> 
 
     With `only`, the clauses of other predicates are left as they were written.
     """
-    prefix, names = program.fresh("choice"), list[str]()
-    uses = Counter(program.unit(atom_of(head)) for clause in program.clauses for head in clause.heads)
-    if program.first_order:
-        uses.update(_ground_heads(program))
-
-    def is_its_own_name(clause: Clause) -> bool:
-        if clause.body:
-            return False
-        count = len(choice_variables(clause))
-        return all(
-            head.name != NOT
-            and (uses[program.unit(head)] == 1 or uses[head] == 1)
-            and (not count or len(variables(head)) == count)
-            for head in clause.heads
-        )
-
-    clauses = []
+    prefix = program.fresh("choice")
+    sole_heads = _sole_heads(program)
+    clauses: list[Clause] = []
+    names: list[str] = []
     for clause in program.clauses:
         is_wanted = only is None or any(atom_of(head).signature in only for head in clause.heads)
-        if clause.weights and is_wanted and not is_its_own_name(clause):
+        if clause.weights and is_wanted and not _is_its_own_name(clause, sole_heads):
             names.append(f"{prefix}{len(names) + 1}")
-            clauses += _with_named_choice(clause, names[-1], choice_variables(clause))
+            clauses += _with_named_choice(clause, names[-1])
         else:
             clauses.append(clause)
     return program.rewritten(clauses, names) if names else program
@@ -54,18 +41,27 @@ def choice_variables(clause: Clause) -> tuple[Var, ...]:
     return tuple(dict.fromkeys([*variables(*clause.heads), *free_variables(*clause.body), *variables(*clause.weights)]))
 
 
-def _with_named_choice(clause: Clause, name: str, key: tuple[Var, ...]) -> list[Clause]:
+def _is_its_own_name(clause: Clause, sole_heads: set[Struct]) -> bool:
+    """Whether each head already stands for one outcome of one choice, and for nothing else."""
+    if clause.body or not sole_heads.issuperset(clause.heads):
+        return False
+    count = len(choice_variables(clause))
+    return not count or all(len(variables(head)) == count for head in clause.heads)
+
+
+def _with_named_choice(clause: Clause, name: str) -> list[Clause]:
     heads, weights, body, span = clause
+    key = choice_variables(clause)
     values = [Struct(name, key)] if len(heads) == 1 else [Struct(name, (n + 1, *key)) for n in range(len(heads))]
     rules = [Clause((head,), (), (*body, value), span) for head, value in zip(heads, values, strict=True)]
     return [Clause(tuple(values), weights, (), span), *rules]
 
 
-def _ground_heads(program: Program) -> list[Struct]:
-    """The heads of the first-order predicates that only have ground ones."""
-    found = []
-    for signature in program.first_order & program.definitions.keys():
-        heads = [atom_of(head) for clause in program.definitions[signature] for head in clause.heads]
-        if not variables(*heads):
-            found += [head for head in heads if head.signature == signature]
+def _sole_heads(program: Program) -> set[Struct]:
+    """The heads that no other head can overlap: a predicate's only one, or one written once among ground ones."""
+    found = set()
+    for signature, clauses in program.definitions.items():
+        heads = [atom for clause in clauses for atom in map(atom_of, clause.heads) if atom.signature == signature]
+        if len(heads) == 1 or all(map(is_ground, heads)):
+            found.update(head for head, uses in Counter(heads).items() if uses == 1)
     return found

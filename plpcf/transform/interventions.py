@@ -9,7 +9,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
-from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes
+from plpcf.syntax.unify import Bindings, is_variant, match, overlap, substitute, subsumes
 
 
 class Intervention(NamedTuple):
@@ -23,6 +23,7 @@ class Intervention(NamedTuple):
     sets_value: bool = False  # It is the true atom of `Name = Value`.
 
     def goal_for(self, atom: Struct) -> Term:
+        """The goal of one instance of the target."""
         bindings: Bindings = {}
         match(self.target, atom, bindings)
         return substitute(self.goal, bindings)
@@ -35,8 +36,9 @@ class Targets:
         self._ground: dict[Struct, Intervention] = {}
         self._patterns: dict[Signature, list[Intervention]] = defaultdict(list)
         self._by_predicate: dict[Signature, list[Intervention]] = defaultdict(list)
-        interventions = list(interventions)
-        for intervention in (*interventions, *_overruled_values([each for each in interventions if each.sets_value])):
+        given = list(interventions)
+        assignments = [each for each in given if each.sets_value]
+        for intervention in (*given, *_overruled_values(assignments)):
             self._add(intervention)
         for patterns in list(self._patterns.values()):
             for pattern in patterns:
@@ -59,22 +61,20 @@ class Targets:
         """The more specific interventions and, of those that overlap with the same goal, the earlier ones."""
         rivals, is_earlier = [], True
         for other in self.overlapping(intervention.target):
-            is_earlier &= other is not intervention
-            is_as_general = subsumes(other.target, intervention.target)
-            if not is_as_general and (is_earlier or subsumes(intervention.target, other.target)):
+            if other is intervention:
+                is_earlier = False
+            elif subsumes(other.target, intervention.target):
+                continue
+            elif is_earlier or subsumes(intervention.target, other.target):
                 rivals.append(other)
         return rivals
 
     def _add(self, new: Intervention) -> None:
-        same = (
-            old
-            for old in self.overlapping(new.target)
-            if subsumes(old.target, new.target) and subsumes(new.target, old.target)
-        )
-        if (old := next(same, None)) is not None:
-            if old.goal_for(new.target) != new.goal:
-                raise _conflict(new.target, old, new)
-            return
+        for old in self.overlapping(new.target):
+            if is_variant(old.target, new.target):
+                if old.goal_for(new.target) != new.goal:
+                    raise _conflict(new.target, old, new)
+                return
         self._by_predicate[new.target.signature].append(new)
         if is_ground(new.target):
             self._ground[new.target] = new
@@ -82,13 +82,14 @@ class Targets:
             self._patterns[new.target.signature].append(new)
 
     def _check_overlaps(self, pattern: Intervention) -> None:
+        """Where neither of two targets is the more specific, they must agree, or a third must settle it."""
         others = [other for other in self.overlapping(pattern.target) if other is not pattern]
         for other in others:
             if subsumes(pattern.target, other.target) or subsumes(other.target, pattern.target):
                 continue
             shared = overlap(pattern.target, other.target)
             assert shared is not None
-            is_settled = any(subsumes(third.target, shared) and subsumes(shared, third.target) for third in others)
+            is_settled = any(is_variant(third.target, shared) for third in others)
             if not is_settled and pattern.goal_for(shared) != other.goal_for(shared):
                 raise _conflict(shared, pattern, other)
 
@@ -102,11 +103,11 @@ def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
 
 def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]:
     """Beside `color(car) = blue`, the value that `color(_) = red` would give the car is false."""
-    ground: dict[Struct, Intervention] = {}
     named = [(Struct(each.target.name, each.target.args[:-1]), each) for each in assignments]
     patterns = [(name, each) for name, each in named if not is_ground(name)]
+    first_of = dict(reversed(named))
     for name, own in named:
-        for other_name, other in (*patterns, (name, ground.setdefault(name, own))):
+        for other_name, other in (*patterns, (name, first_of[name])):
             value = other.target.args[-1]
             if value == own.target.args[-1] or not overlap(name, other_name):
                 continue

@@ -16,6 +16,7 @@ _BINDS_SECOND_ARGUMENT = frozenset(("subquery", "clause", "cut"))
 
 
 def refuse_opaque_calls(program: Program, worlds: Collection[World], asked: Iterable[Term]) -> None:
+    """A call such as `assertz` or `call(Goal)` is refused if it names, or could build, anything that changes."""
     if not program.opaque_calls:
         return
     changed = {name for world in worlds for name, _ in world.predicates()} | {name for name, _ in program.comparisons}
@@ -42,9 +43,9 @@ def refusal(call: Struct, culprit: str, span: Span) -> Error:
 
 def _is_built_at_run_time(call: Struct, program: Program) -> bool:
     args = call.args[:1] + call.args[2:] if call.name in _BINDS_SECOND_ARGUMENT else call.args
-    parts = [
-        part for term in args for part in (term.args if type(term) is Struct and term.name in (":-", LIST) else [term])
-    ]
+    parts: list[Term] = []
+    for term in args:
+        parts += term.args if type(term) is Struct and term.name in (":-", LIST) else [term]
     return call.name == ":" or any(atom.name == "call" for atom in atoms(parts, program.definitions))
 
 
@@ -54,6 +55,5 @@ def _buildable_names(program: Program, asked: Iterable[Term]) -> set[str]:
     if loaded & _MAKERS_OF_NAMES or any(name.endswith(".py") for name in loaded):
         return {name for name, _ in program.definitions}
     goals = [*asked, *(goal for clause in program.clauses for goal in (*clause.heads, *clause.body))]
-    return loaded | names_in(
-        map_atoms(goal, lambda atom: atom._replace(name=""), program.definitions) for goal in goals
-    )
+    arguments = [map_atoms(goal, lambda atom: atom._replace(name=""), program.definitions) for goal in goals]
+    return loaded | names_in(arguments)

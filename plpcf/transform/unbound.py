@@ -10,16 +10,19 @@ from collections.abc import Iterable, Sequence
 from itertools import compress
 
 from plpcf.base.errors import Span
-from plpcf.syntax.goals import META, atoms, is_control
+from plpcf.syntax.arithmetic import COMPARISONS
+from plpcf.syntax.builtins import TESTS
+from plpcf.syntax.goals import META, atoms, has_totals, is_control
 from plpcf.syntax.terms import AND, FALSE, NOT, OR, Clause, Signature, Struct, Term, Var, is_ground, variables
 from plpcf.transform.interventions import Intervention
 from plpcf.transform.program import Program, atom_of
 
 # Arithmetic is not among these, since it refuses an unbound variable by itself.
 _LOOK_AT_VARIABLES = frozenset(
-    (NOT, "\\=", "==", "\\==", "@<", "@>", "@=<", "@>=", "compare")
-    + ("var", "nonvar", "ground", "atom", "atomic", "number", "integer", "float", "compound", "is_list")
-) | {name for name, _ in META if not name.startswith("call")}
+    [NOT, "compare", "sort", "msort", "copy_term"]
+    + [name for name, _ in TESTS if name not in COMPARISONS]
+    + [name for name, _ in META if not name.startswith("call")]
+)
 
 
 def risky_uses(program: Program, interventions: Sequence[Intervention], asked: Sequence[Term]) -> dict[Struct, Span]:
@@ -48,6 +51,7 @@ class _Flow:
         self._entered: dict[tuple[str, tuple[bool, ...]], bool] = {}
 
     def spread(self, start: Signature, others: list[Clause]) -> None:
+        """Go through the callers of each predicate that may answer unbound, and through `others`."""
         pending = [start]
         while pending:
             self._open.add(signature := pending.pop())
@@ -73,17 +77,21 @@ class _Flow:
     def _step(self, goal: Struct, unbound: set[Var], bound: set[Var], span: Span) -> None:
         definitions, mentioned = self._program.definitions, set(variables(goal))
         called = atoms([goal], definitions)
-        opened = {each for atom in called if atom.signature in self._open for each in variables(atom)} - bound
-        if goal.signature in definitions:
-            stays_unbound = bool(mentioned & unbound and self._enter(goal, unbound))
-        else:
-            stays_unbound = goal.name == "=" and bool(mentioned & unbound)
-        if goal.signature not in definitions and goal.name in _LOOK_AT_VARIABLES:
+        # The variables that this goal's own answers may leave unbound.
+        opened = set(variables(*(atom for atom in called if atom.signature in self._open))) - bound
+        is_defined = goal.signature in definitions
+        if not is_defined and has_totals(goal) and unbound.intersection(variables(*called)):
+            self.misuse = self.misuse or span
+        if not is_defined and goal.name in _LOOK_AT_VARIABLES:
             # A negation may make an unbound answer inside it, but a findall would count that answer once.
             if unbound.intersection(variables(*called)) or (opened and goal.name != NOT):
                 self.misuse = self.misuse or span
-            self.after(goal.args if goal.name == NOT else (), set(), set(bound), span)
-        elif opened or stays_unbound:
+            if goal.name == NOT:
+                self.after(goal.args, set(), set(bound), span)
+            return
+        is_given_unbound = not unbound.isdisjoint(mentioned)
+        stays_unbound = is_given_unbound and (self._enter(goal, unbound) if is_defined else goal.name == "=")
+        if opened or stays_unbound:
             unbound |= mentioned - bound
         else:
             bound |= mentioned

@@ -15,6 +15,9 @@ FACTS = "0.5::x(1). 0.5::x(2). g(1). h(2). p(I) :- between(1, 2, I). 0.3::s(X) :
         "y :- x(X), Y = X, (h(Y) ; \\+g(Y)). do(x(_)).",
         "y :- \\+((x(X), \\+g(X))). do(x(_)).",
         "y :- x(_). do(x'(X), \\+s(X)).",
+        "y :- x(X), count(g(X)) =:= 0. do(x(_)).",
+        "y :- x(X), (g(X) -> fail ; true). do(x(_)).",
+        "y :- x(X), x(Y), sort([X,Y], [_]). do(x(_)).",
     ],
 )
 def test_an_unbound_answer_that_would_be_misread_is_refused(rules):

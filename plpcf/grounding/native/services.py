@@ -17,6 +17,7 @@ from plpcf.syntax.terms import LIST, NIL, Clause, Struct, Term, Var, is_ground, 
 from plpcf.syntax.unify import Bindings, match, substitute, substitution
 
 _CELL = Functor(LIST, 2, 0)
+_STEPS_PER_LIST = 5  # Each has several gates.
 _ANY = Var("_")
 
 
@@ -129,7 +130,7 @@ class Services:
 
     def lists(self, rows: list[Row]) -> list[Row]:
         def prepend(item: Value, tail: Value) -> Value:
-            self._budget.spend(STEP)
+            self._budget.spend(_STEPS_PER_LIST * STEP)
             return self._store.build(_CELL, (item, tail))
 
         items: Sequence[tuple[Value, Gate]] = [(item, gate) for (item,), gate in rows]
