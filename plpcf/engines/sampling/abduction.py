@@ -33,7 +33,7 @@ _COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
 # Below the first rate particles are quicker than rejection. Its independent samples are still worth a few seconds.
 _RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 1000, 10**9
 _SMALL_PART, _BUNDLE = 200, 2000  # Nodes. Small parts are compiled many at a time, to share the overhead.
-_LARGE_PART = 5000  # Even a failure to compile one takes longer than rejection would.
+_LARGE_PART = 1000  # Even a failure to compile one takes longer than rejection would.
 _MOST_FAILURES = 4
 _FEW_KNOWN = 20  # Putting just these few constants into the queries would take longer than it saves.
 
@@ -73,6 +73,7 @@ class Abduction:
 
     def __init__(self, circuit: Circuit, evidence: Sequence[Gate], races: Sequence[Runners], options: Options) -> None:
         self.circuit, self.options = circuit, options
+        self.usual_words = 1.2 / options.precision / options.precision / WORD  # What a probability of 1/2 needs.
         self._race_of = {choice: number for number, race in enumerate(races) for choice in race.of}
         self._rng = generator(options.seed, Stream.PLAN)
         with stage("propagate evidence") as report:
@@ -119,7 +120,7 @@ class Abduction:
         return engines.decimals(self.circuit.choices[choice])[value]
 
     def _is_slow(self, rejection: Rejection) -> bool:
-        words = rejection.tape.size / self.options.precision**2 / WORD
+        words = rejection.tape.size * self.usual_words
         return rejection.rate < _RARE and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
 
     def _method(self) -> str:

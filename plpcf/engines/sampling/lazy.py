@@ -13,7 +13,7 @@ from typing import TypeAlias, TypeVar
 
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.figures import Estimate
-from plpcf.base.progress import check_time, listener, time_left, time_limit, update
+from plpcf.base.progress import check_time, fair_time, listener, time_left, time_limit, update
 from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.poll import Poll
 
@@ -82,7 +82,7 @@ def refine(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: floa
 
     Where it stops depends on the samples alone, and they come in a fixed order, so workers do not change the result.
     """
-    display, spare = _Display(values, polls), time_left() * (1 - _SHARE_OF_TIME)
+    display, spare = _Display(values, polls), time_left() - _SHARE_OF_TIME * fair_time()
     with ExitStack() as stack:
         for poll in polls:
             stack.callback(poll.pause)
@@ -95,7 +95,7 @@ def refine(values: Mapping[Name, Lazy], polls: Collection[Poll], precision: floa
                 targets = _targets(values, precision)
                 if not targets:
                     break
-                with time_limit(time_left() - spare if spare < math.inf else None):
+                with time_limit(time_left() - spare if math.isfinite(spare) else None):
                     _reach(targets, display)
         except OutOfTime as late:
             if not all(poll.returns.is_sound for poll in polls):

@@ -49,7 +49,7 @@ class Margin:
     ) -> Margin:
         """A mean within these limits, from each group's sum and weight. It rests on so many independent samples."""
         whole = wholes.sum()
-        groups = whole**2 / (wholes @ wholes) if whole else 0
+        groups = float(whole**2 / (wholes @ wholes)) if whole else 0
         if groups < _FEWEST_GROUPS:
             unknown = cls.unknown(lowest, highest)
             return replace(unknown, value=float(parts.sum() / whole)) if whole else unknown

@@ -60,7 +60,7 @@ class Returns:
         """Of the ratio of two rows, which lies within these limits."""
         if lowest == highest:
             return Margin.exactly(lowest)
-        samples = self._unweighted[table][whole]
+        samples = float(self._unweighted[table][whole])
         if self._weights:
             # Particles have common ancestors, and the fewer those are, the more the populations' weights vary.
             samples /= max(1, self._unevenness**2 * self.samples / len(self._weights))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
@@ -17,6 +18,8 @@ from plpcf.engines.sampling.tape import choices_in, lay_out
 
 Amounts: TypeAlias = Mapping[Gate, Fraction | float]  # A sum of the amounts of the gates that hold.
 
+_FEWEST_WORDS = 128  # In a draw, however coarse the precision, so that its overhead is small.
+
 
 class Simulator:
     """Its coins are those of the abduction's source, then those of its exact parts, and then the free ones."""
@@ -30,19 +33,22 @@ class Simulator:
         cone = circuit.cone(outputs)
 
         self._source = abduction.source
-        self._others: list[ExactPart | Coins] = list(abduction.exact_parts)
+        choices = choices_in(circuit, cone)
+        read = set(choices)
+        self._others: list[ExactPart | Coins] = [part for part in abduction.exact_parts if read & part.first_row.keys()]
         drawn = set(self._source.coins.first_row).union(*(own.first_row for own in self._others))
-        self._others.append(abduction.coins([choice for choice in choices_in(circuit, cone) if choice not in drawn]))
+        self._others.append(abduction.coins([choice for choice in choices if choice not in drawn]))
         self.first_row = dict(self._source.coins.first_row)
         coins = len(self._source.coins)
         for own in self._others:
             self.first_row |= {choice: coins + row for choice, row in own.first_row.items()}
             coins += len(own)
         self.tape = lay_out(circuit, cone, outputs, self.first_row, coins)
-        self.cost = self._source.cost(self.tape.words) + self.tape.size * self.tape.words  # Of a draw, in words.
+        self._words = math.ceil(min(self.tape.words, max(abduction.usual_words, _FEWEST_WORDS)))
+        self.cost = self._source.cost(self._words) + self.tape.size * self._words  # Of a draw, in words.
 
     def draw(self, rng: np.random.Generator) -> Draw:
-        return self._source.draw(rng, self.tape.words)
+        return self._source.draw(rng, self._words)
 
     def contexts(self, rng: np.random.Generator, draw: Draw) -> Iterator[Bits]:
         """The tape's memory with all its coins filled in, for one stretch of the draw's samples after another."""
