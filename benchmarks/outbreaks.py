@@ -25,8 +25,8 @@ ill(Y, T) :- day(T), S is T - 1, meets(X, Y), ill(X, S), passes(X, Y, T), \\+ill
 ill(X, T) :- day(T), S is T - 1, ill(X, S), \\+recovers(X, T).
 immune(X, T) :- day(T), S is T - 1, (immune(X, S) ; ill(X, S), recovers(X, T)).
 do(shielded(1)).
-:- quantity(cases, expect(count(case'(_)))).
 """
+QUANTITY = ":- quantity(cases, expect(count(case'(_))))."
 PASSES, RECOVERS = 0.2, 0.2
 SHIELDED = 1
 REWIRED = 0.1
@@ -58,6 +58,7 @@ class Outbreak:
             f"{RECOVERS}::recovers(X, T) :- person(X), day(T).",
             f"case(X) :- person(X), (ill(X, {self.days}) ; immune(X, {self.days})).",
             f"query(case'({self.people - 1})).",
+            QUANTITY,
             *(f"contact({one}, {other})." for one, other in self.contacts()),
             *(f"evidence(ill({person}, {day}), {str(ill).lower()})." for (person, day), ill in self.tests.items()),
         ]

@@ -158,7 +158,12 @@ def test_one_seed_gives_one_result_on_any_workers_and_after_any_questions():
     expected = ask(sampled(text, precision=0.01))
     used = sampled(text, precision=0.01)
     used.query("ill'(7,3)", "had'(2,6)", evidence=["ill(6,4)"])
-    assert ask(used) == ask(sampled(text, precision=0.01, jobs=2)) == expected != ask(sampled(text, precision=0.01, seed=1))
+    assert (
+        ask(used)
+        == ask(sampled(text, precision=0.01, jobs=2))
+        == expected
+        != ask(sampled(text, precision=0.01, seed=1))
+    )
     with ThreadPoolExecutor(2) as executor:
         assert ask(sampled(text, precision=0.01, executor=executor)) == expected
 
@@ -194,7 +199,9 @@ def test_batch():
 def test_gumbel_noise_over_three_worlds(evidence):
     rows = np.array([[0.5, 0.3, 0.2], [0.2, 0.2, 0.6], [0.1, 0.6, 0.3]])
     bodies = ["\\+low, \\+high", "low", "high, \\+low"]
-    table = "".join(f"{a}::x(a); {b}::x(b); {c}::x(c) :- {body}. " for (a, b, c), body in zip(rows, bodies, strict=True))
+    table = "".join(
+        f"{a}::x(a); {b}::x(b); {c}::x(c) :- {body}. " for (a, b, c), body in zip(rows, bodies, strict=True)
+    )
     model = plpcf.parse(f":- noise(x, gumbel). 0::low. 0::high. {table} do(low'). do(high'').", estimate=True)
     figure = model.quantity("prob((x'(c), x''(b)))", evidence=[evidence])
     noise = np.random.default_rng(0).gumbel(size=(1_000_000, 3))

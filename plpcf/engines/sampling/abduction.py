@@ -149,9 +149,10 @@ class Abduction:
         return left
 
     def _add_exact_part(self, constraints: list[Gate]) -> bool:
+        options = Options(max_memory=self.options.max_memory)  # The result goes to workers, and an executor cannot.
         try:
-            effort = effort_for(self.circuit, constraints, self.options)
-            compiled = engines.compile(Problem(self.circuit, constraints, []), self.options, effort=effort)
+            effort = effort_for(self.circuit, constraints, options)
+            compiled = engines.compile(Problem(self.circuit, constraints, []), options, effort=effort)
         except engines.TooLarge:
             return False
         (weight,) = compiled.weigh(engines.decimals)
