@@ -20,7 +20,7 @@ from plpcf.syntax.terms import TRUE, Clause, Goal, Signature, Struct, conjunctio
 from plpcf.transform import Intervention, Program, Twin
 
 if TYPE_CHECKING:
-    from plpcf.grounding.problog.search import Search
+    from plpcf.grounding.problog.search import ProblogGrounder
 
 Kind = TypeVar("Kind", bound=Grounder)
 
@@ -88,10 +88,10 @@ class Reasoner:
         search.enter(twin)
         return search
 
-    def _new_search(self) -> Search:
-        from plpcf.grounding.problog.search import Search
+    def _new_search(self) -> ProblogGrounder:
+        from plpcf.grounding.problog.search import ProblogGrounder
 
-        return Search(self._model, self.program, self.options)
+        return ProblogGrounder(self._model, self.program, self.options)
 
     def _twin(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Twin:
         """A ground combination of atoms has no say in a twin, so a question with other evidence can keep the last."""
