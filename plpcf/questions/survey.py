@@ -137,7 +137,7 @@ class Survey:
             noise = self._tables.noise_of(variable)
             if not noise.is_boolean and not (world and self._targets[world].overlapping(noise.atom(variable, _VALUE))):
                 self._exclusions.add(self._values(variable, world).values())
-        return doubts
+        return sorted(doubts, key=lambda doubt: doubt.variable.world)
 
     def _refuse_overlaps(self, doubts: list[Doubt]) -> None:
         circuit, cases, gates = self._circuit, [], []

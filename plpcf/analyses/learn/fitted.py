@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from plpcf.analyses.learn.fitting import Fit
-from plpcf.syntax.arithmetic import PARAMETER
+from plpcf.syntax.arithmetic import PARAMETER, rational
 from plpcf.syntax.terms import FALSE, Clause, Struct, Term, Var, is_ground, matches, negation
 from plpcf.transform import Program
 from plpcf.transform.annotations import named, number, with_values
@@ -18,14 +18,27 @@ _DIGITS = 12
 
 
 def rounded_values(fit: Fit, digits: int = _DIGITS) -> dict[Struct, Term]:
-    """The best fit, as decimals. Where a disjunction's probabilities leave nothing over, they still do."""
-    rounding = decimal.Context(prec=digits)
-    values = {name: Fraction(rounding.create_decimal_from_float(float(own[0]))) for name, own in fit.values.items()}
-    for names, room, _ in fit.simplices:
-        if values.keys() >= set(names) and abs(sum(fit.values[name][0] for name in names) - room) < 10.0**-digits * len(
-            names
-        ):
-            values[max(names, key=values.__getitem__)] += room - sum(values[name] for name in names)
+    """The best fit, as decimals. At the edge of what a formula allows, they are rounded towards the inside."""
+    values = _rounded(fit, digits, is_inwards=False)
+    for site in fit.space.formulas.values():
+        weights = [rational(with_values(annotation, values)) for annotation in site]
+        if min(weights) < 0 or sum(weights) > 1:
+            return _rounded(fit, digits, is_inwards=True)
+    return values
+
+
+def _rounded(fit: Fit, digits: int, is_inwards: bool) -> dict[Struct, Term]:
+    """Where a disjunction's probabilities leave nothing over, they still do."""
+    values = {}
+    for name, (best, *_) in fit.values.items():
+        inwards = decimal.ROUND_FLOOR if fit.space.stated[name] < best else decimal.ROUND_CEILING
+        context = decimal.Context(prec=digits, rounding=inwards if is_inwards else decimal.ROUND_HALF_EVEN)
+        values[name] = Fraction(context.create_decimal(f"{best:.13e}"))
+    for names, room, _ in fit.space.simplices:
+        if values.keys() >= set(names) and len(names) > 1:
+            rest = room - sum(values[name] for name in names)
+            if rest < len(names) * 10.0**-digits:
+                values[max(names, key=values.__getitem__)] += rest
     return {name: number(value) for name, value in values.items()}
 
 

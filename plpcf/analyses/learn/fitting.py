@@ -12,7 +12,7 @@ from plpcf.analyses.learn.arms import Arm, arm_of_examples, arms_of_table
 from plpcf.analyses.learn.blocks import Block, Factoriser, WeightTable
 from plpcf.analyses.learn.likelihood import Likelihood
 from plpcf.analyses.learn.search import Optimum, Searcher, feasible
-from plpcf.analyses.learn.space import Simplex, Space
+from plpcf.analyses.learn.space import Space
 from plpcf.base.errors import Error
 from plpcf.base.progress import stage
 from plpcf.circuit.weights import is_unknown
@@ -51,16 +51,15 @@ class Fit:
         touched = {name for annotations in factoriser.table.spans for name in parameters_in(*annotations)}
         self.values: dict[Struct, Array] = {}
         self.optimum = Optimum(np.zeros((0, 1)), log_likelihood=0.0, is_converged=True, starts=0, steps=0)
-        self.simplices: list[Simplex] = []
+        self.space = Space(WeightTable(), self.learnt, is_exhaustive=True)
         if self.has_data:
             _add_constraints(program, touched, factoriser.table)
             self._likelihood = self._possible_likelihood(blocks, factoriser.table)
-            space = self._likelihood.space
+            self.space = space = self._likelihood.space
             with stage("learn") as report:
                 self.optimum = Searcher(self._likelihood, options.seed).optimum(_starting_values(space, self.learnt))
                 report(f"{len(space.coordinates)} parameters, {self.optimum.starts} starts, {self.optimum.steps} steps")
             self.values = {name: own for name, own in self._by_name(self.optimum.points).items() if name in touched}
-            self.simplices = space.simplices
 
     def learnt_names(self) -> list[Struct]:
         """In the model's order: each instance that the data touch, and each parameter of which they touch none."""
@@ -89,10 +88,9 @@ class Fit:
                 )
         if not self.values:
             return {}
-        space = self._likelihood.space
         # A value that was seldom or never seen may still have a chance. So each choice gains about one subject, who is
         # spread over its values at random. For a coin, the interval is then close to Jeffreys's.
-        spread = 1 / space.group_sums(np.ones(space.share_count))
+        spread = 1 / self.space.group_sums(np.ones(self.space.share_count))
         counts, extra = [], []
         for resample in range(resampling.resample_count(options.confidence)):
             random = resampling.generator(options.seed, resample)
@@ -103,9 +101,8 @@ class Fit:
             return self._by_name(searcher.refitted(self.optimum, np.array(counts).T, np.array(extra).T))
 
     def _by_name(self, points: Array) -> dict[Struct, Array]:
-        space = self._likelihood.space
-        values = space.values(points)
-        return {name: values[coordinate] for name, coordinate in space.coordinates.items()}
+        values = self.space.values(points)
+        return {name: values[coordinate] for name, coordinate in self.space.coordinates.items()}
 
     def _possible_likelihood(self, blocks: list[Block], table: WeightTable) -> Likelihood:
         """Disjunctions are exhaustive, unless some row can only be explained by none of a disjunction's heads."""

@@ -12,7 +12,7 @@ from plpcf.analyses.learn.space import Space
 from plpcf.questions.derivatives import Array
 
 _CASES_AT_ONCE = 4096  # Up to here, one call weighs the cases of several points.
-_ROUNDING = 1e-9  # How far below 0 a computed weight may lie.
+_ROUNDING = 1e-13  # How far below 0 a computed weight may lie.
 _LEAST_INFORMATION = 0.5  # As of a fraction of one subject.
 
 

@@ -22,7 +22,7 @@ from plpcf.circuit.simplify import Problem
 from plpcf.files.reports import tables_document
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
-from plpcf.questions.measure import Evidence, Limits, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.questions.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
 from plpcf.questions.pipeline import Session
 from plpcf.questions.races import choices_under, races
 from plpcf.questions.resampling import percentile_interval
@@ -35,6 +35,7 @@ from plpcf.transform.parameters import declared_name, parameters_of
 
 _RELATIVE, _ABSOLUTE = Decimal("1e-4"), Decimal("1e-8")  # How far equally good fits may differ on a figure.
 _GUESSES = 4  # Values that are tried for a parameter which the data do not touch.
+_SHRINKINGS = 40
 _UNDEFINED = Decimal("nan")
 _BOUNDS_HINT = "for every answer that fits the data, write intervals such as [0,1] in place of t(...), or mechanisms"
 
@@ -144,21 +145,25 @@ class _LearntMeasure(WeighedMeasure):
         self._fit = fit
         stated = stated_values(*(annotation for site in sites for annotation in site.annotations))
         self._names = [name for name in stated if fit.is_learnt(name)]
-        found = fit.optimum.points.shape[1]
-        self._fit_count = found + (0 if fit.values.keys() >= set(self._names) else _GUESSES)
+        untouched = {name: stated[name] for name in self._names if name not in fit.values}
+        self._fit_count = fit.optimum.points.shape[1] + (_GUESSES if untouched else 0)
         resamples = len(next(iter(fit.resampled.values()), ())) if self.options.confidence else 0
         self._size = self._fit_count + resamples
-        random = np.random.default_rng(self.options.seed)
-
-        def versions(name: Struct) -> Array:
-            if name not in fit.values:  # The stated value is valid, and so is any that is a little smaller.
-                return stated[name] * random.uniform(0.1, 1, self._size)
-            return np.concatenate(
-                (np.resize(fit.values[name], self._fit_count), fit.resampled[name] if resamples else [])
-            )
-
-        self._calculator = Calculator({name: Dual(versions(name)) for name in self._names})
+        values = {name: np.resize(fit.values[name], self._fit_count) for name in self._names if name in fit.values}
+        if resamples:
+            values = {name: np.concatenate((own, fit.resampled[name])) for name, own in values.items()}
+        self._calculator, weights = self._with_guesses(values, untouched, sites)
         self.ring = self._ring
+        # A probability is a sum of products, so it is as precise as its weights, however small it is. That fails where
+        # a weight is only what rounding has left of a 0.
+        self._has_dust = bool(((weights != 0) & (abs(weights) < 100 * float(_ABSOLUTE)))[:, : self._fit_count].any())
+        self._probabilities: dict[int, Value] = {}  # By their identity.
+
+    def conditional(self, asked: Expectation, part: Value, whole: Value) -> Value:
+        value = super().conditional(asked, part, whole)
+        if min(asked.amounts.values(), default=0) > 0:
+            self._probabilities[id(value)] = value
+        return value
 
     def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
         if ring:
@@ -203,16 +208,34 @@ class _LearntMeasure(WeighedMeasure):
         for name, value in values.items():
             numbers = (self.number(Fraction(0)) + value).numbers
             fits, resamples = numbers[: self._fit_count], numbers[self._fit_count :]
-            if _agree(fits):
+            is_probability = id(value) in self._probabilities or value is self._total
+            if _agree(fits, Decimal(0) if is_probability and not self._has_dust else _ABSOLUTE):
                 found[name] = with_confidence(fits[0], resamples, self.options.confidence)
             elif name not in minor:
                 raise self._refusal(name, fits)
             else:
-                found[name] = Interval(0.0, 1.0, "outer") if value is self.evidence_probability() else plain(fits[0])
+                found[name] = Interval(0.0, 1.0, "outer") if value is self._total else plain(fits[0])
         return found
 
     def precise_ring(self) -> engines.Ring:
         raise NotPrecise("this needs one fit, with no bootstrap, and probabilities that the data settle")
+
+    def _with_guesses(
+        self, values: Mapping[Struct, Array], untouched: Mapping[Struct, float], sites: list[Site]
+    ) -> tuple[Calculator, Array]:
+        """Any valid value of a parameter that no row touches fits as well. This also gives the sites' weights."""
+        guesses = np.random.default_rng(self.options.seed).uniform(size=(len(untouched), self._size))
+        stated = np.array([*untouched.values()])[:, np.newaxis]
+        for _ in range(_SHRINKINGS):
+            chosen = {**values, **dict(zip(untouched, guesses, strict=True))}
+            calculator = Calculator({name: Dual(own) for name, own in chosen.items()})
+            found = (weight.value for site in sites for weight in calculator.weights(site.annotations))
+            weights = np.array([np.broadcast_to(weight, self._size) for weight in found])
+            is_valid = (weights > -float(_ABSOLUTE)).all(axis=0)
+            if is_valid.all() or not untouched:
+                break
+            guesses = np.where(is_valid, guesses, (guesses + stated) / 2)
+        return calculator, weights
 
     def _ring(self, weights: tuple[Value, ...]) -> list[Value]:
         return list(weights) if isinstance(weights[0], _Versions) else engines.decimals(weights)
@@ -253,13 +276,10 @@ def with_confidence(number: Decimal, resamples: Sequence[Decimal], level: float 
     return Estimate(estimate, min(lower, estimate), max(upper, estimate), "bootstrap", level)
 
 
-def _agree(numbers: list[Decimal]) -> bool:
+def _agree(numbers: list[Decimal], slack: Decimal) -> bool:
     if any(number.is_nan() for number in numbers):
         return False
-    spread, size = max(numbers) - min(numbers), max(map(abs, numbers))
-    # A tiny figure that is 0 in no fit is a rare event, and not what rounding has left of a 0.
-    is_rare = all(number > 0 for number in numbers) and spread * 2 > size and size < _ABSOLUTE**2
-    return spread <= _RELATIVE * size + _ABSOLUTE and not is_rare
+    return max(numbers) - min(numbers) <= _RELATIVE * max(map(abs, numbers)) + slack
 
 
 def _unsettled(fit: Fit, culprit: Struct, subject: str, answers: str = "other values") -> Error:

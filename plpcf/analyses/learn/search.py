@@ -26,7 +26,9 @@ _MOST_STARTS, _FEWEST_STARTS = 16, 4
 _CASES_IN_ALL_STARTS = 2000  # Smaller data get more starts, which then cost next to nothing.
 _BATCHES = 4
 _PUSHES = 2
+_FIRST = np.zeros(1, np.intp)
 _SAME_POINT = 1e-3
+_SLSQP_IS_DONE = (0, 8)  # It has converged, or no direction leads further down.
 _NEGLIGIBLE = 1e-5  # A smaller share is tried at 0.
 
 
@@ -151,9 +153,9 @@ class Searcher:
 
             edges = {"type": "ineq", "fun": weights}
             result = minimize(loss, found.points[:, at], jac=True, method="SLSQP", constraints=edges, tol=1e-14)
-            if result.fun <= found.losses[at] + _AS_GOOD and weights(result.x).min() > -1e-9:
+            if result.fun <= found.losses[at] + _AS_GOOD and weights(result.x).min() > -1e-13:
                 found.points[:, at], found.losses[at] = result.x, result.fun
-                found.gaps[at] = 0 if result.success else found.gaps[at]
+                found.gaps[at] = 0 if result.status in _SLSQP_IS_DONE else found.gaps[at]
         return found
 
     def _descend(self, starts: Array, tolerance: float, sample: Sample | None = None) -> Descent:
@@ -190,16 +192,13 @@ class Searcher:
             progress.update(f"step {self._steps}, log-likelihood {-self._best * self._likelihood.total:.8g}")
 
 
-_FIRST = np.zeros(1, np.intp)
-
-
 def feasible(space: Space, points: Array) -> Array:
     """Move the points towards the model's own values, which are sure to be valid, until no weight is negative."""
     if not space.formulas:
         return points
     safe = space.point(space.stated)
     for _ in range(40):
-        is_valid = (space.weights(points).table >= -1e-12).all(axis=0)
+        is_valid = (space.weights(points).table >= -1e-14).all(axis=0)
         if is_valid.all():
             break
         points = np.where(is_valid, points, 0.7 * points + 0.3 * safe)
