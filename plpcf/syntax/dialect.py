@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
+from plpcf.base.errors import Error, Source
 from plpcf.syntax.arithmetic import FUNCTIONS, IN_PROLOG, PROLOG_FUNCTIONS
 from plpcf.syntax.goals import ARITHMETIC, atoms, map_subgoals
 from plpcf.syntax.printer import key
@@ -28,6 +30,15 @@ NOT_READ: dict[str, str] = {
     "!": "a cut is read only where it stands in the text of a clause",
     **dict.fromkeys(("->", "*->"), "an if-then-else is not read in a goal that is built at run time"),
 }
+_OWN_SYNTAX = re.compile(r"(?m)^:-\s*(?:use_module\((library\((?:cplint_r|clpfd|slipcover|lemur|liftcover)\))|op\()")
+
+
+def with_cause(fault: Error, source: Source) -> Error:
+    """A syntax error in a file that extends Prolog's syntax most likely comes from that."""
+    if fault.message.startswith("syntax error") and (found := _OWN_SYNTAX.search(source.text)):
+        cause = f"cplint's or SWI-Prolog's {found[1]}" if found[1] else "op/3"
+        fault.hint = f"this file uses {cause}, whose operators are not read"
+    return fault
 
 
 def library_of(directive: Clause) -> str | None:

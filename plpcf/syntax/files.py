@@ -54,7 +54,10 @@ def gather(sources: list[Source], options: Options) -> list[Clause]:
     modules: dict[str, Module] = {}
 
     def add(source: Source, importer: Module, for_cplint: bool = False) -> Module:
-        clauses = parse_clauses(source, options.max_depth)
+        try:
+            clauses = parse_clauses(source, options.max_depth)
+        except Error as fault:
+            raise dialect.with_cause(fault, source) from None
         for_cplint = for_cplint or dialect.is_cplint(clauses)
         if for_cplint:
             clauses = dialect.with_prolog_arithmetic(clauses)

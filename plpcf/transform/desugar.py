@@ -10,6 +10,7 @@ from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
+    NOT,
     Clause,
     Goal,
     Signature,
@@ -37,6 +38,7 @@ from plpcf.transform.stray import refuse_stray_facts
 from plpcf.transform.unevaluated import refuse_unevaluated_arithmetic
 
 _QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2), ("do", 1), ("do", 2)}
+_MAY_BE_QUESTIONS = {NOT, *(name for name, _ in _QUESTIONS)}
 _DECLARATIONS = {
     "quantity": (2,),
     "values": (2,),
@@ -75,6 +77,8 @@ def _sorted_out(clauses: list[Clause], sources: list[Source]) -> Program:
     for clause in clauses:
         if not clause.heads:
             _add_directive(program, clause)
+        elif len(clause.heads) == 1 and clause.heads[0].name not in _MAY_BE_QUESTIONS:  # Nearly all, and quickly.
+            program.clauses.append(clause)
         elif any(atom_of(head).signature in _QUESTIONS for head in clause.heads):
             _add_question(program, clause)
         else:

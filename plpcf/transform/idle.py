@@ -14,7 +14,7 @@ _EFFECTS = OPAQUE | {LIST, "write", "writeln", "writenl", "nl", "debugprint", "e
 _SYMBOLS = frozenset(name for name in (*INFIX, *PREFIX, "{}") if not name.isalpha())
 _MEANT = {
     "->": "write the rule as head :- body.",
-    "=>": "write a rule as head :- body., and a utility as utility(Goal, Amount).",
+    "=>": "write a rule as head :- body.; cplint's utilities are written utility(Goal, Amount).",
     "|": "write a choice as 0.3::a; 0.7::b.",
     "-": "write a negated head as \\+a",
     "{}": "write a choice as 0.5::a.",

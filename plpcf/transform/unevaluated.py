@@ -24,8 +24,6 @@ class _Suspect(NamedTuple):
 
 def refuse_unevaluated_arithmetic(program: Program) -> None:
     """Only where the result must be a number, and the program has no other use for such a term."""
-    if not any((name, 2) in called for called in program.callees.values() for name in _INSTEAD):
-        return
     suspects = list(_suspects(program))
     if not suspects:
         return

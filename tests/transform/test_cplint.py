@@ -53,6 +53,8 @@ def test_a_draw_from_a_computed_list_is_shared_between_worlds():
         (":- use_module(library(slipcover)).", "cplint's slipcover"),
         (PITA + ":- table path(_, min).", "tabling with modes"),
         (PITA + ":- if(fail). a. :- endif.", "conditional compilation"),
+        (":- use_module(library(cplint_r)).\nplot :- <- df$x.", "library.cplint_r."),
+        (":- op(700, xfx, likes).\nann likes bob.", "op/3"),
         (PITA + "a --> [x].", "grammar rules"),
         (PITA + "g(X):discrete(X, D) :- D = [x:0.8, y:0.8]. a :- g(y).", "sum to more than 1"),
     ],
