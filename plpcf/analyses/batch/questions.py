@@ -16,7 +16,7 @@ from plpcf.files.frames import is_missing
 from plpcf.files.tables import Record, layout_by_names
 from plpcf.questions.arguments import Literals, several, values_by_name
 from plpcf.syntax import files
-from plpcf.syntax.operators import INFIX, PREFIX
+from plpcf.syntax.parser import split_at_semicolons
 
 COLUMNS = ("query", "evidence", "do")
 _SYNONYMS = {
@@ -24,13 +24,6 @@ _SYNONYMS = {
     **dict.fromkeys(("evidence", "observation", "observed", "given"), "evidence"),
     **dict.fromkeys(("do", "intervention", "intervene"), "do"),
 }
-# Whatever can hide a `;`. An apostrophe is a prime after a name or a parenthesis, and otherwise opens a quote.
-_TOKEN = re.compile(
-    rf"""0'(?:''|\\.|.) | (?:{"|".join(filter(str.isalpha, INFIX | PREFIX))})\b | (?:\w+|\))['′’″‴]*
-    | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | /\*.*?\*/ | [(\[\];]""",
-    re.VERBOSE | re.DOTALL,
-)
-_NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
 
 
 class Asked(NamedTuple):
@@ -81,17 +74,6 @@ def rows_of(questions: str | PathLike[str] | Iterable[Mapping[str, object]], opt
     return QuestionTable(questions, options) if isinstance(questions, str | PathLike) else map(_row, questions)
 
 
-def split_literals(cell: str) -> list[str]:
-    """The parts between the semicolons that stand outside all brackets and quotes."""
-    parts, start, depth = [], 0, 0
-    for token in _TOKEN.finditer(cell):
-        depth += _NESTING.get(token[0][0], 0)
-        if token[0] == ";" and not depth:
-            parts.append(cell[start : token.start()])
-            start = token.end()
-    return list(filter(None, map(str.strip, [*parts, cell[start:]])))
-
-
 def _row(question: Mapping[str, object]) -> QuestionRow:
     if not isinstance(question, Mapping):
         hint = 'give a list such as [{"query": "dead"}]; for a DataFrame, give frame.to_dict("records")'
@@ -112,7 +94,7 @@ def _question(cells: dict[str, object]) -> Asked:
 
 def _literals(cell: object) -> list[str | None] | list[str] | dict[object, object]:
     if isinstance(cell, str):
-        return split_literals(cell)
+        return split_at_semicolons(cell)
     if is_missing(cell):
         return []
     return values_by_name(cell) or [None if is_missing(item) else str(item) for item in several(cell)]
