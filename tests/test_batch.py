@@ -19,7 +19,7 @@ import pytest
 
 import plpcf
 from plpcf.analyses.batch.parcel import Parcel
-from plpcf.analyses.batch.questions import split_literals
+from plpcf.syntax.parser import split_at_semicolons
 
 SQUAD = r"""
 0.1::order.
@@ -152,7 +152,7 @@ def ask(cli, tmp_path):
     ],
 )
 def test_a_cell_splits_only_at_the_top_level(parts):
-    assert split_literals(";".join(parts)) == split_literals(" ; ".join(["", *parts, ""])) == parts
+    assert split_at_semicolons(";".join(parts)) == split_at_semicolons(" ; ".join(["", *parts, ""])) == parts
 
 
 @pytest.mark.parametrize("words", [[], ["-j", 2]])
