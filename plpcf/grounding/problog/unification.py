@@ -117,7 +117,25 @@ def unified(args: Arguments, position: int, value: ProblogTerm) -> list[Argument
 
 
 def _substituted(terms: Iterable[ProblogTerm], values: Context | _Values | Renaming) -> list[ProblogTerm]:
-    return [term.apply(values) if isinstance(term, Term) else values[term] for term in terms]
+    return [_instance(term, values) for term in terms]
+
+
+def _instance(term: ProblogTerm, values: Context | _Values | Renaming) -> ProblogTerm:
+    """ProbLog's `apply` copies the ground parts too, which makes a walk down a list quadratic."""
+    spine = []
+    while type(term) is Term and term.args and not term._cache_is_ground and term.probability is None:
+        spine.append(term)
+        term = term.args[-1]
+    if isinstance(term, Term):
+        term = term.apply(values)
+    elif isinstance(term, list):  # The heads of an annotated disjunction.
+        term = _substituted(term, values)
+    else:
+        term = values[term]
+    for outer in reversed(spine):
+        term = Term(outer.functor, *_substituted(outer.args[:-1], values), term)
+        term._cache_is_ground = all(isinstance(part, Term) and part.is_ground() for part in term.args)
+    return term
 
 
 def _same_functor(left: ProblogTerm, right: ProblogTerm) -> bool:
