@@ -5,8 +5,8 @@
 %
 % $ plpcf --estimate epidemic.pl
 %     case'(8): 0.1... ± 0.00... (sampled)
-%        cases: 16.... ± 0.0... (sampled)
-% cases_spared: 10.... ± 0.0... (sampled)
+%        cases: 16... ± 0... (sampled)
+% cases_spared: 10... ± 0... (sampled)
 
 villager(X) :- between(0, 29, X).
 day(T) :- between(1, 14, T).
