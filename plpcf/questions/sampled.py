@@ -161,7 +161,9 @@ class SampledMeasure(Measure):
                 except Impossible:
                     found[condition] = None
                 except Collapse as reason:
-                    raise Error(f"the samples cannot meet a condition: {reason}", None, _ADVICE) from None
+                    if not own:
+                        raise Error(f"the samples cannot meet a condition: {reason}", None, _ADVICE) from None
+                    found[condition] = shared
         return found
 
     @contextmanager

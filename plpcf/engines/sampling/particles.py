@@ -22,7 +22,7 @@ import numpy as np
 from plpcf.base.progress import check_time, update
 from plpcf.engines.sampling.bits import ONES, WORD, Bits, Floats, Indices, count, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.rejection import Draw
+from plpcf.engines.sampling.rejection import Candidates
 from plpcf.engines.sampling.tape import Tape
 
 _SURVIVAL = 0.25  # What a stage aims for.
@@ -76,7 +76,7 @@ class Particles:
         runs = sum(2 + self._moves(stage) for stage in self._stages)
         return runs * self._populations(words) * self._words * self.tape.size // 2
 
-    def draw(self, rng: np.random.Generator, words: int) -> Draw:
+    def draw(self, rng: np.random.Generator, words: int) -> Candidates:
         """Whole populations, of up to this many words if there are several."""
         swarm = self._swarm(rng, self._populations(words))
         weights = np.ones(self._populations(words))
@@ -85,7 +85,7 @@ class Particles:
             weights *= swarm.select(stage.revealed) / stage.survival
             swarm.move(stage.blocks, self._moves(stage))
         kept = np.repeat(np.where(weights > 0, ONES, np.uint64(0)), self._words)
-        return Draw(swarm.state, kept, len(kept) * WORD, weights)
+        return Candidates(swarm.state, kept, len(kept) * WORD, weights)
 
     def _populations(self, words: int) -> int:
         return max(1, min(min(words, self.tape.words) // self._words, _POPULATIONS_AT_ONCE))

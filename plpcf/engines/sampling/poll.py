@@ -16,7 +16,7 @@ from plpcf.base.figures import Estimate, Figure, plain
 from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.engines.sampling.abduction import Abduction, Stream
 from plpcf.engines.sampling.bits import Floats
-from plpcf.engines.sampling.experiment import Experiment, Harvest, Integers
+from plpcf.engines.sampling.harvest import Harvest, Harvester, Integers
 from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.returns import Returns
 from plpcf.engines.sampling.simulator import Amounts
@@ -58,7 +58,7 @@ class Poll:
         self._sums: list[Amounts] = []
         self._listed: list[Mapping[Gate, int]] = []
         self._breakdowns: list[_Breakdown] = []
-        self._experiment: Experiment | None = None
+        self._harvester: Harvester | None = None
         self._harvests: Generator[Harvest | Error, None, None] | None = None
         self.returns = Returns()
         self._row({ALWAYS: 1})
@@ -92,7 +92,7 @@ class Poll:
 
     def glance(self, sums: Sequence[Amounts], listed: Sequence[Mapping[Gate, int]]) -> Harvest:
         """A few samples to plan with, which no figure uses."""
-        return Experiment(self.abduction, sums, listed, Stream.GLANCE)(0)
+        return Harvester(self.abduction, sums, listed, Stream.GLANCE)(0)
 
     @property
     def knows_evidence(self) -> bool:
@@ -112,11 +112,11 @@ class Poll:
 
     def draw(self) -> None:
         """Add the next task's samples. If the weights have collapsed, start again with stronger means."""
-        if self._experiment is None:
-            self._experiment = Experiment(self.abduction, self._sums, self._listed, self._stream)
+        if self._harvester is None:
+            self._harvester = Harvester(self.abduction, self._sums, self._listed, self._stream)
         if self._harvests is None:
             options, tasks = self.abduction.options, itertools.count(self.returns.tasks)
-            self._harvests = spread(self._experiment, tasks, options.jobs, options.executor, lead=_TASKS_AHEAD)
+            self._harvests = spread(self._harvester, tasks, options.jobs, options.executor, lead=_TASKS_AHEAD)
         harvest = next(self._harvests)
         if isinstance(harvest, Error):
             raise harvest
@@ -127,7 +127,7 @@ class Poll:
     @property
     def work(self) -> int:
         """The words computed so far."""
-        return self.returns.tasks * self._experiment.simulator.cost if self._experiment else 0
+        return self.returns.tasks * self._harvester.simulator.cost if self._harvester else 0
 
     def pause(self) -> None:
         """Let the workers go."""
@@ -141,7 +141,7 @@ class Poll:
 
     def _start_again(self) -> None:
         self.pause()
-        self._experiment = None
+        self._harvester = None
         self.returns = Returns()
 
     def _row(self, amounts: Amounts) -> int:
@@ -153,7 +153,7 @@ class Poll:
 
     def _limits(self, amounts: Amounts) -> tuple[float, float]:
         """The least and the most that a sum can be."""
-        constants = self._experiment.simulator.constants if self._experiment else {}
+        constants = self._harvester.simulator.constants if self._harvester else {}
         certain = sum(float(amount) for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
         others = [float(amount) for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
         return certain + sum(min(each, 0.0) for each in others), certain + sum(max(each, 0.0) for each in others)

@@ -60,8 +60,8 @@ def propagate(circuit: Circuit, evidence: Sequence[Gate], races: Mapping[int, Ha
             if abs(gate) not in circuit.cycles and kind != LEAF:
                 settings[abs(gate)] = ALWAYS if gate > 0 else NEVER
         known |= settings
-        if len(settings) <= 1 and unexplained == constraints == constraints[:1]:
-            break
+        if not chosen and len(settings) <= 1 and unexplained == constraints == constraints[:1]:
+            break  # One observation that implies nothing: there is no need to copy its circuit.
         before, constraints = constraints, _open(_definitions(circuit, unexplained, settings))
         if set(before) == set(constraints):
             break

@@ -17,7 +17,7 @@ _MOST_RUNS = 8  # In one draw, so that it ends soon.
 _DENSE = 0.6  # Above this share, carrying the rejected samples along is quicker than moving the others together.
 
 
-class Draw(NamedTuple):
+class Candidates(NamedTuple):
     """Values of the coins that some constraints read."""
 
     coins: Bits
@@ -43,7 +43,7 @@ class Rejection:
         runs, width = self._runs(words)
         return runs * width * self.tape.size
 
-    def draw(self, rng: np.random.Generator, words: int) -> Draw:
+    def draw(self, rng: np.random.Generator, words: int) -> Candidates:
         """Up to about this many words of samples."""
         runs, width = self._runs(words)
         values = self.tape.memory(width)
@@ -58,7 +58,7 @@ class Rejection:
                 samples = np.flatnonzero(unpack(hits))
                 coins.append(take_samples(tried, samples))
                 kept.append(pack(np.arange(coins[-1].shape[1] * WORD) < len(samples)))
-        return Draw(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
+        return Candidates(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
 
     def _runs(self, words: int) -> tuple[int, int]:
         wanted = words if self.rate > _DENSE else math.ceil(0.9 * words / self.rate)

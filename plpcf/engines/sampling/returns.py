@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from plpcf.engines.sampling.bits import Floats
-from plpcf.engines.sampling.experiment import GROUPS, Harvest
+from plpcf.engines.sampling.harvest import GROUPS, Harvest
 from plpcf.engines.sampling.margins import Margin, Z, quantile
 
 EVERYTHING = 0  # The row of the first table that counts all samples.

@@ -13,7 +13,7 @@ from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.engines.sampling.abduction import Abduction, ExactPart
 from plpcf.engines.sampling.bits import Bits, Floats
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.rejection import Draw
+from plpcf.engines.sampling.rejection import Candidates
 from plpcf.engines.sampling.tape import choices_in, lay_out
 
 Amounts: TypeAlias = Mapping[Gate, Fraction | float]  # A sum of the amounts of the gates that hold.
@@ -47,10 +47,10 @@ class Simulator:
         self._words = math.ceil(min(self.tape.words, max(abduction.usual_words, _FEWEST_WORDS)))
         self.cost = self._source.cost(self._words) + self.tape.size * self._words  # Of a draw, in words.
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator) -> Candidates:
         return self._source.draw(rng, self._words)
 
-    def contexts(self, rng: np.random.Generator, draw: Draw) -> Iterator[Bits]:
+    def contexts(self, rng: np.random.Generator, draw: Candidates) -> Iterator[Bits]:
         """The tape's memory with all its coins filled in, for one stretch of the draw's samples after another."""
         for first in range(0, len(draw.kept), self.tape.words):
             given = draw.coins[:, first : first + self.tape.words]

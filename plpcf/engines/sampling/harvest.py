@@ -29,7 +29,7 @@ class Harvest(NamedTuple):
     trials: int
 
 
-class Experiment:
+class Harvester:
     """It totals some sums, and lists others sample by sample. A task's number is all that its harvest depends on."""
 
     def __init__(
