@@ -58,12 +58,14 @@ def test_random_control():
         ("expect(max(count(c'(_)), 2))", "9/4"),
         ("all_or_nothing", "1/4"),
         ("two", "1/2"),
+        ("once_only", "3/4"),
     ],
 )
 def test_counts_and_quantities(goal, expected):
     text = r"""0.5::c(X) :- between(1, 3, X). n(N) :- N is count(c(_)).
         all_or_nothing :- forall((between(1, 3, X), c(X)), (c(1), c(2), c(3))).
-        two :- findall(x, (c(3), (c(_) -> true ; fail)), [x]), true."""
+        two :- findall(x, (c(3), (c(_) -> true ; fail)), [x]).
+        some :- c(1) ; c(2). once_only :- findall(x, count(some) > 0, [x])."""
     answers = plpcf.parse(text, engine="problog").query(goal, do=["c(1)"] if "'" in goal else None)
     assert list(answers.values()) == [pytest.approx(float(Fraction(expected)))]
 
@@ -121,6 +123,11 @@ def test_an_answer_that_covers_others_is_refused():
     model = plpcf.parse("0.5::v(ann). s(X) :- v(X). 0.2::s(bob). do(v(_)). query(s(_)).")
     with pytest.raises(plpcf.Error, match="cannot list the instances"):
         model.twin()
+
+
+def test_primes_in_data_do_not_reach_problog():
+    model = plpcf.parse("0.5::a. 0.5::b. option(copy, [do(a', b')]).", engine="problog")
+    assert model.query("a")["a"] == 0.5
 
 
 def test_a_rounded_sum_is_rescaled():

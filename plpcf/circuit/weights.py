@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.arithmetic import rational
-from plpcf.syntax.numbers import exact as exact
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import Struct, Term, list_items, matches
 from plpcf.transform.mechanisms import RESPONSE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Container, Iterable
 
 from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, chain, links, subterms, variables
@@ -157,3 +158,14 @@ def free_variables(*goals: Term) -> list[Var]:
         else:
             found += variables(goal)
     return list(dict.fromkeys(found))
+
+
+def mentions(*terms: Term) -> Counter[Var]:
+    """How often each variable occurs."""
+    return Counter(term for term in subterms(*terms) if type(term) is Var)
+
+
+def shared_variables(goal: Term, in_clause: Counter[Var]) -> list[Var]:
+    """The variables that a goal may bind for the rest of its clause, whose `mentions` are given."""
+    inside = mentions(goal)
+    return [variable for variable in free_variables(goal) if in_clause[variable] > inside[variable]]

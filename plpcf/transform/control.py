@@ -17,7 +17,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.syntax.builtins import DETERMINISTIC, refusal
-from plpcf.syntax.goals import SIDE_EFFECTS, atoms, free_variables, map_subgoals
+from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_subgoals, mentions, shared_variables
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -50,21 +50,17 @@ _EXCLUSIVE = "write an if-then-else, or make the clauses exclusive with \\+"
 def without_conditionals(clause: Clause, defined: Container[Signature]) -> Clause:
     if not _has_constructs(*clause.body):
         return clause
-    rewriter = _Conditionals(_mentions(*clause.heads, *clause.weights, *clause.body), defined)
+    rewriter = _Conditionals(mentions(*clause.heads, *clause.weights, *clause.body), defined)
     return clause._replace(body=links(AND, rewriter.goal(conjunction(clause.body))))
 
 
 def goal_without_conditionals(goal: Term, defined: Container[Signature]) -> Term:
     """The same for a goal of a question, whose answers show each of its variables."""
-    return _Conditionals(_mentions(goal, goal), defined).goal(goal) if _has_constructs(goal) else goal
+    return _Conditionals(mentions(goal, goal), defined).goal(goal) if _has_constructs(goal) else goal
 
 
 def _has_constructs(*goals: Term) -> bool:
     return any(type(term) is Struct and term.name in _CONSTRUCTS for term in subterms(*goals))
-
-
-def _mentions(*terms: Term) -> Counter[Var]:
-    return Counter(term for term in subterms(*terms) if type(term) is Var)
 
 
 def _both(*goals: Term) -> Term:
@@ -72,8 +68,8 @@ def _both(*goals: Term) -> Term:
 
 
 class _Conditionals:
-    def __init__(self, mentions: Counter[Var], defined: Container[Signature]) -> None:
-        self._mentions = mentions
+    def __init__(self, in_clause: Counter[Var], defined: Container[Signature]) -> None:
+        self._mentions = in_clause
         self._defined = defined
 
     def goal(self, goal: Term) -> Term:
@@ -113,8 +109,7 @@ class _Conditionals:
         """The first answer of a goal, in the cheapest form that has its bindings and counts as one proof."""
         if all(map(self._is_deterministic, links(AND, goal))):
             return self.goal(goal)
-        inside = _mentions(goal)
-        if any(self._mentions[variable] > inside[variable] for variable in free_variables(goal)):
+        if shared_variables(goal, self._mentions):
             return Struct("once", (self.goal(goal),))
         return negation(negation(self.goal(goal)))
 

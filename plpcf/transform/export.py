@@ -118,16 +118,16 @@ class _Writer:
             if atom.signature in _LOADS_TABLE and atom.signature not in self._defined and is_ground(atom.args[0]):
                 path = span.source.folder.absolute() / file_name(atom.args[0], span)  # The text may be run anywhere.
                 return Struct(atom.name, (Struct(path.as_posix()), *atom.args[1:]))
-            return self._renamed(atom)
+            return Struct("fail") if atom == FALSE else atom
 
-        return map_atoms(goal, unprimed, self._defined)
+        mapped = map_atoms(goal, unprimed, self._defined)
+        return self._renamed(mapped) if type(mapped) is Struct else mapped
 
     def _renamed(self, atom: Struct) -> Struct:
-        if atom == FALSE:
-            return Struct("fail")
-        if not atom.world:
-            return atom
-        return Struct(f"{atom.name}{self._suffix}{atom.world if atom.world > 1 else ''}", atom.args)
+        """Primes inside it go too: an option or a lever holds primed atoms as data."""
+        args = tuple([self._renamed(argument) if type(argument) is Struct else argument for argument in atom.args])
+        suffix = f"{self._suffix}{atom.world if atom.world > 1 else ''}" if atom.world else ""
+        return Struct(atom.name + suffix, args)
 
     def _unguarded(self, goal: Term) -> Sequence[Term]:
         if matches(goal, BOUND, 2):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER, rational
 from plpcf.syntax.builtins import REFUSE
-from plpcf.syntax.goals import free_variables, has_totals, map_subgoals, map_totals
+from plpcf.syntax.goals import has_totals, map_subgoals, map_totals, mentions, shared_variables
 from plpcf.syntax.numbers import as_term
 from plpcf.syntax.parser import parse_clauses, parse_goal
 from plpcf.syntax.terms import (
@@ -27,7 +27,6 @@ from plpcf.syntax.terms import (
     make_list,
     matches,
     negation,
-    subterms,
     variables,
 )
 from plpcf.syntax.unify import substitute
@@ -47,7 +46,7 @@ _IN_PROBLOG = {
 # The sum of the first arguments of those atoms that hold. It goes through partial sums, and lists no subsets.
 _TALLY = r"""
 {0}([], 0).
-{0}([Atom|Atoms], Sum) :- {0}(Atoms, Rest), call(Atom), Atom =.. [_, Amount|_], Sum is Rest + Amount.
+{0}([Atom|Atoms], Sum) :- {0}(Atoms, Rest), \+(\+call(Atom), true), Atom =.. [_, Amount|_], Sum is Rest + Amount.
 {0}([Atom|Atoms], Sum) :- {0}(Atoms, Sum), \+call(Atom).
 """
 
@@ -105,9 +104,7 @@ class PlainGoals:
 
     def _first(self, goal: Term, clause: Clause) -> Term:
         """Where the goal has nothing to bind, its proofs need no order."""
-        inside = list(subterms(goal))
-        mentioned = list(subterms(*clause.heads, *clause.weights, *clause.body))
-        shared = [each for each in free_variables(goal) if mentioned.count(each) > inside.count(each)]
+        shared = shared_variables(goal, mentions(*clause.heads, *clause.weights, *clause.body))
         is_bound = Struct("ground", (make_list(shared),))
         if_bound = conjunction([is_bound, _provable(self._goal(goal, clause))])
         return Struct(OR, (if_bound, conjunction([negation(is_bound), self._ranks.first(goal, clause.span)])))

@@ -76,7 +76,7 @@ def check(result, text):
     """A twin reads back as a program with no primes. Answers are strict JSON, and the goals' are probabilities."""
     if isinstance(result, str):
         clauses = parse_clauses(Source("twin", result))
-        assert not is_primed(*(term for clause in clauses for term in clause.heads + clause.body))
+        assert not is_primed(*(term for clause in clauses for term in clause.heads + clause.body)), text
         return
     assert len(str(result).splitlines()) >= len(result)
     answers = json.loads(json.dumps(result.to_dict(), allow_nan=False))["answers"]

@@ -180,6 +180,3 @@ class _Databases:
     def _run(self, directive: Clause) -> None:
         problog_export.database = self.base
         self.ask(Goal(Struct(AND, (*directive.body, Struct("true"))), directive.span), Struct("true"), self.base)
-
-
-Search = ProblogGrounder

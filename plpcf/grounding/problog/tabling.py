@@ -120,7 +120,7 @@ class TablingEngine(UnifyingEngine):
         self.cycles = Cycles(circuit)
         self.options = options
         self.tables: dict[str, dict[tuple, CallTable]] = {}
-        self.spans: dict[int | None, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
+        self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
         self.steps = 0
         self._incomplete: list[CallTable] = []
@@ -163,7 +163,9 @@ class TablingEngine(UnifyingEngine):
         record = self.stack[parent]
         while clause not in self.spans and record and not isinstance(record, CallTable):
             record = self.stack[record.parent]
-        return self.spans.get(clause) or (record or self._incomplete[-1]).span
+        if clause is not None and clause in self.spans:
+            return self.spans[clause]
+        return (record or self._incomplete[-1]).span
 
     def eval_define(
         self, node: Call, context: Context, parent: int, identifier: Call = None, transform: Call = None, **rest: Call
