@@ -64,15 +64,16 @@ class Compiled:
 
     def sample(self, count: int, rng: np.random.Generator) -> dict[int, np.ndarray]:
         """The value of each choice in `count` independent draws given the evidence, which must be possible."""
-        from plpcf.engines.arrays.numeric import Chooser
+        from plpcf.engines.arrays.numeric import Chooser, Wish
 
-        return self._evaluator.contexts(Chooser(rng), count)
+        return self._evaluator.contexts(Wish(Chooser(rng), count))
 
-    def likeliest(self) -> dict[int, int]:
-        """The value of each choice in a likeliest context in which the evidence holds, which must be possible."""
-        from plpcf.engines.arrays.numeric import Chooser
+    def likeliest(self, query: int | None = None) -> dict[int, int]:
+        """The value of each choice in a likeliest context in which the evidence holds, and this query if any."""
+        from plpcf.engines.arrays.numeric import Chooser, Wish
 
-        return {choice: int(values[0]) for choice, values in self._evaluator.contexts(Chooser(None), 1).items()}
+        found = self._evaluator.contexts(Wish(Chooser(None), 1, query))
+        return {choice: int(values[0]) for choice, values in found.items()}
 
     @cached_property
     def _evaluator(self) -> Evaluator:

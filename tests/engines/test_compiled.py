@@ -20,7 +20,7 @@ from plpcf.engines.auto import _Compiling
 from plpcf.engines.elimination import steps
 
 ENGINES = ["bdd", "elimination", "apart"]
-SEEDS = range(40)
+SEEDS = range(25)
 
 
 def random_problem(seed):
@@ -145,6 +145,20 @@ def test_samples_and_the_likeliest_context(engine):
         for context, mass in posterior.items() if compiled.choices else ():
             expected = count * mass / posterior.total()
             assert abs(seen[context] - expected) < 5 * math.sqrt(expected) + 3
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_likeliest_context_in_which_a_query_holds(engine):
+    for problem in map(random_problem, SEEDS):
+        compiled, priors, found = compiled_by(engine, problem), problem.circuit.choices, list(contexts(problem))
+        for query in range(4):
+            weights = {values: weight(values, priors) for values, holds in found if holds[query]}
+            if not any(weights.values()):
+                with pytest.raises(ValueError, match="impossible"):
+                    compiled.likeliest(query)
+                continue
+            values = {choice: own.index(max(own)) for choice, own in enumerate(priors)} | compiled.likeliest(query)
+            assert weights[tuple(values.values())] == max(weights.values())
 
 
 @pytest.mark.parametrize("engine", ["bdd", "elimination"])

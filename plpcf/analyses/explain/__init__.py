@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from plpcf import engines
 from plpcf.analyses import query
 from plpcf.analyses.explain.context import Context
 from plpcf.analyses.explain.influence import Weighing
-from plpcf.analyses.explain.names import Head
 from plpcf.analyses.explain.parts import Story
 from plpcf.analyses.explain.result import Explanation
 from plpcf.analyses.explain.story import Narrator
@@ -20,7 +19,7 @@ from plpcf.analyses.graph.result import Graph
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.figures import plain
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import NEVER, Gate
+from plpcf.circuit.gates import NEVER
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.measure import Measure, NotPrecise
 from plpcf.questions.pipeline import Session, pose
@@ -61,7 +60,7 @@ def _explained(session: Session, asked: _Asked) -> Explanation:
         measure.evidence_probability()  # This says which observations clash.
     with stage("differentiate"):
         influences = weighing.influences(float(joint / evidence))
-    story = _story(measure, goal, gate, setting, weighing.heads, joint) if joint else None
+    story = _story(measure, goal, setting, weighing, joint) if joint else None
 
     def network() -> Graph:
         with session.working():
@@ -103,23 +102,16 @@ def _require_precise(session: Session, measure: Measure, goal: Goal) -> None:
     session.semantics.require_settled(lambda: measure.worlds)
 
 
-def _story(
-    measure: Measure,
-    goal: Goal,
-    gate: Gate,
-    setting: Setting,
-    heads: Mapping[int, list[Head]],
-    weight: engines.Element,
-) -> Story:
+def _story(measure: Measure, goal: Goal, setting: Setting, weighing: Weighing, weight: engines.Element) -> Story:
     """`weight` is that of the evidence together with the goal."""
-    values = engines.compile(Problem(measure.circuit, [*measure.evidence, gate], []), measure.options).likeliest()
+    values = weighing.compiled.likeliest(query=0)
     with stage("prove"):
         narrator = Narrator(Context(measure.worlds, values, goal.span), goal, setting.interventions)
         steps, differences = narrator.steps(), narrator.differences()
     ring = engines.numbers(measure.options)
     taken: list[Decimal] = []
     choices, surprises = {}, dict[str, Decimal]()
-    for choice, own in heads.items():
+    for choice, own in weighing.heads.items():
         weights, value = ring(measure.circuit.choices[choice]), values[choice]
         taken.append(weights[value])
         choices.update({head.name: number == value for number, head in enumerate(own)})

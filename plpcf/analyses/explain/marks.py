@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from plpcf.analyses.explain.parts import Chance, Story
-from plpcf.analyses.explain.words import is_moved
+from plpcf.analyses.explain.words import in_words, is_moved
 from plpcf.analyses.graph.result import Graph
 from plpcf.base.figures import Number
 from plpcf.draw.drawing import Vertex
@@ -60,12 +60,18 @@ def _add_posteriors(vertices: _Vertices, chances: Mapping[str, Chance]) -> None:
     for vertex, own in moved.items():
         ranked = sorted(own, key=lambda name: -abs(own[name].posterior - own[name].prior))
         shifts = {name: f"{own[name].prior:.3g} → {own[name].posterior:.3g}" for name in ranked}
-        if len(own) == 1 and vertex.probability and vertices.is_ground:
+        if ranked == [vertex.name]:
             vertex.probability = shifts[ranked[0]]
             continue
-        vertex.remarks += [f"{name}: {shifts[name]}" for name in ranked[:_MOST_REMARKS]]
+        vertex.remarks += [f"{shifts[name]} {_told_apart(name, vertex)}".rstrip() for name in ranked[:_MOST_REMARKS]]
         if len(own) > _MOST_REMARKS:
             vertex.remarks.append(f"and {len(own) - _MOST_REMARKS:,} more")
+
+
+def _told_apart(name: str, vertex: Vertex) -> str:
+    """A choice's name, without the head if the vertex has it already."""
+    head, _, _ = name.partition(" :- ")
+    return in_words(name).removeprefix(head).strip() if vertex.name == f"U({head})" else in_words(name)
 
 
 def _mark_story(vertices: _Vertices, story: Story) -> set[tuple[Vertex, Vertex]]:

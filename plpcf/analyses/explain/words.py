@@ -47,7 +47,7 @@ class Writer:
         if not moved:
             return ["What was seen changes none of the chances."]
         ranked = self._few(sorted(moved, key=lambda name: -_rounded(abs(moved[name].posterior - moved[name].prior))))
-        rows = [[_chance(name), *_apart(moved[name].prior, moved[name].posterior)] for name in ranked]
+        rows = [[in_words(name), *_apart(moved[name].prior, moved[name].posterior)] for name in ranked]
         return ["What was seen changes these chances most:", *_table(["chance", "before", "after"], rows)]
 
     def dependence(self, influences: Influences) -> list[str]:
@@ -61,7 +61,7 @@ class Writer:
             return _rounded(abs(influence) * prior * (1 - prior)), abs(influence)
 
         ranked = self._few(sorted(felt, key=weight, reverse=True))
-        rows = [[_chance(name), f"{felt[name].prior:.3g}", f"{felt[name].influence:+.3g}"] for name in ranked]
+        rows = [[in_words(name), f"{felt[name].prior:.3g}", f"{felt[name].influence:+.3g}"] for name in ranked]
         lines = [
             "The answer hangs most on these chances (influence: its change, divided by a small rise in the chance):",
             *_table(["chance", "probability", "influence"], rows),
@@ -72,14 +72,14 @@ class Writer:
                 names = self._few(sorted(slopes, key=lambda name, slopes=slopes: -abs(slopes[name])))
                 lines += [
                     "",
-                    *_table([title, "influence"], [[_chance(name), f"{slopes[name]:+.3g}"] for name in names]),
+                    *_table([title, "influence"], [[in_words(name), f"{slopes[name]:+.3g}"] for name in names]),
                 ]
         return lines
 
     def story(self, goal: Term, setting: Setting, story: Story | None) -> list[str]:
         if story is None:
             return [f"There is no story in which {_phrase(goal)} holds."]
-        surprises = [_chance(name) if story.choices[name] else f"not {_grouped(name)}" for name in story.surprises]
+        surprises = [in_words(name) if story.choices[name] else f"not {_grouped(name)}" for name in story.surprises]
         share = f"{100 * float(story.probability):.3g}%" if story.probability > 1e-4 else "under 0.01%"
         lines = [
             f"Against the odds: {self._listed(surprises, '; ')}." if surprises else "Nothing goes against the odds."
@@ -144,12 +144,13 @@ def _supposition(intervention: Intervention) -> str:
     return f"{key(target)} exactly when {_phrase(goal)}"
 
 
-def _chance(name: str) -> str:
+def in_words(name: str) -> str:
+    """The name of a choice, with no symbols."""
     return name.replace(" :- \\+", " if not ").replace(" :- ", " if ").replace(", \\+", ", not ")
 
 
 def _grouped(name: str) -> str:
-    return f"({_chance(name)})" if " " in name else name
+    return f"({in_words(name)})" if " " in name else name
 
 
 def _change(difference: Difference) -> str:

@@ -21,6 +21,7 @@ from plpcf.engines.arrays.numeric import (
     Precision,
     Result,
     Weights,
+    Wish,
     carefully,
     gathered,
     logarithm,
@@ -60,13 +61,14 @@ class Evaluator:
             converted[id(weights)] = np.array(exact, precision)[:, np.newaxis]
         return converted[id(weights)]
 
-    def contexts(self, chooser: Chooser, count: int) -> dict[int, Array]:
-        """Values for all the choices, under which the evidence holds."""
+    def contexts(self, wish: Wish) -> dict[int, Array]:
+        """Values for all the choices."""
+        chooser = wish.chooser
 
         def job(precision: Precision) -> dict[int, Array]:
             weights = self.weights({}, precision)
             scaled = {choice: weights[choice] / chooser.add.reduce(weights[choice]) for choice in self.form.choices}
-            return _completed(self.form.choose(scaled, precision, chooser, count), weights, chooser, count)
+            return _completed(self.form.choose(scaled, precision, wish), weights, chooser, wish.size)
 
         return carefully(job)
 

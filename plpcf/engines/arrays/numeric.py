@@ -100,6 +100,14 @@ class Lottery:
         return np.searchsorted(self._marks, points, side="right") - 1
 
 
+class Wish(NamedTuple):
+    """Some contexts in which the evidence holds, and perhaps also the query with this number."""
+
+    chooser: Chooser
+    size: int
+    query: int | None = None
+
+
 class Pass(NamedTuple):
     """One way through a form, from the weights to its outputs."""
 
@@ -120,8 +128,8 @@ class ArrayForm(ABC):
     def forward(self, weights: Weights, precision: Precision) -> Pass: ...
 
     @abstractmethod
-    def choose(self, weights: Weights, precision: Precision, chooser: Chooser, count: int) -> dict[int, Array]:
-        """Contexts in which the evidence holds: `count` values for each choice. A `ValueError` if there are none."""
+    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
+        """The value of each choice in each context. A `ValueError` if there is no such context."""
 
 
 def require_possible(evidence: Array) -> None:

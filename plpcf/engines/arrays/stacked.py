@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plpcf.engines.arrays.numeric import Array, ArrayForm, Chooser, Pass, Precision, Weights, gathered
+from plpcf.engines.arrays.numeric import Array, ArrayForm, Pass, Precision, Weights, Wish, gathered
 
 
 class Stacked(ArrayForm):
@@ -31,5 +31,7 @@ class Stacked(ArrayForm):
 
         return Pass(np.concatenate((evidence[:1], joints, wholes)), passes[0].exponent, backward)
 
-    def choose(self, weights: Weights, precision: Precision, chooser: Chooser, count: int) -> dict[int, Array]:
-        return self._forms[0].choose(weights, precision, chooser, count)
+    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
+        if wish.query is None:
+            return self._forms[0].choose(weights, precision, wish)
+        return self._forms[wish.query].choose(weights, precision, wish._replace(query=0))

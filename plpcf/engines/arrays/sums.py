@@ -23,6 +23,7 @@ from plpcf.engines.arrays.numeric import (
     Pass,
     Precision,
     Weights,
+    Wish,
     gathered,
     require_possible,
     scatter,
@@ -179,10 +180,11 @@ class RootedSums(ArrayForm):
 
         return Pass(numbers[self._outputs], 0, backward)
 
-    def choose(self, weights: Weights, precision: Precision, chooser: Chooser, count: int) -> dict[int, Array]:
-        numbers = self._sums.forward(weights, precision, chooser.add)
-        require_possible(numbers[self._outputs[0]])
-        return self._sums.descend(numbers, np.full((1, count), self._outputs[0]), chooser)
+    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
+        root = self._outputs[0 if wish.query is None else 1 + wish.query]
+        numbers = self._sums.forward(weights, precision, wish.chooser.add)
+        require_possible(numbers[root])
+        return self._sums.descend(numbers, np.full((1, wish.size), root), wish.chooser)
 
 
 def _flat(lists: Iterable[Iterable[int]]) -> Array:

@@ -13,10 +13,10 @@ from plpcf.circuit.gates import ALWAYS, Circuit, Gate
 from plpcf.engines.arrays.numeric import (
     Array,
     ArrayForm,
-    Chooser,
     Pass,
     Precision,
     Weights,
+    Wish,
     gathered,
     require_possible,
     scatter,
@@ -66,9 +66,11 @@ class Elimination(Form):
 
         self.joints: list[int] = []  # For each query, factors whose ratio is its probability.
         self.wholes: list[int] = []
-        for gate in queries:
+        self.conditions: dict[int, tuple[int, int]] = {}  # A table of ones, and what replaces it if a query is to hold.
+        for number, gate in enumerate(queries):
             if gate in masks:
                 variable = asked[gate].variable
+                self.conditions[number] = probes[variable], masks[gate]
                 self.joints.append(summed(variable, masks[gate]))
                 self.wholes.append(summed(variable, probes[variable]))
             else:
@@ -183,11 +185,17 @@ class _OnArrays(ArrayForm):
         results = np.broadcast_arrays(*(factors.arrays[factor] for factor in outputs))
         return Pass(np.array(results), factors.exponent(form.total), backward)
 
-    def choose(self, weights: Weights, precision: Precision, chooser: Chooser, count: int) -> dict[int, Array]:
-        form = self._form
+    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
+        form, (chooser, count, query) = self._form, wish
         (part,) = self._parts(frozenset())
         numbers = part.sums.forward(weights, precision, chooser.add)
-        factors = Factors(form.steps, [numbers[rows] for rows in part.rows.values()])
+        arrays = [numbers[rows] for rows in part.rows.values()]
+        if query in form.conditions:
+            probe, mask = form.conditions[query]
+            arrays[probe] = arrays[mask]
+        elif query is not None and form.joints[query] == _NOTHING:
+            require_possible(arrays[_NOTHING])
+        factors = Factors(form.steps, arrays)
         factors.run(form.total, chooser.add)
         require_possible(factors.arrays[form.total])
         states = factors.choose(form.total, chooser, count)
