@@ -5,19 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 from plpcf.analyses.blame.causes import Causes
 from plpcf.analyses.blame.result import Example
 from plpcf.base.figures import plain
 from plpcf.circuit.gates import Gate
-from plpcf.engines import layers
+from plpcf.engines import Element, layers
 from plpcf.engines.diagram import Function
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 
 
-def example(causes: Causes, total: Any) -> Example:
+def example(causes: Causes, total: Element) -> Example:
     """`total` is the weight of the evidence and the outcome."""
     context, weight = _likeliest(causes)
 
@@ -57,13 +57,13 @@ def _smallest_witness(causes: Causes, context: Function) -> Function:
     return witness
 
 
-def _likeliest(causes: Causes) -> tuple[Function, Any]:
+def _likeliest(causes: Causes) -> tuple[Function, Element]:
     """The likeliest setting of the choices, given evidence and outcome, and its weight."""
     diagram, choices = causes.diagram, causes.diagram.circuit.choices
 
-    def ring(choice: int) -> list[Any]:
+    def ring(choice: int) -> list[Element]:
         weights = causes.ring(choices[choice])
-        return [_Likeliest(weight / max(weights), ((choice, value), None)) for value, weight in enumerate(weights)]
+        return [_Likeliest(weight / max(weights), _Setting(choice, value)) for value, weight in enumerate(weights)]
 
     program, (root,) = layers.read(diagram, [causes.given])
     best = program.weigh(ring)[root]
@@ -75,25 +75,36 @@ def _likeliest(causes: Causes) -> tuple[Function, Any]:
     return diagram.all(itertools.starmap(diagram.leaf, values.items())), weight
 
 
+class _Setting(NamedTuple):
+    """A choice's value, and the settings that follow it."""
+
+    choice: int
+    value: int
+    rest: _Setting | None = None
+
+
 class _Likeliest:
-    """A ring in which a sum keeps its largest term, and a product remembers its factors. Each weight is relative to the
-    largest of its choice, so that a choice that the diagram skips counts as 1."""
+    """A ring in which a sum keeps its largest term, and a product remembers its factors. It needs no NumPy.
 
-    def __init__(self, weight: Any, chain: tuple[tuple[int, int], Any]) -> None:
-        self._weight, self._chain = weight, chain
+    Each weight is relative to the largest of its choice, so that a choice that the diagram skips counts as 1.
+    """
 
-    def __add__(self, other: Any) -> _Likeliest:
-        return other if other and other._weight > self._weight else self
+    def __init__(self, weight: Element, setting: _Setting) -> None:
+        self._weight, self._setting = weight, setting
 
-    def __mul__(self, rest: Any) -> Any:
+    def __add__(self, other: _Likeliest | int) -> _Likeliest:
+        return other if isinstance(other, _Likeliest) and other._weight > self._weight else self
+
+    def __mul__(self, rest: _Likeliest | int) -> _Likeliest | int:
         if isinstance(rest, _Likeliest):
-            return _Likeliest(self._weight * rest._weight, (self._chain[0], rest._chain))
+            choice, value, _ = self._setting
+            return _Likeliest(self._weight * rest._weight, _Setting(choice, value, rest._setting))
         return self if rest else 0
 
     __radd__ = __add__
 
     def settings(self) -> Iterator[tuple[int, int]]:
-        chain = self._chain
-        while chain:
-            setting, chain = chain
-            yield setting
+        setting: _Setting | None = self._setting
+        while setting:
+            yield setting.choice, setting.value
+            setting = setting.rest

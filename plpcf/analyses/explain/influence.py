@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from plpcf import engines
-from plpcf.analyses.explain.names import Head, Namer
-from plpcf.analyses.explain.parts import Chance
+from plpcf.analyses.explain.names import Namer
+from plpcf.analyses.explain.parts import Sensitivity
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Origin
 from plpcf.circuit.simplify import Problem
@@ -29,7 +29,7 @@ _MOST_FREED = 12
 
 
 class Influences(NamedTuple):
-    chances: dict[str, Chance]
+    chances: dict[str, Sensitivity]
     parameters: dict[str, float]
     clauses: dict[str, float]
     left_out: int  # Heads of probability 0 or 1, whose derivatives were not worked out.
@@ -47,7 +47,7 @@ class Weighing:
         self._slopes = {choice: slopes for choice, origin in origins.items() if (slopes := self._slopes_of(origin))}
 
         namer = Namer(written, structural, list({name for slopes in self._slopes.values() for name in slopes}))
-        self.heads: dict[int, list[Head]] = {choice: namer.heads(origin) for choice, origin in origins.items()}
+        self.heads = {choice: namer.heads(origins[choice], priors) for choice, priors in self._priors.items()}
 
         extreme = {choice for choice in origins if any(prior in (0, 1) for prior in self._priors[choice][:-1])}
         self._free = {choice for choice in self._slopes if self._leaves_zero(choice)}
@@ -72,7 +72,7 @@ class Weighing:
                     incomplete.add(clause)
                     continue
                 influence = _cleaned(_influence(value, priors, slopes), noise)
-                chances[name] = Chance(atom, priors[value], min(after[value], 1.0), influence)
+                chances[name] = Sensitivity(atom, priors[value], min(after[value], 1.0), influence)
                 if clause is not None:
                     clauses[clause] += influence
             for name, by_parameter in self._slopes.get(choice, {}).items():

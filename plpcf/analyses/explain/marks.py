@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from plpcf.analyses.explain.parts import Chance, Story
+from plpcf.analyses.explain.parts import Sensitivity, Story
 from plpcf.analyses.explain.words import in_words, is_moved
 from plpcf.analyses.graph.result import Graph
 from plpcf.base.figures import Number
@@ -17,7 +17,9 @@ from plpcf.transform.program import atom_of
 _MOST_REMARKS = 3
 
 
-def marked(network: Graph, query: str, answer: Number, chances: Mapping[str, Chance], story: Story | None) -> Graph:
+def marked(
+    network: Graph, query: str, answer: Number, chances: Mapping[str, Sensitivity], story: Story | None
+) -> Graph:
     """The network's own drawing is changed."""
     drawing = network.drawing
     vertices = _Vertices(network)
@@ -52,8 +54,8 @@ class _Vertices:
         return vertex if vertex is None or vertex.kind == "noise" else self._noise.get(vertex)
 
 
-def _add_posteriors(vertices: _Vertices, chances: Mapping[str, Chance]) -> None:
-    moved: dict[Vertex, dict[str, Chance]] = defaultdict(dict)
+def _add_posteriors(vertices: _Vertices, chances: Mapping[str, Sensitivity]) -> None:
+    moved: dict[Vertex, dict[str, Sensitivity]] = defaultdict(dict)
     for name, chance in chances.items():
         if is_moved(chance) and (vertex := vertices.noise_of(atom_of(chance.head))):
             moved[vertex][name] = chance

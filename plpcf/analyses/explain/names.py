@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.circuit.gates import Origin
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Struct, variables
-from plpcf.syntax.unify import clause_instance
+from plpcf.syntax.unify import Bindings, clause_instance, instance
 from plpcf.transform import Program
 
 
@@ -23,17 +25,18 @@ class Namer:
 
     def __init__(self, written: Program, structural: Program, parameters: list[str]) -> None:
         self._written = {(clause.span, clause.weights): clause for clause in written.clauses if clause.weights}
+        self._by_span = {clause.span: clause for clause in self._written.values()}
         self._generated = structural.generated
         self._heads, self._clauses = Counter[str](), Counter(parameters)
         self._clause_names: dict[tuple[Struct, ...], tuple[list[str], list[str]]] = {}
 
-    def heads(self, origin: Origin) -> list[Head]:
+    def heads(self, origin: Origin, priors: Sequence[float]) -> list[Head]:
         choice, binding = origin
         is_own = choice.heads[0].name not in self._generated
         clause = choice if is_own else self._written.get((choice.span, choice.weights))
         bindings = dict(zip(variables(*choice.heads, *choice.weights), binding, strict=True)) if binding else {}
         if clause is None or len(clause.heads) != len(choice.heads):
-            return [self._shared_noise(head, choice) for head in clause_instance(choice, bindings).heads]
+            return self._shared_noise(choice, bindings, priors)
         if choice.heads not in self._clause_names:
             spelt = _spelt(clause)
             self._clause_names[choice.heads] = spelt, [_unique(name, self._clauses) for name in spelt]
@@ -44,10 +47,17 @@ class Namer:
         parts = zip(clause.heads, names, clause_names, strict=True)
         return [Head(atom, _unique(name, self._heads), clause_name) for atom, name, clause_name in parts]
 
-    def _shared_noise(self, head: Struct, choice: Clause) -> Head:
-        """A part of the one draw that declared noise, or a soft intervention, makes for several rows."""
-        part = ",".join(map(key, head.args))
-        return Head(head, _unique(f"draw({part}) of line {choice.span.line}", self._heads), None)
+    def _shared_noise(self, choice: Clause, bindings: Bindings, priors: Sequence[float]) -> list[Head]:
+        """Declared noise, or a soft intervention, makes one choice for several rows. See transform/draws.py."""
+        heads = clause_instance(choice, bindings).heads
+        variable, _, role = heads[0].name.rpartition("_")
+        if not role.startswith("band"):
+            return [Head(head, _unique(f"noise {key(head)}", self._heads), None) for head in heads]
+        softened = self._by_span.get(choice.span)
+        subject = instance(softened.heads[0], bindings) if softened else Struct(variable, heads[0].args[:-1])
+        bands = itertools.pairwise(itertools.accumulate(priors[:-1], initial=0.0))
+        names = [f"noise of {key(subject)} from {low:.6g} to {high:.6g}" for low, high in bands]
+        return [Head(subject, _unique(name, self._heads), None) for name in names]
 
 
 def _spelt(clause: Clause) -> list[str]:

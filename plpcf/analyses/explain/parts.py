@@ -12,7 +12,7 @@ from plpcf.syntax.terms import Struct, Term
 _LONGEST_CLAUSE = 200
 
 
-class Chance(NamedTuple):
+class Sensitivity(NamedTuple):
     """One head of one ground choice."""
 
     head: Struct

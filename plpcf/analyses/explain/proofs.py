@@ -147,6 +147,8 @@ class Prover:
         elif type(goal) is Struct and is_control(goal) and goal.name != NOT:
             for branch in goal.args if goal.name == OR else [goal]:
                 yield _Partial(literals, (*links(AND, branch), *rest), bindings)
+        elif matches(goal, NOT, 1) and matches(goal.args[0], NOT, 1) and is_ground(goal):  # From an if-then-else.
+            yield _Partial(literals, (goal.args[0].args[0], *rest), bindings)
         elif matches(goal, "=", 2):
             if (more := unify(*goal.args)) is not None:
                 yield _Partial(literals, rest, {name: substitute(bindings[name], more) for name in bindings} | more)
@@ -172,19 +174,20 @@ class Prover:
 
     def _as_written(self, atom: Struct) -> Reason:
         """The reason in terms of the user's clause, which may have been split into several over generated atoms."""
-        kind, span, pending, probability = self._proved[atom]
+        kind, span, own, probability = self._proved[atom]
         literals: list[Term] = []
-        for literal in (queue := list(pending)):
+        queue, is_by_chance = list(own), False
+        for literal in queue:
             if not self._is_generated(literal):
                 literals.append(literal)
             elif type(literal) is Struct and (inner := self._proved.get(literal)):
                 queue += inner.literals
-                probability = probability if inner.probability is None else inner.probability
-                if inner.kind in ("rule", "fact") and not literals:
+                is_by_chance |= inner.kind == "chance"
+                if inner.kind == "chance" and literal in own:  # One that lies deeper may be shared by several rules.
+                    probability = inner.probability
+                elif inner.kind == "rule" and not literals:
                     span = inner.span
-        return Reason(
-            "chance" if kind == "rule" and probability is not None else kind, span, tuple(literals), probability
-        )
+        return Reason("chance" if is_by_chance else kind, span, tuple(literals), probability)
 
     def _is_generated(self, literal: Term) -> bool:
         atom = literal.args[0] if matches(literal, NOT, 1) else literal

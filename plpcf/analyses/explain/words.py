@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from plpcf.analyses.explain.influence import Influences
-from plpcf.analyses.explain.parts import Chance, Difference, ProofStep, Story
+from plpcf.analyses.explain.parts import Difference, ProofStep, Sensitivity, Story
 from plpcf.analyses.results import columns
 from plpcf.base.figures import Number, text_of
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.goals import is_control
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import AND, FALSE, NOT, TRUE, Struct, Term, is_primed
+from plpcf.syntax.terms import AND, FALSE, NOT, TRUE, Struct, Term
 from plpcf.transform import Intervention
 from plpcf.transform.soft import SET
 
@@ -42,7 +43,7 @@ class Writer:
             lines.append(f"What if: {self._listed(own)}. Names that end in {primes} belong to that what-if world.")
         return [*lines, f"The probability of {_phrase(goal)} is {text_of(answer)}."]
 
-    def abduction(self, chances: Mapping[str, Chance]) -> list[str]:
+    def abduction(self, chances: Mapping[str, Sensitivity]) -> list[str]:
         moved = {name: each for name, each in chances.items() if is_moved(each)}
         if not moved:
             return ["What was seen changes none of the chances."]
@@ -58,7 +59,7 @@ class Writer:
 
         def weight(name: str) -> tuple[float, float]:
             _, prior, _, influence = felt[name]
-            return _rounded(abs(influence) * prior * (1 - prior)), abs(influence)
+            return _rounded(abs(influence) * prior * (1 - prior)), _rounded(abs(influence))
 
         ranked = self._few(sorted(felt, key=weight, reverse=True))
         rows = [[in_words(name), f"{felt[name].prior:.3g}", f"{felt[name].influence:+.3g}"] for name in ranked]
@@ -84,7 +85,7 @@ class Writer:
         lines = [
             f"Against the odds: {self._listed(surprises, '; ')}." if surprises else "Nothing goes against the odds."
         ]
-        if setting.interventions and is_primed(goal):
+        if setting.interventions:
             lines += self._differences(story.differences)
         if story.literals != (goal,) or not story.proof:
             lines.append(f"It holds that {_joined(story.literals)}.")
@@ -116,7 +117,7 @@ class Writer:
         return separator.join([*shown, f"and {rest:,} more"] if rest else shown)
 
 
-def is_moved(chance: Chance) -> bool:
+def is_moved(chance: Sensitivity) -> bool:
     return abs(chance.posterior - chance.prior) > _UNMOVED * max(chance.prior, chance.posterior)
 
 
@@ -146,7 +147,7 @@ def _supposition(intervention: Intervention) -> str:
 
 def in_words(name: str) -> str:
     """The name of a choice, with no symbols."""
-    return name.replace(" :- \\+", " if not ").replace(" :- ", " if ").replace(", \\+", ", not ")
+    return re.sub(r"(^| )\\\+", r"\1not ", name.replace(" :- ", " if "))
 
 
 def _grouped(name: str) -> str:

@@ -1,0 +1,124 @@
+"""Explanations whose figures can be worked out by hand."""
+
+import json
+
+import pytest
+
+import plpcf
+
+SQUAD = """0.1::order.
+0.99::s1_o. 0.01::s1_n. 0.99::s2_o. 0.01::s2_n.
+s1 :- order, s1_o.
+s1 :- \\+order, s1_n.
+s2 :- order, s2_o.
+s2 :- \\+order, s2_n.
+dead :- s1.
+dead :- s2.
+evidence(s2). do(\\+s2). query(dead').
+"""
+
+
+def proof(explanation):
+    return {step["atom"]: step["because"] for step in explanation["story"]["proof"]}
+
+
+def test_the_story_of_the_firing_squad():
+    story = plpcf.parse(SQUAD).explain()["story"]
+    assert story["probability"] == pytest.approx(0.1 * 0.99**4 / (0.108 * 109 / 120))
+    assert story["surprises"] == ["order"]
+    assert [(step["atom"], step["clause"]) for step in story["proof"]] == [
+        ("dead'", "dead :- s1."),
+        ("s1", "s1 :- order, s1_o."),
+        ("order", "0.1::order."),
+        ("s1_o", "0.99::s1_o."),
+    ]
+    assert story["differences"] == [{"atom": "s2'", "actual": True, "what_if": False, "target": True}]
+
+
+def test_a_negated_goal_is_traced_back_to_the_target():
+    story = plpcf.parse("0.9::a. b :- a. c :- b. evidence(c). do(\\+a).").explain("\\+c'")["story"]
+    assert [difference["atom"] for difference in story["differences"]] == ["a'", "b'", "c'"]
+
+
+def test_parameters_and_clauses_add_up_their_choices():
+    text = ":- parameter(rate, 0.4). p(1). p(2). rate/2::ill(X) :- p(X). both :- ill(1), ill(2). query(both)."
+    explanation = plpcf.parse(text).explain()
+    assert explanation.choices["ill(1) :- p(1)"].influence == pytest.approx(0.2)
+    assert explanation.parameters == pytest.approx({"rate": 0.2, "ill(X) :- p(X)": 0.4})
+
+
+def test_a_soft_intervention_moves_with_its_parameter():
+    """The answer is 0.2 / rate."""
+    text = ":- parameter(rate, 0.5). rate::ill. evidence(ill). do(rate = 0.2). query(ill')."
+    explanation = plpcf.parse(text).explain()
+    assert explanation.parameters == pytest.approx({"rate": -0.2 / 0.5**2})
+    assert explanation.choices["noise of ill from 0 to 0.2"].posterior == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("value", [0, 1])
+def test_a_certain_choice_has_an_influence(value):
+    text = f":- parameter(rate, {value}). rate::a. 1.0::b. 0.3::c. d :- a, b, c. query(d)."
+    found = plpcf.parse(text).explain().parameters
+    assert found == pytest.approx({"rate": 0.3, "a": 0.3, "b": 0.3 * value, "c": value})
+
+
+def test_many_certain_choices_are_left_out_and_counted():
+    explanation = plpcf.parse("1.0::a(X) :- between(1, 20, X). 0.5::b. c :- b, count(a(_)) > 19. query(c).").explain()
+    assert list(explanation.choices) == ["b"]
+    assert explanation.notes() == ["20 probabilities of 0 or 1 are taken as certain, and are not listed."]
+
+
+def test_equal_names_are_numbered():
+    found = plpcf.parse("0.2::a. 0.5::a. query(a).").explain().choices
+    assert {name: each.influence for name, each in found.items()} == pytest.approx({"a": 0.5, "a #2": 0.8})
+
+
+def test_a_proof_leaves_a_cycle():
+    text = "a :- b. b :- a. b :- c. 0.5::c. query(a)."
+    assert proof(plpcf.parse(text).explain()) == {"a": ["b"], "b": ["c"], "c": []}
+
+
+def test_a_proof_follows_the_branch_that_was_taken():
+    text = "0.2::b. r(R) :- (b -> R = a ; R = c). query(r(a))."
+    assert proof(plpcf.parse(text).explain()) == {"r(a)": ["b"], "b": []}
+
+
+def test_an_impossible_goal_has_no_story():
+    explanation = plpcf.parse(SQUAD).explain("s2'")
+    assert (explanation.answer, explanation["story"]) == (0, None)
+
+
+def test_the_text_is_short_unless_everything_is_asked_for():
+    explanation = plpcf.parse("0.1::a(X) :- between(1, 40, X). b :- a(_). evidence(b). query(a(1)).").explain()
+    assert len(str(explanation).splitlines()) < 30 < 80 < len(explanation.text(everything=True).splitlines())
+    assert len(explanation.to_records()) == 40
+
+
+def test_users_text_stays_text_in_a_notebook():
+    assert "<b>" not in plpcf.parse("0.5::'<b>'. query('<b>').").explain()._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("text", "goals", "message"),
+    [
+        (SQUAD, ["dead'", "s1"], "one question"),
+        (SQUAD, ["prob(dead') - prob(dead)"], "this is a quantity"),
+        (SQUAD, ["dead"], "no goal has a prime"),
+        ("0.5::a.", [], "no query"),
+        ("[0.2,0.5]::a.", ["a"], "one number for each probability"),
+        ("0.5::a. b :- a. evidence(b). evidence(\\+a).", ["a"], "evidence is impossible"),
+    ],
+)
+def test_refusals(text, goals, message):
+    with pytest.raises(plpcf.Error, match=message):
+        plpcf.parse(text).explain(*goals)
+
+
+def test_a_drawing_is_written_beside_the_answer(cli, tmp_path):
+    (tmp_path / "squad.pl").write_text(SQUAD, encoding="utf-8")
+    assert json.loads(cli("explain", "squad.pl", "--json", "-o", "squad.dot").stdout)["answer"] == pytest.approx(
+        109 / 120
+    )
+    marked = [line for line in (tmp_path / "squad.dot").read_text(encoding="utf-8").splitlines() if "2.4" in line]
+    assert any("order\\n0.1 → 0.917" in line for line in marked)
+    assert sum(" -> " in line for line in marked) == 3
