@@ -140,18 +140,18 @@ def respelt(term: ProblogTerm) -> ProblogTerm:
     return to_problog(from_problog(term)) if is_atom or is_float else term
 
 
-class Extent(NamedTuple):
+class TermSize(NamedTuple):
     size: int
     depth: int  # A list's tail is no deeper than the list.
     new: int  # How much of it was never measured before.
 
 
-def measure(term: ProblogTerm) -> Extent:
+def measure(term: ProblogTerm) -> TermSize:
     if not isinstance(term, logic.Term):
-        return Extent(1, 1, 0)
+        return TermSize(1, 1, 0)
     if not term.args:
         extra = len(term.functor) >> 4 if type(term.functor) is str else 0
-        return Extent(1 + extra, 1, extra)
+        return TermSize(1 + extra, 1, extra)
     spine = []
     while isinstance(term, logic.Term) and term.args and "_measure" not in vars(term):
         spine.append(term)
@@ -162,7 +162,7 @@ def measure(term: ProblogTerm) -> Extent:
         size += 1 + sum(part.size for part in parts)
         new += term.arity + sum(part.new for part in parts)
         depth = max([depth + (term.functor not in (".", ",", ";")), *(part.depth + 1 for part in parts)])
-        term._measure = Extent(size, depth, 0)
+        term._measure = TermSize(size, depth, 0)
         # ProbLog would find this out anew for each tail of a list.
         term._cache_is_ground = all(isinstance(part, logic.Term) and part.is_ground() for part in term.args)
-    return Extent(size, depth, new)
+    return TermSize(size, depth, new)
