@@ -82,7 +82,7 @@ class Reasoner:
             native = self._native.get()
             native.enter(twin)
             # Whoever can list the instances of an atom can also negate it.
-            if native.accepts(Goal(twin.place(*asked_for_instances(goal)), goal.span) for goal in goals):
+            if native.accepts([Goal(twin.place(*asked_for_instances(goal)), goal.span) for goal in goals]):
                 return native
         search = self._search.get()
         search.enter(twin)

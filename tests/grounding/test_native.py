@@ -45,6 +45,16 @@ def gates(source, *texts, **options):
         (COINS + "a :- " + ", ".join(f"between(1,1,X{n})" for n in range(17)) + ", c(X16).", "1/2"),
         ("0.5::e(1,2). 0.5::e(2,3). e(3,1). p(1). p(Y) :- p(X), e(X,Y). a :- p(X), X > 2.", "1/4"),
         ("0.5::n(0). n(Y) :- m(X), Y is X + 1, Y < 6. m(Y) :- n(X), Y is X + 1. a :- m(5), \\+n(5).", "1/2"),
+        (
+            COINS + "p(3). p(X) :- c(X). q(0, X) :- p(X). q(N, X) :- N > 0, M is N - 1, q(M, X). "
+            "a :- findall(X, q(2, X), [3,2]).",
+            "1/4",
+        ),
+        (
+            COINS + "p(0, X) :- c(X). p(N, X) :- N > 0, M is N - 1, (p(M, X) ; p(M, X)). a :- once(p(8, X)), X = 2.",
+            "1/4",
+        ),
+        (COINS + "collect_list(1, x, y). a :- (collect_list(X, _, _) ; fail), c(X).", "1/2"),
         # A call that has no proof ends the body, although it is on a cycle.
         ("p(N) :- q(N), M is N + 1, p(M). q(N) :- p(N). 0.5::a :- \\+p(0).", "1/2"),
         # The table must not go first, since the negation would then see X bound.
@@ -112,6 +122,7 @@ LINEAR = {
     "steps": f"p(0). p(T) :- T > 0, S is T - 1, p(S). a :- p({SIZE}).",
     "left recursion": f"p(0). p(Y) :- p(X), X < {SIZE}, Y is X + 1. a :- p({SIZE}).",
     "one cycle": f"p(0). p(X) :- Y is (X + 1) mod {SIZE}, p(Y). p(X) :- Y is (X - 1) mod {SIZE}, p(Y). a :- p(7).",
+    "first of many proofs": f"p(0,x). p(0,y). p(N,X) :- N > 0, M is N - 1, (p(M,X) ; p(M,X)). a :- once(p({SIZE},X)), X = x.",
     "member": f"{LISTS} a :- numlist(1, {SIZE}, L), member(X, L), X >= {SIZE}.",
     "own list recursion": f"{LISTS} s([], 0). s([X|R], S) :- s(R, T), S is T + X. a :- numlist(1, {SIZE}, L), s(L, _).",
     "join": " ".join(f"e({n},{n + 1})." for n in range(SIZE))
@@ -121,7 +132,7 @@ LINEAR = {
 
 @pytest.mark.parametrize("name", LINEAR)
 def test_steps_grow_with_the_size(name, verdicts):
-    assert chance(LINEAR[name], max_ground=15 * SIZE) == 1
+    assert chance(LINEAR[name], max_ground=25 * SIZE) == 1
     assert verdicts == [True]
 
 

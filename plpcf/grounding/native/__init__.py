@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 
 from plpcf.base.errors import Error
@@ -53,13 +53,19 @@ class Native:
             self._tabler.generated = self._model.generated | twin.generated
         self._twin = twin
 
-    def accepts(self, goals: Iterable[Goal]) -> bool:
-        """Whether it can solve these goals of the twin. That depends on the clauses alone, and nothing is run."""
+    def accepts(self, goals: Sequence[Goal]) -> bool:
+        """Whether it can solve these goals of the twin.
+
+        The clauses alone decide that, with one exception. A recursion whose proofs are needed in order must not meet
+        its own call again, which only running it can show.
+        """
         if not all(map(is_plain_import, self._model.directives)):
             return False
         try:
             for goal in goals:
                 self._linker.entry(goal)
+            for goal in goals if self._linker.orders_recursion else ():
+                self._rows(goal)
         except Unsupported:
             return False
         return True

@@ -22,7 +22,7 @@ from plpcf.grounding.native.budget import STEP
 from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
 from plpcf.grounding.native.expressions import ArithmeticWriter, Computations
 from plpcf.grounding.native.joins import Joins
-from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, call_of
+from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, Wanted, call_of
 from plpcf.grounding.native.scope import Failure, Scope
 from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.values import Store, Value
@@ -69,7 +69,7 @@ def add_rule(procedure: Procedure, clause: Clause, head: int, environment: Envir
 class _Compiler:
     def __init__(self, procedure: Procedure, clause: Clause, environment: Environment) -> None:
         self._procedure, self._clause, self._environment = procedure, clause, environment
-        self._is_ordered = procedure.pattern.is_ordered
+        self._wanted = procedure.pattern.wanted
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
         self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
@@ -119,15 +119,15 @@ class _Compiler:
         elif is_control(goal) and goal.name == AND:
             self._later += reversed(goal.args)
         elif is_control(goal) and goal.name == OR:
-            self._call(*self._link(goal, self._needed(goal), self._is_ordered))
+            self._call(*self._link(goal, self._needed(goal), self._wanted))
         else:
             self._other(goal)
 
     def _atom(self, goal: Struct) -> None:
         scope = self._scope
         # It is linked as written in any case, so that a better order never changes which clauses are accepted.
-        procedure, call = self._link(goal, scope.unbound(goal), self._is_ordered)
-        if call.outputs and not self._is_ordered and goal not in self._overtaken:
+        procedure, call = self._link(goal, scope.unbound(goal), self._wanted)
+        if call.outputs and self._wanted is Wanted.ANSWERS and goal not in self._overtaken:
             later = [scope.resolved(other) for other in reversed(self._later)]
             if (position := self._environment.joins.guide(goal, later, scope.is_bound)) is not None:
                 self._overtaken.add(goal)
@@ -159,19 +159,15 @@ class _Compiler:
             case "call", [Struct() as closure, *added]:
                 self._later.append(closure._replace(args=(*closure.args, *added)))
             case "once", [called] if needed := self._needed(called):
-                self._collect(services.first, *self._link(called, needed, is_ordered=True))
+                self._collect(services.first, *self._link(called, needed, Wanted.FIRST))
             case "once", [called]:
-                self._call(*self._link(called, [], is_ordered=False))
+                self._call(*self._link(called, []))
             case "possible", [called]:
-                self._collect(services.possible, *self._link(called, self._needed(called), is_ordered=False))
+                self._collect(services.possible, *self._link(called, self._needed(called)))
             case "findall", [template, called, result]:
-                self._collect_items(services.lists, template, called, True, result)
+                self._collect_items(services.lists, template, called, Wanted.PROOFS, result)
             case name, [each, item, called, task, result] if name == TOTAL:
-                # In `findall(_, Goal, L), length(L, N)` the items are never bound, and never read.
-                blanks = set(scope.unbound(item)).difference(variables(called))
-                item = substitute(item, dict.fromkeys(blanks, NIL)) if each == PROOF else item
-                given = [task] if scope.unbound(result) else [task, result]
-                self._collect_items(services.totals, item, called, each == PROOF, result, given)
+                self._total(each, item, called, task, result)
             case name, [overruled, _] if name == SPARED and not scope.unbound(overruled):
                 self._negation(overruled)
             case name, [target, _] if name == BOUND and not scope.unbound(target):
@@ -233,16 +229,24 @@ class _Compiler:
         """The variables that a goal binds, and that the rest of the clause reads."""
         rest = map(self._scope.resolved, (*self._later, *self._procedure.pattern.outputs))
         read = set(variables(*rest))
-        return [variable for variable in self._scope.unbound(*free_variables(goal)) if variable in read]
+        return [variable for variable in self._scope.unbound(*self._bindable(goal)) if variable in read]
 
-    def _link(self, goal: Term, outputs: list[Var], is_ordered: bool) -> tuple[Procedure, Call]:
+    def _bindable(self, goal: Term) -> list[Var]:
+        """As `free_variables`, but a predicate of the model has no local ones, even if it is called `forall`."""
+        if type(goal) is not Struct or self._environment.defines(goal):
+            return variables(goal)
+        if goal.name in (AND, OR, "once"):
+            return [variable for part in goal.args for variable in self._bindable(part)]
+        return variables(goal.args[-1]) if goal.name == TOTAL else free_variables(goal)
+
+    def _link(self, goal: Term, outputs: list[Var], wanted: Wanted = Wanted.ANSWERS) -> tuple[Procedure, Call]:
         """The procedure that gives these variables of a goal."""
         scope, environment, span = self._scope, self._environment, self._clause.span
         if type(goal) is Struct and self._is_call(goal) and outputs == scope.unbound(goal):
-            call = call_of(goal, scope.is_bound, is_ordered)
+            call = call_of(goal, scope.is_bound, wanted)
             return environment.procedure(call, self._procedure, span), call
         head = Struct(AUXILIARY, (*scope.bound(goal), *outputs))
-        call = call_of(head, scope.is_bound, is_ordered)
+        call = call_of(head, scope.is_bound, wanted)
         return environment.auxiliary(call, head, goal, self._procedure, span), call
 
     def _look_up(self, procedure: Procedure, call: Call, result: str) -> tuple[str, str]:
@@ -270,7 +274,7 @@ class _Compiler:
 
     def _negation(self, goal: Term) -> None:
         gate = self._code.local()
-        known, request = self._look_up(*self._link(goal, [], is_ordered=False), gate)
+        known, request = self._look_up(*self._link(goal, []), gate)
         self._code.write(f"    {gate} = -{known}[inputs] if inputs in {known} else deny({request})")
         self._code.write(f"else: {gate} = -{gate}")
         self._require(gate)
@@ -290,19 +294,28 @@ class _Compiler:
         rows = f"collect({self._code.constant(gather)}, {request})"
         self._loop_over(rows, [self._scope.bind(variable) for variable in call.outputs])
 
+    def _total(self, each: Term, item: Term, goal: Term, task: Term, result: Term) -> None:
+        """See `transform.counting`."""
+        wanted = Wanted.PROOFS if each == PROOF else Wanted.ANSWERS
+        if each == PROOF:  # In `findall(_, Goal, L), length(L, N)` the items are never bound, and never read.
+            blanks = set(self._scope.unbound(item)).difference(variables(goal))
+            item = substitute(item, dict.fromkeys(blanks, NIL))
+        given = [task] if self._scope.unbound(result) else [task, result]
+        self._collect_items(self._services.totals, item, goal, wanted, result, given)
+
     def _collect_items(
         self,
         gather: Callable[..., list[Row]],
         item: Term,
         goal: Term,
-        is_ordered: bool,
+        wanted: Wanted,
         result: Term,
         given: Sequence[Term] = (),
     ) -> None:
         """Unify `result` with what `gather` makes of the items for which the goal holds, and of `given`."""
         code, scope = self._code, self._scope
         inputs = scope.bound(item, goal)
-        call = call_of(Struct(AUXILIARY, (*inputs, Var("#item"))), scope.is_bound, is_ordered)
+        call = call_of(Struct(AUXILIARY, (*inputs, Var("#item"))), scope.is_bound, wanted)
         head = Struct(AUXILIARY, (*inputs, item))
         procedure = self._environment.auxiliary(call, head, goal, self._procedure, self._clause.span)
         arguments = self._values(given)

@@ -79,6 +79,7 @@ class Linker:
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)
         self.services = Services(tabler.circuit, tabler.store, tabler.budget)
+        self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
         self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
         self._interpret = Interpreter(tabler, self.services).run
         self._shared: Procedures = {}
@@ -103,7 +104,7 @@ class Linker:
             try:
                 found = self._entry(*goal)
                 if self._new:
-                    self._make_rules(goal.span)
+                    self._make_rules()
             except BaseException:
                 self._forget_new()
                 raise
@@ -164,10 +165,10 @@ class Linker:
         if type(goal) is Struct and self.defines(goal):
             if is_ground(goal):
                 return GoalCall(self._request(goal, span), [])
-            call = call_of(goal, lambda _: False, is_ordered=False)
+            call = call_of(goal, lambda _: False)
             return GoalCall((self.procedure(call, None, span), self.store.values(call.inputs)), call.outputs)
         head = Struct(AUXILIARY, tuple(free_variables(goal)))
-        call = call_of(head, lambda _: False, is_ordered=False)
+        call = call_of(head, lambda _: False)
         return GoalCall((self._for_written_goal(call.pattern, head, goal, span), ()), call.outputs)
 
     def _request(self, ground: Term, span: Span) -> Request:
@@ -221,7 +222,7 @@ class Linker:
 
     # Rules
 
-    def _make_rules(self, span: Span) -> None:
+    def _make_rules(self) -> None:
         for procedure, clauses in self._new:  # The list grows meanwhile.
             name, args, _ = procedure.pattern.atom
             for clause in clauses:
@@ -231,7 +232,7 @@ class Linker:
         calls = self._ordered_calls
         for component in components(list(calls), lambda procedure: calls.get(procedure, ())):
             if len(component) > 1 or component[0] in calls.get(component[0], ()):
-                raise Unsupported("the proofs of a recursive predicate are needed in their order", span)
+                self.orders_recursion = True
         self._start_afresh()
 
     def _add(self, procedure: Procedure, clause: Clause, head: int) -> None:

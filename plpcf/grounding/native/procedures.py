@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
@@ -19,7 +20,15 @@ AUXILIARY = ""  # The name of a procedure that stands for a part of a body.
 
 
 class Unsupported(Error):
-    """Found before any grounding: the question needs ProbLog's search."""
+    """The question needs ProbLog's search."""
+
+
+class Wanted(Enum):
+    """What the rows of a call stand for."""
+
+    ANSWERS = auto()  # Each distinct answer, in any order.
+    PROOFS = auto()  # Each proof, in Prolog's order, as findall needs.
+    FIRST = auto()  # Enough of the proofs, in that order, to tell which answer comes first.
 
 
 class Pattern(NamedTuple):
@@ -28,8 +37,11 @@ class Pattern(NamedTuple):
     atom: Struct
     inputs: tuple[Var, ...]
     outputs: tuple[Var, ...]
-    # Whether it lists each proof in Prolog's order, as findall needs, rather than each distinct answer.
-    is_ordered: bool = False
+    wanted: Wanted = Wanted.ANSWERS
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.wanted is not Wanted.ANSWERS
 
     @property
     def is_closed(self) -> bool:
@@ -56,7 +68,7 @@ def closed_pattern(name: str, arity: int, world: int) -> Pattern:
     return Pattern(Struct(name, inputs, world), inputs, ())
 
 
-def call_of(goal: Struct, is_bound: Callable[[Var], bool], is_ordered: bool) -> Call:
+def call_of(goal: Struct, is_bound: Callable[[Var], bool], wanted: Wanted = Wanted.ANSWERS) -> Call:
     inputs: list[Term] = []
     outputs: dict[Var, Var] = {}
 
@@ -70,7 +82,9 @@ def call_of(goal: Struct, is_bound: Callable[[Var], bool], is_ordered: bool) -> 
         return Struct(term.name, tuple(map(slotted, term.args)), term.world)
 
     atom = Struct(goal.name, tuple(map(slotted, goal.args)), goal.world)
-    return Call(Pattern(atom, slots("in", len(inputs)), tuple(outputs.values()), is_ordered), inputs, list(outputs))
+    if wanted is Wanted.FIRST and not outputs:
+        wanted = Wanted.ANSWERS
+    return Call(Pattern(atom, slots("in", len(inputs)), tuple(outputs.values()), wanted), inputs, list(outputs))
 
 
 class Rule(NamedTuple):

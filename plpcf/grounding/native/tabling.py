@@ -8,16 +8,20 @@ resumed for each later one. Until then a pending gate stands in for each uncerta
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Protocol
 
 from plpcf.base.errors import Error, Span
 from plpcf.circuit.cycles import Cycles
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.grounding.native.budget import STEP, Budget
-from plpcf.grounding.native.procedures import AUXILIARY, Procedure, Request, Row
+from plpcf.grounding.native.procedures import AUXILIARY, Procedure, Request, Row, Unsupported, Wanted
 from plpcf.grounding.native.values import Store, Values
 from plpcf.syntax.terms import Struct
 from plpcf.syntax.unify import instance
+
+_OWN_SOLUTIONS = "this goal depends on its own solutions: a cycle through findall or its kin"
 
 
 class Table:
@@ -102,6 +106,8 @@ class Tabler:
     def wait(self, request: Request, owner: Table, rest: Continuation, frame: Mapping[str, object]) -> list[Row]:
         """The answers so far to an unfinished call. The rest of the rule is run again for any that follow."""
         source = self._by_request[request]
+        if source.procedure.pattern.is_ordered:  # Prolog would loop here, so it gives the proofs no order.
+            raise Unsupported(_OWN_SOLUTIONS)
         feed = self._publish(source)
         if not (source.procedure.is_closed and feed.rows):
             consumer = Consumer(source, owner, rest, rest.save(frame), len(feed.rows))
@@ -124,7 +130,7 @@ class Tabler:
     def collect(self, gather: Callable[..., list[Row]], request: Request, *arguments: object) -> list[Row]:
         """What a goal such as findall makes of all the answers to a call."""
         if (rows := _finished(request)) is None:
-            raise Error("this goal depends on its own solutions: a cycle through findall or its kin")
+            raise Error(_OWN_SOLUTIONS)
         self.budget.spend(len(rows))
         return gather(rows, *arguments)
 
@@ -210,8 +216,10 @@ class Tabler:
         procedure, proofs = table.procedure, table.proofs
         if procedure.is_closed and len(proofs) < 2:
             procedure.gates[table.inputs] = proofs[0][1] if proofs else NEVER
-        elif procedure.pattern.is_ordered or len(proofs) < 2:
+        elif len(proofs) < 2 or procedure.pattern.wanted is Wanted.PROOFS:
             procedure.rows[table.inputs] = proofs
+        elif procedure.pattern.wanted is Wanted.FIRST:
+            procedure.rows[table.inputs] = _contenders(proofs, self.circuit)
         else:
             self._keep(table, self._definitions(table))
 
@@ -255,6 +263,18 @@ def _finished(request: Request) -> list[Row] | None:
     if (gate := procedure.gates.get(inputs)) is None:
         return procedure.rows.get(inputs)
     return [] if gate == NEVER else [((), gate)]
+
+
+def _contenders(proofs: list[Row], circuit: Circuit) -> list[Row]:
+    """Fewer rows with the same first answer in every world. Neighbours with one answer are joined."""
+    rows, settled = [], set[Values]()
+    for outputs, group in groupby(dict.fromkeys(proofs), key=itemgetter(0)):
+        if outputs not in settled:
+            gate = circuit.any([int(gate) for _, gate in group])
+            rows.append((outputs, gate))
+            if gate == ALWAYS:
+                settled.add(outputs)
+    return rows
 
 
 def merged(rows: list[Row], circuit: Circuit) -> dict[Values, Gate]:
