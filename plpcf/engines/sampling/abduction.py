@@ -31,7 +31,7 @@ from plpcf.engines.sampling.tape import choices_in, lay_out
 
 _COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
 # Below the first rate particles are quicker than rejection. Its independent samples are still worth a few seconds.
-_RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 1000, 10**9
+_RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 3000, 10**9
 _SMALL_PART, _BUNDLE = 200, 2000  # Nodes. Small parts are compiled many at a time, to share the overhead.
 _LARGE_PART = 1000  # Even a failure to compile one takes longer than rejection would.
 _MOST_FAILURES = 4

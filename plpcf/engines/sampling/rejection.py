@@ -12,8 +12,8 @@ from plpcf.engines.sampling.bits import WORD, Bits, Floats, count, pack, take_sa
 from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.tape import Tape
 
-_PILOT_HITS, _PILOT_TRIALS = 30, 1 << 14
-_MOST_RUNS = 8  # In one draw, so that it ends soon.
+_PILOT_HITS, _PILOT_TRIALS, _PILOT_WORK = 30, 1 << 16, 1 << 24  # A pilot ends at any of these. Work is in words.
+_MOST_RUNS = 16  # In one draw, so that it ends soon.
 _DENSE = 0.6  # Above this share, carrying the rejected samples along is quicker than moving the others together.
 
 
@@ -32,8 +32,8 @@ class Rejection:
     def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator) -> None:
         self.tape, self.coins = tape, coins
         hits = trials = 0
-        words = min(tape.words, _PILOT_TRIALS // WORD)
-        while hits < _PILOT_HITS and trials < _PILOT_TRIALS:
+        words = min(tape.words, _PILOT_TRIALS // WORD // 8)
+        while hits < _PILOT_HITS and trials < min(_PILOT_TRIALS, _PILOT_WORK * WORD / tape.size):
             hits += count(self._try(rng, tape.memory(words)))
             trials += words * WORD
         self.rate = hits / trials  # Rough.

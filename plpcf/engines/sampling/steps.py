@@ -6,6 +6,8 @@ values: rail 0 is "surely true" and rail 1 "possibly true", so a negation also s
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -74,29 +76,43 @@ class Thresholds(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """Cycles. They start false, and their steps are repeated until nothing changes: the least fixed point."""
+    """Cycles. They start false, and are swept until nothing changes: the least fixed point.
+
+    Most paths lead away from the sources, and so do most sweeps. Every fourth goes back, for the long paths that do.
+    """
 
     rows: slice
     is_negated: Flags  # The rows that hold the negation of their node.
-    steps: list[Conjunctions]
+    rings: list[list[Conjunctions]]  # By their distance from the sources.
 
     def run(self, values: Bits) -> None:
+        values[self.rows] = masks(self.is_negated)[:, np.newaxis, np.newaxis]
+        self._settle(values[: self.rows.stop], itertools.cycle([self.rings] * 3 + [self.rings[::-1]]))
+
+    def _settle(self, values: Bits, sweeps: Iterator[list[list[Conjunctions]]]) -> None:
         own = values[self.rows]
-        own[:] = masks(self.is_negated)[:, np.newaxis, np.newaxis]
         before = np.empty_like(own)
-        while True:
+        for rings in sweeps:
             check_time()
             before[:] = own
-            for step in self.steps:
+            for step in itertools.chain.from_iterable(rings):
                 step.run(values)
-            if np.array_equal(before, own):
+            before ^= own
+            moving = np.flatnonzero(np.bitwise_or.reduce(before, axis=0).any(axis=0))
+            if not len(moving):
+                return
+            # A few samples need many more sweeps than the rest, and go on alone if that is worth a copy.
+            if 2 * len(moving) <= own.shape[-1] and len(moving) * len(values) < 2 * own[:, 0].size:
+                rest = values.take(moving, axis=-1)
+                self._settle(rest, sweeps)
+                own[..., moving] = rest[self.rows]
                 return
 
     def demand(self, due: Floats) -> None:
         start = due[self.rows].min() - 1
-        for number, step in enumerate(self.steps):
-            for inputs in (step.positive, step.negative):
-                _demand(due, inputs, start + number / len(self.steps))
+        for number, ring in enumerate(self.rings):
+            for step in ring:
+                _demand(due, np.concatenate([step.positive, step.negative]), start + number / len(self.rings))
 
 
 Step: TypeAlias = Conjunctions | Thresholds | Loop

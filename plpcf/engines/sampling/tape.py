@@ -21,6 +21,8 @@ _CHEAP_FILLING = 100  # Reading this many needless inputs is quicker than one mo
 
 # Memory is bounded by the words in a row, and does not grow with the number of samples.
 _WORDS_IN_ALL, _FEWEST_WORDS, _MOST_WORDS = 1 << 23, 8, 1024
+# Within that, short rows keep a run in the cache, and long ones spread the overhead of each step.
+_CACHED_WORDS, _WORDS_PER_STEP, _SHORT_ROW = 1 << 18, 20_000, 64
 
 
 class Tape:
@@ -28,7 +30,9 @@ class Tape:
         self.coins = slice(_FIRST_COIN, _FIRST_COIN + coins)
         self.outputs = outputs
         self.size = len(levels)
-        self.words = min(max(_WORDS_IN_ALL // self.size, _FEWEST_WORDS), _MOST_WORDS)  # A good number for one run.
+        calls = sum(sum(map(len, step.rings)) if isinstance(step, Loop) else 1 for step in steps)
+        wanted = max(_SHORT_ROW, max(_CACHED_WORDS, calls * _WORDS_PER_STEP) // self.size)
+        self.words = min(wanted, max(_WORDS_IN_ALL // self.size, _FEWEST_WORDS), _MOST_WORDS)  # For one run.
         self._steps = steps
         self._levels = levels
 
@@ -72,6 +76,7 @@ class _Place(NamedTuple):
 
     level: int
     depth: int = 0  # On a cycle, the round in which it can first be true, from 1.
+    is_late: bool = True  # Within a round, the links of a cycle come before the nodes that they lead to.
 
 
 class _Layout:
@@ -97,7 +102,8 @@ class _Layout:
             if is_cyclic:
                 steps.append(self._loop(list(group)))
             else:
-                steps += self._conjunction_steps([_Place(level)])
+                if _Place(level) in self._conjunctions:
+                    steps += self._layer(_Place(level)).steps(self._row)
                 steps += self._threshold_steps(_Place(level))
         return Tape(steps, np.array(self._levels), self._coins, self._literals(np.array(outputs, np.intp)))
 
@@ -154,21 +160,23 @@ class _Layout:
                     depths[user] = depths[node] + 1
                     derived.append(user)
         for node in cycle:
-            self._conjunctions[_Place(level, depths.get(node, 1))][node] = nodes[node].inputs
+            is_link = nodes[node].kind == ALL and [nodes[user].kind for user in users[node]] == [ANY]
+            depth = depths.get(users[node][0] if is_link else node, 1)
+            self._conjunctions[_Place(level, depth, not is_link)][node] = nodes[node].inputs
         return level
 
     def _loop(self, places: list[_Place]) -> Loop:
         start = len(self._levels)
-        steps = self._conjunction_steps(places)
+        # All get their rows before any input is looked up, since an input may come later.
+        layers = {place: self._layer(place) for place in places}
+        rings = [
+            [step for place in ring for step in layers[place].steps(self._row)]
+            for _, ring in itertools.groupby(places, lambda place: place.depth)
+        ]
         nodes = [node for place in places for node in self._conjunctions[place]]
         is_negated = np.empty(len(nodes), bool)
         is_negated[self._row[nodes] - start] = self._is_negated[nodes]
-        return Loop(slice(start, len(self._levels)), is_negated, steps)
-
-    def _conjunction_steps(self, places: list[_Place]) -> list[Conjunctions]:
-        """All the places get their rows before any input is looked up, since a cycle's inputs may come later."""
-        layers = [self._layer(place) for place in places if place in self._conjunctions]
-        return [step for layer in layers for step in layer.steps(self._row)]
+        return Loop(slice(start, len(self._levels)), is_negated, rings)
 
     def _layer(self, place: _Place) -> _Layer:
         definitions = self._conjunctions[place]
