@@ -10,7 +10,7 @@ import pytest
 
 import plpcf
 from plpcf.analyses import search
-from plpcf.analyses.search import judges
+from plpcf.analyses.search import exact
 
 AIMS = [
     "prob(a'(6))",
@@ -59,7 +59,7 @@ def test_against_every_set(seed, monkeypatch):
         monkeypatch.setattr(search, "climb", lambda _: None)
         monkeypatch.setattr(search, "swap", lambda _: None)
     if seed % 7 == 0:
-        monkeypatch.setattr(judges, "_compiled", lambda *_: None)
+        monkeypatch.setattr(search, "_EFFORT", -(10**9))
     model = plpcf.parse(text + "".join(f" lever({action}, {cost})." for action, cost in costs.items()))
     objective = {"maximize" if sign > 0 else "minimize": aim}
 
@@ -102,7 +102,7 @@ def test_a_value_out_of_reach():
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(judges, "_COMPILED_WORK", 10**4)
+    monkeypatch.setattr(exact, "_NUMBERS", 10**4)
     model = plpcf.parse("0.5::on(K) :- between(1, 30, K).")
     found = model.search(maximize="prob(count(on'(_)) =:= 18)", levers="on(_)", budget=4)
     assert not found.proved and "not proved" in str(found)

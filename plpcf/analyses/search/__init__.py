@@ -4,28 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from plpcf import engines
 from plpcf.analyses.search.branching import prove
 from plpcf.analyses.search.climbing import climb, swap
 from plpcf.analyses.search.contest import Contest
-from plpcf.analyses.search.judges import Judge, judge_of
+from plpcf.analyses.search.exact import CompiledJudge, PiecewiseJudge
+from plpcf.analyses.search.judge import Judge, Moves
 from plpcf.analyses.search.merit import Merit
 from plpcf.analyses.search.panel import Panel
 from plpcf.analyses.search.result import Findings, Remedy
+from plpcf.analyses.search.sampled import SampledJudge, relative
 from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
 from plpcf.questions import arguments
+from plpcf.questions.measure import NotPrecise
 from plpcf.questions.pipeline import Session
+from plpcf.questions.races import races
 from plpcf.questions.resolver import Setting
+from plpcf.questions.sampled import SampledMeasure
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.terms import Goal
 
-_SAMPLED_GATES = 300_000  # Each estimate in a ranking takes a copy of the circuit, so only the leaders may get one.
+# Efforts to compile with all the switches, in the nodes of a diagram. Past the first, --estimate samples.
+_QUICK_EFFORT, _EFFORT = 2_000_000, 30_000_000
+_FRESH_GATES = 30_000  # Each fresh estimate takes a copy of the circuit, so in a long ranking only the leaders get one.
 
 
 class Brief(NamedTuple):
@@ -57,24 +66,20 @@ class Brief(NamedTuple):
 def search(session: Session, setting: Setting, brief: Brief) -> Findings:
     panel = Panel(session, setting, brief.objective, brief.patterns)
     merit = Merit(panel, brief.sign)
-    judge = judge_of(panel, merit.sums)
     target = None if brief.reach is None else brief.sign * brief.reach
+    is_ranking = brief.objective is not None and brief.budget is None and target is None
+    judge = _judge(panel, merit, is_ranking)
     contest = Contest(panel, merit, judge, brief.budget, target)
-    if not panel.moves_evidence and np.isnan(judge.means(np.zeros((1, len(panel.levers)), bool))).any():
-        panel.measure.evidence_probability()  # It is impossible, and this says which observations clash.
-    valuer = _Valuer(panel, contest, judge, brief.sign)
     ranking = None
     winner: Remedy | None
     with stage("search") as report:
-        if brief.objective and brief.budget is None and target is None:
-            baseline, *singles = valuer.remedies([(), *([lever] for lever in range(len(panel.levers)))], is_ranked=True)
+        if is_ranking:
+            baseline, *singles = _ranking(panel, contest, brief.sign)
             ranking, proved = tuple(singles), judge.is_exact
             winner = ranking[0] if ranking else baseline
         else:
-            proved = _optimise(contest, judge)
-            pulled = [np.flatnonzero(contest.best.on).tolist()] if contest.best else []
-            baseline, *winners = valuer.remedies([(), *pulled])
-            winner = winners[0] if winners else None
+            proved = _optimise(contest)
+            baseline, winner = _before_and_after(panel, contest)
         report(f"{contest.tried:,} sets, {judge.kind}")
     if target is None and (winner is None or winner.value is None):
         panel.figures([()])  # No set gives the objective a value. This says why.
@@ -84,49 +89,87 @@ def search(session: Session, setting: Setting, brief: Brief) -> Findings:
     )
 
 
-def _optimise(contest: Contest, judge: Judge) -> bool:
+def _judge(panel: Panel, merit: Merit, is_ranking: bool) -> Judge:
+    measure = panel.measure
+    may_sample = isinstance(measure, SampledMeasure)
+    if not may_sample:
+        try:
+            measure.precise_ring()
+        except NotPrecise:
+            message = "search needs one precise number for each probability"
+            hint = "it takes no unknown parts, no fit that the data leave open, and no --confidence"
+            raise Error(message, None, f"{hint}; plpcf harm takes all") from None
+    may_compile = measure.options.engine in ("auto", "bdd", "elimination") and not (may_sample and races(panel.circuit))
+    if may_compile:
+        with suppress(engines.TooLarge):
+            judge = CompiledJudge(panel, merit.sums, _QUICK_EFFORT if may_sample else _EFFORT)
+            if not panel.moves_evidence and np.isnan(judge.means(np.zeros((1, len(panel.levers)), bool))).any():
+                measure.evidence_probability()  # It is impossible, and this says which observations clash.
+            return judge
+    return SampledJudge(panel, merit, is_ranking) if may_sample else PiecewiseJudge(panel, merit.sums, may_compile)
+
+
+def _optimise(contest: Contest) -> bool:
     """Says whether the contest's best is proved."""
     climb(contest)
+    contest.patience += 2 * contest.work  # However hard the model, a proof may take as long as the climb did.
     is_complete = prove(contest)
     swap(contest)
     if contest.best and contest.target is not None:  # Of the cheapest sets, take the best.
         contest.budget, contest.target = contest.best.cost, None
         prove(contest)
         swap(contest)
-    return is_complete and judge.is_exact
+    return is_complete and contest.judge.is_exact
 
 
-class _Valuer:
-    """The figures that the user sees."""
+def _before_and_after(panel: Panel, contest: Contest) -> tuple[Remedy, Remedy | None]:
+    """They are asked afresh. Samples that chose a winner flatter it, and the judge's floats are no fractions."""
+    sets = [[], *([np.flatnonzero(contest.best.on).tolist()] if contest.best else [])]
+    (merit,) = contest.appraise(np.zeros((1, len(panel.levers)), bool)).merits
+    values = panel.figures(sets) if math.isfinite(merit) else [None, *panel.figures(sets[1:])]
+    baseline, *winners = [_remedy(panel, *each) for each in zip(sets, values, strict=True)]
+    return baseline, winners[0] if winners else None
 
-    def __init__(self, panel: Panel, contest: Contest, judge: Judge, sign: int) -> None:
-        self._panel, self._contest, self._sign = panel, contest, sign
-        # Samples that chose a winner flatter it, and the judge's floats are no fractions.
-        self._must_ask = not judge.is_exact or panel.measure.options.fractions
-        self._most_asked = None if judge.is_exact else 2 + _SAMPLED_GATES // len(panel.circuit.nodes)
 
-    def remedies(self, sets: Sequence[Collection[int]], is_ranked: bool = False) -> list[Remedy]:
-        """If ranked, the sets after the first come in the order of their merits."""
-        on = np.zeros((len(sets), len(self._panel.levers)), bool)
-        for row, pulled in zip(on, sets, strict=True):
-            row[list(pulled)] = True
-        merits = self._contest.appraise(on).merits.tolist()
-        order = list(range(len(sets)))
-        if is_ranked:  # Rounded, so that equally good levers come cheapest first, and then as they were written.
-            order[1:] = sorted(order[1:], key=lambda at: (-float(f"{merits[at]:.12g}"), self._cost(sets[at])))
-        valued = [at for at in order if math.isfinite(merits[at])]
-        figures: Sequence[Figure] = [self._sign * merits[at] + 0.0 for at in valued]
-        if self._must_ask or not is_ranked:
-            valued = valued[: self._most_asked]
-            figures = self._panel.figures([sets[at] for at in valued])
-        values = dict(zip(valued, figures, strict=True))
-        return [Remedy(tuple(self._panel.names(sets[at])), self._cost(sets[at]), values.get(at)) for at in order]
+def _ranking(panel: Panel, contest: Contest, sign: int) -> list[Remedy]:
+    """No lever, and then each alone, the best first."""
+    judge, count = contest.judge, len(panel.levers)
+    # The first row has no lever, and also stands for those that do not matter.
+    moves = Moves.of([np.zeros(count, bool)], [np.flatnonzero(panel.matters)])
+    sets = [[], *([lever] for lever in moves.levers.tolist())]
+    row_of = np.cumsum(panel.matters) * panel.matters
+    values: list[Figure | None] = [None] * len(sets)
+    if isinstance(judge, SampledJudge):
+        screened = judge.screen(np.vstack([moves.bases, moves.sets()]))
+        contest.tried += len(sets)
+        merits = np.nan_to_num([sign * each.margin().value for each in screened], nan=-math.inf, neginf=-math.inf)
+    else:
+        merits = np.concatenate([contest.appraise(moves.bases).merits, contest.appraise_moves(moves).merits])
+        values = [sign * merit + 0.0 if math.isfinite(merit) else None for merit in merits.tolist()]
 
-    def _cost(self, pulled: Collection[int]) -> int | float | Fraction:
-        cost = sum((self._panel.levers[lever].cost for lever in pulled), Fraction(0))
-        if cost.denominator == 1:
-            return int(cost)
-        return cost if self._panel.measure.options.fractions else float(cost)
+    def place(lever: int) -> tuple[float, Fraction]:
+        """Rounded, so that equally good levers come cheapest first, and then as they were written."""
+        return -float(f"{merits[row_of[lever]]:.12g}"), panel.levers[lever].cost
+
+    order = sorted(range(count), key=place)
+    if not judge.is_exact or panel.measure.options.fractions:
+        asked = [row for row in dict.fromkeys([0, *row_of[order]]) if math.isfinite(merits[row])]
+        asked = asked if judge.is_exact else asked[: 2 + _FRESH_GATES // panel.size]
+        for row, figure in zip(asked, panel.figures([sets[row] for row in asked]), strict=True):
+            values[row] = figure
+    if isinstance(judge, SampledJudge) and (baseline := values[0]) is not None:
+        for row in range(len(sets)):
+            if values[row] is None:
+                values[row] = relative(screened[row], screened[0], baseline)
+    return [_remedy(panel, [], values[0]), *(_remedy(panel, [lever], values[row_of[lever]]) for lever in order)]
+
+
+def _remedy(panel: Panel, pulled: Collection[int], value: Figure | None) -> Remedy:
+    cost = sum((panel.levers[lever].cost for lever in pulled), Fraction(0))
+    names = tuple(panel.names(pulled))
+    if cost.denominator == 1:
+        return Remedy(names, int(cost), value)
+    return Remedy(names, cost if panel.measure.options.fractions else float(cost), value)
 
 
 def _number(given: Goal) -> float:

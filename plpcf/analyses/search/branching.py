@@ -12,12 +12,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from plpcf.analyses.search.contest import SETS_AT_ONCE, Contest, Trials, flipped, gain_for_cost
+from plpcf.analyses.search.contest import Contest, Trials
+from plpcf.analyses.search.judge import Levers, Moves, gain_for_cost
 from plpcf.analyses.search.merit import Flags
 
-_SETS_PER_BRANCH = 20  # Opening a branch takes about as long as trying these.
+_WORK_PER_BRANCH = 1e-5  # What the search itself adds to the judge's work.
+_WORK_AT_ONCE, _BRANCHES_AT_ONCE = 0.02, 512
 _CANCELLING = 1e-14  # The share of its terms' size that a sum of gains may have lost to rounding.
 
 
@@ -26,7 +27,7 @@ class _Branch(NamedTuple):
     cost: float
     merit: float
     submodular: float
-    candidates: NDArray[np.intp]
+    candidates: Levers
     promise: float  # The bound on the submodular part.
     bound: float = math.inf
 
@@ -36,12 +37,13 @@ def prove(contest: Contest) -> bool:
     count = len(contest.costs)
     nothing = np.zeros(count, bool)
     (merit,), (submodular,) = contest.enter(nothing[np.newaxis])
-    stack = [_Branch(nothing, 0, merit, submodular, np.arange(count), math.inf)]
+    stack = [_Branch(nothing, 0, merit, submodular, np.flatnonzero(contest.matters), math.inf)]
     while contest.merit.ceiling > contest.bar and (branches := _next_branches(contest, stack)):
-        if contest.is_tired:
+        moves = Moves.of([each.on for each in branches], [each.candidates for each in branches])
+        if contest.is_late or not contest.can_afford(contest.judge.work_of(len(branches), len(moves.levers))):
             return False
-        merits, parts = contest.enter(np.concatenate([flipped(each.on, each.candidates) for each in branches]))
-        contest.overhead += _SETS_PER_BRANCH * len(branches)
+        merits, parts = contest.enter_moves(moves)
+        contest.work += _WORK_PER_BRANCH * len(branches)
         children, start = [], 0
         for branch in branches:
             own = slice(start, start := start + len(branch.candidates))
@@ -52,15 +54,15 @@ def prove(contest: Contest) -> bool:
 
 def _next_branches(contest: Contest, stack: list[_Branch]) -> list[_Branch]:
     """Enough to fill a batch, of those that can still hold a better set."""
-    branches, sets = [], 0
+    branches, work = list[_Branch](), 0.0
     bar, allowance = contest.bar, contest.allowance
-    while stack and sets < SETS_AT_ONCE:
+    while stack and work < _WORK_AT_ONCE and len(branches) < _BRANCHES_AT_ONCE:
         branch = stack.pop()
         if branch.bound > bar:
             candidates = branch.candidates[contest.costs[branch.candidates] <= allowance - branch.cost]
             if len(candidates):
                 branches.append(branch._replace(candidates=candidates))
-                sets += len(candidates)
+                work += contest.judge.work_of(1, len(candidates))
     return branches
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from plpcf.analyses.search.contest import Contest, flipped, gain_for_cost
-from plpcf.analyses.search.merit import Flags
+from plpcf.analyses.search.contest import Contest
+from plpcf.analyses.search.judge import Moves, gain_for_cost
 
 
 def climb(contest: Contest) -> None:
@@ -19,8 +19,10 @@ def _grow(contest: Contest) -> None:
     """From no lever, add the one that gains most for its cost, as long as any gains."""
     on = np.zeros(len(contest.costs), bool)
     (merit,) = contest.enter(on[np.newaxis]).merits
+    steps = np.count_nonzero(np.cumsum(np.sort(contest.costs)) <= contest.budget)  # At most.
     while not contest.is_late and len(levers := np.flatnonzero(contest.options(on, contest.allowance))):
-        merits = contest.enter(flipped(on, levers)).merits
+        levers = contest.judge.shortlist(on, levers, contest.costs, steps)
+        merits = contest.enter_moves(Moves.of([on], [levers])).merits
         gains = merits - merit if np.isfinite(merit) else np.isfinite(merits).astype(float)
         at = np.lexsort((gains, gain_for_cost(gains, contest.costs[levers])))[-1]
         if gains[at] <= contest.merit.slack(merit):
@@ -33,12 +35,13 @@ def _shrink(contest: Contest) -> None:
     on = np.zeros(len(contest.costs), bool)
     for lever in np.flatnonzero(contest.merit.may_help):
         on[lever] = not contest.rivals[lever, on].any()
-    if not contest.can_afford(int(on.sum()) ** 2):
+    count = int(on.sum())
+    if not contest.can_afford(count * contest.judge.work_of(1, count)):
         return
     (merit,) = contest.enter(on[np.newaxis]).merits
     while np.isfinite(merit) and on @ contest.costs > max(contest.allowance, 0) and not contest.is_late:
         levers = np.flatnonzero(on & (contest.costs > 0))
-        merits = contest.enter(flipped(on, levers)).merits
+        merits = contest.enter_moves(Moves.of([on], [levers])).merits
         at = np.lexsort((contest.costs[levers], gain_for_cost(merits - merit, contest.costs[levers])))[-1]
         on[levers[at]], merit = False, merits[at]
 
@@ -48,10 +51,9 @@ def swap(contest: Contest) -> None:
     settled = None
     while (best := contest.best) is not settled and best and not contest.is_late:
         settled = best
-        contest.enter(dropped := flipped(best.on, np.flatnonzero(best.on)))
-        if contest.best is best and contest.can_afford((len(dropped) + 1) * len(best.on)):
-            contest.enter(np.concatenate([_extensions(contest, on) for on in (best.on, *dropped)]))
-
-
-def _extensions(contest: Contest, on: Flags) -> Flags:
-    return flipped(on, np.flatnonzero(contest.options(on, contest.budget)))
+        dropping = Moves.of([best.on], [np.flatnonzero(best.on)])
+        contest.enter_moves(dropping)
+        bases = [best.on, *dropping.sets()]
+        adding = Moves.of(bases, [np.flatnonzero(contest.options(on, contest.budget)) for on in bases])
+        if contest.best is best and contest.can_afford(contest.judge.work_of(len(bases), len(adding.levers))):
+            contest.enter_moves(adding)

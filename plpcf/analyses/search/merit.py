@@ -16,6 +16,7 @@ from plpcf.analyses.search.trends import trends
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.questions import quantities
+from plpcf.questions.measure import Value
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -46,13 +47,17 @@ class Merit:
     def of(self, means: Floats) -> Floats:
         """The merit for each row of the sums' means. It is minus infinity where the aim has no value."""
         with np.errstate(all="ignore"):
-            if self.is_linear:
-                merits = means.sum(axis=1)
-            else:
-                known = dict(zip(self._panel.statistics, (means[:, ::2] / means[:, 1::2]).T, strict=True))
-                expression, span = self._panel.aim.expression
-                merits = self._sign * quantities.evaluate(expression, known, np.float64, span, _on_arrays)
+            merits = self._sign * self.value(list(means.T), np.float64, _on_arrays)
         return np.where(np.isfinite(merits), merits, -math.inf)
+
+    def value(self, means: Sequence[Value], number: Callable[[Fraction], Value], apply: quantities.Apply) -> Value:
+        """The aim itself, from the mean of each sum, in any kind of numbers."""
+        if self.is_linear:
+            return (means[0] + means[1]) * self._sign
+        ratios = [part / whole for part, whole in zip(means[::2], means[1::2], strict=True)]
+        expression, span = self._panel.aim.expression
+        known = dict(zip(self._panel.statistics, ratios, strict=True))
+        return quantities.evaluate(expression, known, number, span, apply)
 
     def slack(self, merit: float) -> float:
         """How far rounding may have moved a merit."""

@@ -6,8 +6,11 @@ import itertools
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 
+import numpy as np
+
 from plpcf.analyses.search.aim import Aim, stated_aim, utility_aim
 from plpcf.analyses.search.levers import Lever, read_levers, rivals, switched
+from plpcf.analyses.search.trends import readers_of
 from plpcf.base.errors import Error
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
@@ -50,6 +53,12 @@ class Panel:
                 self._add_decisions(deciding)
             report(f"{len(self.levers)} levers, {len(self.circuit.nodes) - 2} gates")
         self.choices = [self.circuit.nodes[switch].inputs[0] for switch in self.switches]
+        roots = [*self.measure.evidence, *gates_of(list(self.statistics.values()))]
+        readers = readers_of(self.circuit, roots)
+        self.size = len(readers) + len(roots)  # In gates.
+        read = {*readers, *map(abs, roots)}
+        self.matters = np.array([switch in read for switch in self.switches], bool)
+        self.first_readers = np.array([min(readers[switch], default=0) for switch in self.switches])
         self.moves_evidence = not set(self.choices).isdisjoint(choices_under(self.circuit, self.measure.evidence))
 
     def names(self, pulled: Collection[int]) -> list[str]:

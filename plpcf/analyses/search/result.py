@@ -65,9 +65,8 @@ class Findings(Result):
         direction = "higher" if self.is_maximized else "lower"
         notes = [f"The value is that of {self.objective} in the what-if world; {direction} is better.", self._verdict()]
         if isinstance(self.value, Estimate):
-            notes.append("The values come from other samples than those that chose the levers.")
-            if any(each.value is None for each in self.ranking or ()):
-                notes.append("Only the leading levers have been valued.")
+            valued = "values" if self.ranking is None else "leaders' values"
+            notes.append(f"The {valued} come from other samples than those that chose the levers.")
             lower, upper = ends(self.value)
             if self.reach is not None and (lower < self.reach if self.is_maximized else upper > self.reach):
                 notes.append(f"They do not confirm that {text_of(self.reach)} is reached.")

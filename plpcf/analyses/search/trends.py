@@ -8,6 +8,7 @@ are on (Kempe, Kleinberg and Tardos 2003). The form is closed under `or`, and un
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 from collections import defaultdict
 from collections.abc import Sequence
@@ -69,6 +70,16 @@ def trends(circuit: Circuit, gates: Sequence[Gate], switches: Sequence[Gate]) ->
     return found
 
 
+def readers_of(circuit: Circuit, roots: Sequence[Gate]) -> dict[int, list[int]]:
+    """For each node under some gates, the nodes there that read it, in order."""
+    readers = defaultdict(list)
+    for node in circuit.cone(roots):
+        kind, inputs = circuit.nodes[node]
+        for gate in inputs if kind != LEAF else ():
+            readers[abs(gate)].append(node)
+    return readers
+
+
 def _merged(parts: list[Trend]) -> Trend:
     rises, falls, coverages, negated_coverages = zip(_STEADY, *parts, strict=True)
     union = functools.partial(functools.reduce, operator.or_)
@@ -90,14 +101,11 @@ def _hidden(
 
     A lever that makes an atom true gives `switch or (body and not switch)`, which would seem to cut both ways.
     """
-    users = defaultdict(list)
+    users = readers_of(circuit, roots)
     masking = {}  # For each disjunction, its switches.
-    for component in components:
-        for node in component:
-            kind, inputs = circuit.nodes[node]
-            masking[node] = sum(bits.get(gate, 0) for gate in set(inputs)) if kind == ANY else 0
-            for gate in inputs if kind != LEAF else ():
-                users[abs(gate)].append(node)
+    for node in itertools.chain.from_iterable(components):
+        kind, inputs = circuit.nodes[node]
+        masking[node] = sum(bits.get(gate, 0) for gate in set(inputs)) if kind == ANY else 0
     hidden = dict.fromkeys(masking, 0)
     tops = set(map(abs, roots))
     for component in reversed(components):

@@ -3,69 +3,124 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from plpcf.base.progress import check_time
+from plpcf.circuit.gates import ALWAYS
 from plpcf.engines.sampling.abduction import Abduction, Stream, generator
-from plpcf.engines.sampling.bits import Bits, Flags, Floats, count, masks
-from plpcf.engines.sampling.particles import Collapse
+from plpcf.engines.sampling.bits import WORD, Bits, Flags, Floats, Indices, masks
+from plpcf.engines.sampling.harvest import GROUPS, Harvest
+from plpcf.engines.sampling.margins import Margin
+from plpcf.engines.sampling.returns import EVERYTHING, Returns
 from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator
 
-_MOST_WORDS = 1 << 26  # Of coins. With a huge circuit the pool is smaller than was asked.
+_POPULATIONS = 16  # Of particles. Fewer cannot support an interval.
+_WIDEST = 256  # Words in a run. Wider rows save few calls, and fall out of the processor's cache.
 
 
-class _Stretch(NamedTuple):
+class _Words(NamedTuple):
+    """Samples, with a column for each word of them."""
+
     coins: Bits
     kept: Bits
-    weights: Floats  # Of each word's samples.
+    groups: Indices  # The words of different groups are independent.
 
 
-class Pool:
-    """Switches are choices of two values, which the evidence does not read. The means have no intervals."""
+class FixedContexts:
+    """Switches are choices of two values, which the evidence does not read. One that is on has value 0."""
 
-    def __init__(self, abduction: Abduction, sums: Sequence[Amounts], switches: Sequence[int], size: int) -> None:
-        self._simulator = simulator = Simulator(abduction, sums)
-        self._adder = Adder(sums, simulator.position)
-        self._is_read = np.array([switch in simulator.first_row for switch in switches], bool)
-        self._rows = [simulator.first_row[switch] for switch in switches if switch in simulator.first_row]
-        self._stretches: list[_Stretch] = []
-        samples = words = 0
+    def __init__(self, abduction: Abduction, sums: Sequence[Amounts], switches: Sequence[int], words: int) -> None:
+        self._sums = [{ALWAYS: 1}, *sums]
+        self._draw(abduction, words)
+        while self._returns(np.zeros((1, self.words))).has_collapsed:
+            self._draw(abduction := abduction.strengthened(), words)
+        first_row = self._simulator.first_row
+        self._adder = Adder(self._sums, self._simulator.position)
+        self._is_read = np.array([switch in first_row for switch in switches], bool)
+        self._rows = [first_row[switch] for switch in switches if switch in first_row]
+
+    @property
+    def words(self) -> int:
+        return len(self._samples.kept)
+
+    def means(self, on: Flags, words: int) -> Floats:
+        """Of each sum (a column) under each setting of the switches (a row), in the first so many words."""
+        groups = self._samples.groups[:words]
+        weights = np.ones(len(groups)) if self._weights is None else self._weights[groups]
+        totals = self._totals(on, len(groups)) @ weights
+        return totals[:, 1:] / totals[:, :1]
+
+    def margins(self, on: Flags) -> list[list[Margin]]:
+        """The means in all the words, with their errors. A difference between two settings loses what they share."""
+        totals = self._totals(on, self.words)
+        returns = self._returns(totals.reshape(-1, self.words))
+        limits = [
+            (sum(min(float(each), 0) for each in own.values()), sum(max(float(each), 0) for each in own.values()))
+            for own in self._sums
+        ]
+        rows = np.arange(len(on) * len(limits)).reshape(len(on), -1)
+        return [[returns.margin(0, own[at], EVERYTHING, *limits[at]) for at in range(1, len(limits))] for own in rows]
+
+    def _draw(self, abduction: Abduction, words: int) -> None:
+        self._simulator = simulator = Simulator(abduction, self._sums)
+        parts, weights, drawn = [], [], 0
         for task in itertools.count():
-            if samples >= size or words >= _MOST_WORDS:
+            if drawn >= words and not 0 < len(weights) < _POPULATIONS:
                 break
             rng = generator(abduction.options.seed, Stream.POOL, task)
             draw = simulator.draw(rng)
             if draw.weights is None:
-                draw = draw._replace(kept=draw.kept[: _words_for(size - samples, draw.kept)], weights=np.ones(1))
-                draw = draw._replace(coins=draw.coins[:, : len(draw.kept)])
-            elif not draw.weights.any():
-                raise Collapse("whole populations of particles died out")
-            assert draw.weights is not None
-            weights = np.repeat(draw.weights, len(draw.kept) // len(draw.weights))
-            for number, values in enumerate(simulator.contexts(rng, draw)):
-                own = slice(number * simulator.tape.words, (number + 1) * simulator.tape.words)
-                self._stretches.append(_Stretch(values[simulator.tape.coins].copy(), draw.kept[own], weights[own]))
-                words += self._stretches[-1].coins.size
-            samples += count(draw.kept)
-        self._total = sum(np.bitwise_count(kept) @ weights for _, kept, weights in self._stretches)
+                taken = np.arange(min(len(draw.kept), words - drawn))
+                groups = (drawn + taken) % GROUPS
+            else:  # The particles of one population are much alike, so a few words of each say more.
+                populations = np.arange(len(draw.kept)).reshape(len(draw.weights), -1)[: GROUPS - len(weights)]
+                populations = populations[:, : math.ceil(words / _POPULATIONS)]
+                taken = populations.ravel()
+                groups = np.repeat(len(weights) + np.arange(len(populations)), populations.shape[1])
+                weights += draw.weights[: len(populations)].tolist()
+            draw = draw._replace(coins=draw.coins[:, taken], kept=draw.kept[taken])
+            coins = [values[simulator.tape.coins, 0].copy() for values in simulator.contexts(rng, draw)]
+            if coins:
+                parts.append(_Words(np.hstack(coins), draw.kept, groups))
+            drawn = words if len(weights) == GROUPS else drawn + len(taken)
+        coins, kept, groups = map(np.hstack, zip(*parts, strict=True))
+        # The groups take turns, so that the first few words are a fair sample. Those that died out come last.
+        turns = np.arange(len(groups)) - np.searchsorted(groups, groups) if weights else np.zeros(len(groups))
+        order = np.lexsort((turns, kept == 0))
+        self._samples = _Words(coins[:, order], kept[order], groups[order])
+        self._weights = np.array(weights) if weights else None
 
-    def means(self, on: Flags) -> Floats:
-        """Of each sum (a column) under each setting of the switches (a row). A switch that is on has value 0."""
+    def _returns(self, totals: Floats) -> Returns:
+        """From a table with a column for each word."""
+        groups = self._samples.groups
+        returns = Returns()
+        table = totals @ (groups[:, np.newaxis] == np.arange(groups.max() + 1))
+        returns.add(Harvest(table, [], groups[:0], self._weights, self.words * WORD), [table])
+        return returns
+
+    def _totals(self, on: Flags, words: int) -> Floats:
+        """For each setting, sum and word. Several settings share a run of the tape, side by side."""
         tape = self._simulator.tape
-        hits = np.zeros((len(self._simulator.position), len(on)))
-        for coins, kept, weights in self._stretches:
-            values = tape.memory(len(kept))
-            values[tape.coins] = coins
-            for number, setting in enumerate(on):
+        totals = np.empty((len(on), len(self._sums), words))
+        for first in range(0, words, tape.words):
+            stretch = slice(first, min(first + tape.words, words))
+            coins, kept = self._samples.coins[:, stretch], self._samples.kept[stretch]
+            together = max(min(min(tape.words, _WIDEST) // len(kept), len(on)), 1)
+            values = tape.memory(together * len(kept))
+            values[tape.coins, 0] = np.tile(coins, together)
+            for start in range(0, len(on), together):
                 check_time()
-                values[tape.coins][self._rows] = masks(setting[self._is_read])[:, np.newaxis, np.newaxis]
-                hits[:, number] += np.bitwise_count(self._simulator.outputs(values) & kept) @ weights
-        return self._adder.totals(hits).T / self._total
+                settings = on[start : start + together, self._is_read]
+                used = len(settings) * len(kept)
+                values[tape.coins, 0][self._rows, :used] = masks(settings.T).repeat(len(kept), axis=1)
+                hits = np.bitwise_count(self._simulator.outputs(values)[:, :used] & np.tile(kept, len(settings)))
+                found = self._adder.totals(hits).reshape(len(self._sums), len(settings), -1)
+                totals[start : start + together, :, stretch] = found.swapaxes(0, 1)
+        return totals
 
 
-def _words_for(samples: int, kept: Bits) -> int:
-    """How many of the first words hold this many samples."""
-    return int(np.searchsorted(np.cumsum(np.bitwise_count(kept)), samples)) + 1
+Pool = FixedContexts
