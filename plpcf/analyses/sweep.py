@@ -78,7 +78,7 @@ class Sweep(Result):
 def _point(value: float, figure: Figure | None) -> tuple[float, ...]:
     """The value, the figure's lower end, where its curve runs, and its upper end."""
     lower, upper = (math.nan, math.nan) if figure is None else ends(figure)
-    return value, lower, figure.estimate if isinstance(figure, Estimate) else lower, upper
+    return value, lower, float(figure) if isinstance(figure, Estimate) else lower, upper
 
 
 class _Question(NamedTuple):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
-from functools import cached_property
 
-from plpcf.base.errors import Error, LimitError
+from plpcf.base.errors import Error, LimitError, Span
 from plpcf.base.progress import stage
 from plpcf.circuit.weights import distribution
 from plpcf.grounding.reasoner import Reasoner
@@ -14,14 +14,17 @@ from plpcf.questions.survey import Survey
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Clause, Goal, Struct, is_ground
 from plpcf.transform import Intervention, Program
-from plpcf.transform.gumbel import GumbelPicks
-from plpcf.transform.monotone import monotone_picks
-from plpcf.transform.noise import Noise, NoiseTables, has_two_values
+from plpcf.transform.annotations import parameters_in
+from plpcf.transform.gumbel import gumbel_moves
+from plpcf.transform.monotone import Monotone
+from plpcf.transform.moves import Kernel, MovedPicks
+from plpcf.transform.noise import GroundRow, Noise, NoiseTables, has_two_values
 from plpcf.transform.soft import SET, Softening
 
 # Under Gumbel-max noise, each actual row and value may move to each value of each what-if row.
 _QUICK_MOVES = 20_000
 _STEPS_FOR_A_MOVE = 10
+_FEW_BANDS = 24
 
 
 class Coupler:
@@ -60,7 +63,7 @@ class Coupler:
         if self._tables and self._tables.rows:
             Survey(self._tables, self._probe, setting, goals)
 
-    @cached_property
+    @functools.cached_property
     def _probe(self) -> Reasoner:
         assert self._tables
         return Reasoner(self._tables.probe(), self._reasoner.options)
@@ -107,42 +110,65 @@ class _Picks:
         self._clauses: list[Clause] = []
         for variable in survey.bodies:
             noise, rows = tables.noise_of(variable), survey.chancy_rows(variable)
-            if variable in shared and (noise.kind == "monotone" or has_two_values(rows)):
-                self._clauses += monotone_picks(tables, variable, rows, is_varied)
-            elif variable in shared and len(rows) == 2 and self._joins_many(variable):
-                self._clauses.append(tables.pick(variable, rows[0].label, rows[0].chances.items(), rows[0].span))
-                self._clauses += GumbelPicks(tables, variable, rows[1:], is_varied).after_pick(rows[0])
-            elif noise in self.coupled:
-                is_race = variable in shared and not self._add_moves(variable)
-                self._clauses += [
-                    tables.pick(variable, row.label, row.chances.items(), row.span, is_race) for row in rows
-                ]
+            if variable not in shared:
+                self._add_own_picks(variable, rows if noise in self.coupled else [])
+            elif noise.kind == "monotone" or has_two_values(rows):
+                self._add_monotone(variable, rows)
+            else:
+                self._add_gumbel(variable, rows)
 
     def program(self) -> Program:
         return self._tables.with_picks(self.coupled, self._clauses)
+
+    def _add_monotone(self, variable: Struct, rows: list[GroundRow]) -> None:
+        """A large table has many bands. If the evidence shows the actual row and value, a few moves can do instead."""
+        monotone = Monotone(self._tables, variable, rows)
+        chances = [chance for row in rows for chance in row.chances.values()]
+        may_move = len(chances) > _FEW_BANDS and not parameters_in(*chances) and not self._joins_many(variable)
+        starts, is_sure = self._survey.starts(variable) if may_move else ([], False)
+        if is_sure and len(starts) == 1:
+            self._add_moves(variable, rows, monotone.moves)
+        else:
+            self._clauses += monotone.picks(self._is_varied)
+
+    def _add_gumbel(self, variable: Struct, rows: list[GroundRow]) -> None:
+        kernel = functools.partial(gumbel_moves, is_varied=self._is_varied)
+        joins_many = self._joins_many(variable)
+        if not joins_many:
+            targets = self._survey.chancy_rows(variable, self._survey.departures(variable)[0])
+            self._moves_left -= len(self._survey.starts(variable)[0]) * sum(len(row.chances) for row in targets)
+        if joins_many and len(rows) == 2:
+            self._add_own_picks(variable, rows[:1])
+            self._clauses += MovedPicks(self._tables, variable, rows[1:], kernel).after_pick(rows[0])
+        elif not joins_many and self._moves_left >= 0:
+            self._add_moves(variable, rows, kernel)
+        elif self._may_sample:
+            self._add_own_picks(variable, rows, is_race=True)
+        else:
+            raise _not_exact(variable, self._tables.noise_of(variable).span, joins_many)
+
+    def _add_own_picks(self, variable: Struct, rows: list[GroundRow], is_race: bool = False) -> None:
+        self._clauses += [
+            self._tables.pick(variable, row.label, row.chances.items(), row.span, is_race) for row in rows
+        ]
+
+    def _add_moves(self, variable: Struct, rows: list[GroundRow], kernel: Kernel) -> None:
+        (worlds,) = self._survey.departures(variable)
+        starts, is_sure = self._survey.starts(variable)
+        picks = MovedPicks(self._tables, variable, self._survey.chancy_rows(variable, worlds), kernel)
+        self._add_own_picks(variable, rows)
+        self._clauses += picks.clauses(starts, is_sure)
+        self.policies += [policy for world in worlds for policy in picks.policies(world)]
 
     def _joins_many(self, variable: Struct) -> bool:
         """Whether more than two worlds matter. A world with switches stands for many."""
         return self._is_switched or len(self._survey.departures(variable)) > 1
 
-    def _add_moves(self, variable: Struct) -> bool:
-        """False if the variable is left to the sampler."""
-        span = self._tables.noise_of(variable).span
-        if self._joins_many(variable):
-            if self._may_sample:
-                return False
-            message = f"the Gumbel-max noise of {key(variable)} is exact only for the actual world and one other"
-            raise Error(message, span, "sample it with --estimate, or declare monotone noise, which has no such limit")
-        (worlds,) = self._survey.departures(variable)
-        targets = self._survey.chancy_rows(variable, worlds)
-        starts, is_sure = self._survey.starts(variable)
-        self._moves_left -= len(starts) * sum(len(row.chances) for row in targets)
-        if self._moves_left < 0:
-            if self._may_sample:
-                return False
-            message = f"the Gumbel-max noise of {key(variable)} joins too many pairs of rows"
-            raise LimitError.passed(message, "max_ground", span, "observe more, sample with --estimate, or")
-        picks = GumbelPicks(self._tables, variable, targets, self._is_varied)
-        self._clauses += picks.clauses(starts, is_sure)
-        self.policies += [policy for world in worlds for policy in picks.policies(world)]
-        return True
+
+def _not_exact(variable: Struct, span: Span, joins_many: bool) -> Error:
+    subject = f"the Gumbel-max noise of {key(variable)}"
+    if joins_many:
+        hint = "sample it with --estimate, or declare monotone noise, which has no such limit"
+        return Error(f"{subject} is exact only for the actual world and one other", span, hint)
+    cause = "observe more, sample with --estimate, or"
+    return LimitError.passed(f"{subject} joins too many pairs of rows", "max_ground", span, cause)

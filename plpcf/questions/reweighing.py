@@ -66,7 +66,7 @@ class Reweighing:
     def __init__(self, problem: Reweighable, calculator: Calculator, size: int) -> None:
         self._calculator = calculator
         self._sites = [site for site in problem.sites if calculator.varies(*site.annotations)]
-        weights = {}
+        weights: dict[int, Array] = {}
         for site in self._sites:
             own = checked_weights(calculator, site.annotations, site.span, size)
             weights |= dict.fromkeys(site.choices, own / own.sum(axis=0))
@@ -81,7 +81,7 @@ class Reweighing:
         found: dict[Struct, Array] = defaultdict(lambda: np.zeros(self.log_evidence.shape))
         by_choice = self._evaluation.gradient(of_probabilities=of_probabilities) if self._sites else {}
         for site in self._sites:
-            by_weight = sum(by_choice[choice] for choice in site.choices)
+            by_weight = np.sum([by_choice[choice] for choice in site.choices], axis=0)
             for value, weight in enumerate(self._calculator.weights(site.annotations)):
                 for name, slope in weight.slopes.items():
                     found[name] += by_weight[value] * slope

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, variables
 from plpcf.syntax.unify import instance, subsumes
-from plpcf.transform.gumbel import Start
 from plpcf.transform.interventions import by_world
+from plpcf.transform.moves import Start
 from plpcf.transform.noise import NO_VALUE, GroundRow, NoiseTables
 
 _LABEL, _OTHERS, _VALUE = Var("_#label"), Var("_#others"), Var("_#value")
@@ -147,16 +148,16 @@ class Survey:
                 cases.append(Doubt(variable, bodies[: at + 1]))
                 gates.append(circuit.all([earlier, gate]))
                 earlier = circuit.any([earlier, gate])
-        if not gates or (at := self._first_possible(gates, doubts[0].variable)) is None:
+        if not gates or (found := self._first_possible(gates, doubts[0].variable)) is None:
             return
-        variable, (*others, last) = cases[at]
+        variable, (*others, last) = cases[found]
         other = others[self._first_possible([circuit.all([gate, last.gate]) for _, gate in others], variable) or 0]
         rival = "another instance of this row" if other.row.span == last.row.span else f"the row at {other.row.span}"
         message = f"the clauses of {key(variable)} are no table: this row can hold together with {rival}"
         raise Error(message, last.row.span, "declared noise needs rows whose bodies exclude one another")
 
     def _first_possible(self, gates: list[Gate], variable: Struct) -> int | None:
-        def ring(weights: tuple[Weight, ...]) -> list[object]:
+        def ring(weights: tuple[Weight, ...]) -> list[Decimal]:
             return engines.decimals(
                 tuple(each if type(each) is Fraction else Fraction(1, len(weights)) for each in weights)
             )

@@ -2,26 +2,55 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
+from fractions import Fraction
 
 from plpcf.base.errors import Error
+from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Struct, Term
-from plpcf.transform.draws import Draw, DrawNames
+from plpcf.transform.annotations import number
+from plpcf.transform.draws import Draw, DrawNames, running_sums
+from plpcf.transform.moves import Start
 from plpcf.transform.noise import GroundRow, NoiseTables, has_two_values
 
 
-def monotone_picks(tables: NoiseTables, variable: Struct, rows: Sequence[GroundRow], is_varied: bool) -> list[Clause]:
-    places = _places(tables, variable, rows)
-    ordered = [sorted(row.chances, key=places.__getitem__) for row in rows]
-    chances = [[row.chances[value] for value in values] for row, values in zip(rows, ordered, strict=True)]
-    names = DrawNames(tables.helper("band", variable).name, tables.helper("below", variable).name)
-    draw = Draw(names, variable.args, chances, tables.noise_of(variable).span, is_varied)
-    return draw.clauses + [
-        Clause((tables.helper("pick", variable, row.label, value),), (), draw.takes(at, head), row.span)
-        for at, row in enumerate(rows)
-        for head, value in enumerate(ordered[at])
-    ]
+class Monotone:
+    """The rows that one variable can take."""
+
+    def __init__(self, tables: NoiseTables, variable: Struct, rows: Sequence[GroundRow]) -> None:
+        self._tables, self._variable, self._rows = tables, variable, rows
+        self._places = _places(tables, variable, rows)
+
+    def picks(self, is_varied: bool) -> list[Clause]:
+        """They serve any number of worlds."""
+        helper, variable = self._tables.helper, self._variable
+        ordered = [self._ordered(row) for row in self._rows]
+        names = DrawNames(helper("band", variable).name, helper("below", variable).name)
+        span = self._tables.noise_of(variable).span
+        draw = Draw(names, variable.args, [list(chances.values()) for chances in ordered], span, is_varied)
+        return draw.clauses + [
+            Clause((helper("pick", variable, row.label, value),), (), draw.takes(at, head), row.span)
+            for at, row in enumerate(self._rows)
+            for head, value in enumerate(ordered[at])
+        ]
+
+    def moves(self, start: Start, target: GroundRow) -> dict[Term, Term]:
+        """The draw is uniform over the start's stretch, of which each of the target's values covers a share."""
+        lower, upper = self._stretches(start.row)[start.value]
+        overlaps = {
+            value: min(upper, end) - max(lower, begin) for value, (begin, end) in self._stretches(target).items()
+        }
+        return {value: number(overlap / (upper - lower)) for value, overlap in overlaps.items() if overlap > 0}
+
+    def _ordered(self, row: GroundRow) -> dict[Term, Term]:
+        return {value: row.chances[value] for value in sorted(row.chances, key=self._places.__getitem__)}
+
+    def _stretches(self, row: GroundRow) -> dict[Term, tuple[Fraction, Fraction]]:
+        chances = self._ordered(row)
+        sums = map(rational, running_sums(list(chances.values())))
+        return dict(zip(chances, itertools.pairwise(sums), strict=True))
 
 
 def _places(tables: NoiseTables, variable: Struct, rows: Sequence[GroundRow]) -> dict[Term, int]:

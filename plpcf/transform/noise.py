@@ -90,8 +90,8 @@ class NoiseTables:
         self._program = program
         self._suffixes = {part: program.fresh(f"_{part}") for part in _PARTS}
         self._declared: dict[Signature, list[Noise]] = defaultdict(list)  # By the predicate of their atoms.
-        for noise in _declarations(program):
-            self._declare(noise)
+        for declaration in _declarations(program):
+            self._declare(declaration)
         self.rows: list[WrittenRow] = []
         self._rows_at: dict[int, WrittenRow] = {}  # By the position of the clause.
         self._orders: dict[Noise, dict[Term, None]] = defaultdict(dict)

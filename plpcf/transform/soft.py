@@ -134,7 +134,7 @@ class Softening:
             elif clause in rows:
                 clauses += [clause._replace(weights=each.weights, body=each.flags + clause.body) for each in variants]
             else:
-                which = (position + 1, *choice_variables(clause))
+                which: tuple[Term, ...] = (position + 1, *choice_variables(clause))
                 draw = Draw(names, which, [each.weights for each in variants], clause.span, is_varied)
                 clauses += [*_rules(clause, variants, draw), *draw.clauses]
         span = self._program.sources[0].whole()

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import plpcf
+from plpcf.questions import coupling
 
 VALUES = ("a", "b", "c")
 TENTHS = 10
@@ -52,6 +53,22 @@ def test_monotone_noise_in_three_worlds(seed):
     goals = [f"y({one}), y'({two}), y''({three})" for one, two, three in cases]
     answers = plpcf.parse(text, fractions=True, shortcuts=seed > 1).query(*goals, do=["d = b", "d'' = c"])
     assert list(answers.values()) == [expected[case] for case in cases]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_observed_monotone_variable_moves_as_its_draw_would(seed, monkeypatch):
+    monkeypatch.setattr(coupling, "_FEW_BANDS", 0)
+    tables, text = chain(Random(seed), "monotone")
+    courses = Counter()
+    for draws in itertools.product(range(TENTHS), repeat=2):
+        middles = [by_threshold(tables["x"][cause], draws[0]) for cause in "ab"]
+        ends = [middle and by_threshold(tables["y"][middle], draws[1]) for middle in middles]
+        courses[(middles[0], *ends)] += 1
+    x, y, _ = max((course for course in courses if course[1]), key=courses.get)
+    expected = [Fraction(courses[x, y, value], sum(courses[x, y, end] for end in (*VALUES, None))) for value in VALUES]
+    model = plpcf.parse(text, fractions=True)
+    answers = model.query(*(f"y'({value})" for value in VALUES), evidence={"x": x, "y": y}, do="d = b")
+    assert list(answers.values()) == expected
 
 
 @pytest.mark.parametrize("seed", range(6))

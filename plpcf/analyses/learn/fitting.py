@@ -112,6 +112,7 @@ class Fit:
             row = likelihood.impossible_row(feasible(likelihood.space, likelihood.space.point({})))
             if row is None:
                 return likelihood
+        assert row is not None
         raise _impossible(self._arms, row)
 
 

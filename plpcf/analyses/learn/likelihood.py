@@ -33,6 +33,7 @@ class Likelihood:
         self.observed = self.sample(counts[:, np.newaxis], np.zeros((space.share_count, 1)))
         self._counts = counts
         self.cases = sum(block.size for block in blocks)
+        self.work = sum(block.size * block.compiled.size for block in blocks)
         self._varies = space.varying_places()
 
     def thinned(self, subjects: int, random: np.random.Generator) -> Likelihood:
@@ -52,7 +53,7 @@ class Likelihood:
 
         def case_counts(block: Block) -> Array:
             columns = [np.bincount(block.cases, own[block.rows], block.size) for own in counts.T]
-            return block.sign * np.array(columns).T
+            return block.sign * np.array(columns, float).T
 
         return Sample([*map(case_counts, self._blocks)], extra)
 

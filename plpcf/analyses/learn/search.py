@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plpcf.analyses.learn.blocks import Indexes
 from plpcf.analyses.learn.descent import Descent, descend
@@ -22,8 +23,9 @@ _WORTH_FINISHING = 1e-4
 _ROUGHLY_AS_GOOD = 0.1  # On a part of the data.
 _SCOUTED_SUBJECTS, _SUBJECTS_PER_COORDINATE = 1000, 10
 _STEPS_IN_A_ROUND, _ROUNDS = 100, 20
-_MOST_STARTS, _FEWEST_STARTS = 16, 4
-_CASES_IN_ALL_STARTS = 2000  # Smaller data get more starts, which then cost next to nothing.
+_MOST_STARTS, _FEWEST_STARTS = 16, 8
+_SMALL_WORK = 20_000  # Numbers for one point. Up to here, more starts cost next to nothing.
+_MOST_PEAKS = 4  # Of those that a part of the data shows, to be climbed on all.
 _BATCHES = 4
 _PUSHES = 2
 _FIRST = np.zeros(1, np.intp)
@@ -53,7 +55,7 @@ class Searcher:
             found = scout._from_many_starts(starting_values)
             starts = len(found.losses)
             if scout is not self:
-                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_FEWEST_STARTS]]
+                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_MOST_PEAKS]]
                 found = self._descend(feasible(self._space, self._off_the_edge(points)), _ROUGH)
             found = self._finished(found)
             found = self._finished(_joined(found, self._descend(self._pushed(found.points[:, :1]), _ROUGH)))
@@ -78,17 +80,19 @@ class Searcher:
 
     def _from_many_starts(self, starting_values: Mapping[Struct, float]) -> Descent:
         """If the starts end at different heights, more are tried, until several have found the best."""
-        count = int(np.clip(_CASES_IN_ALL_STARTS // max(1, self._likelihood.cases), _FEWEST_STARTS, _MOST_STARTS))
-        first = np.concatenate((self._space.point(starting_values), self._random_points(count - 1)), axis=1)
+        count = _MOST_STARTS if self._likelihood.work <= _SMALL_WORK else _FEWEST_STARTS
+        first = np.concatenate((self._space.point(starting_values), self._random_points(count)[:, 1:]), axis=1)
         found = self._descend(feasible(self._space, first), _ROUGH)
         for _ in range(_BATCHES - 1):
-            if np.count_nonzero(found.losses <= found.losses.min() + 1000 * _ROUGH) >= count:
+            if np.count_nonzero(found.losses <= found.losses.min() + 1000 * _ROUGH) >= _FEWEST_STARTS:
                 break
             found = _joined(found, self._descend(feasible(self._space, self._random_points(count)), _ROUGH))
         return found
 
     def _random_points(self, count: int) -> Array:
-        points = self._random.uniform(size=(self._space.size, count))
+        """In opposite pairs, which tend to label a hidden class in opposite ways."""
+        points = self._random.uniform(size=(self._space.size, count // 2))
+        points = np.concatenate((points, 1 - points), axis=1)
         shares = slice(self._space.share_count)
         points[shares] = np.sqrt(0.05 - np.log(points[shares]))  # Nearly uniform over each simplex.
         return self._space.normalised(points)
@@ -136,8 +140,9 @@ class Searcher:
     def _constrained(self, found: Descent) -> Descent:
         """A descent stops short where a formula's weight reaches 0. SciPy's SLSQP can move along such an edge."""
         space = self._space
-        stuck = np.flatnonzero((found.gaps > _CONVERGED) & np.isfinite(found.losses)) if space.formulas else []
-        for at in stuck:
+        if not space.formulas:
+            return found
+        for at in np.flatnonzero((found.gaps > _CONVERGED) & np.isfinite(found.losses)):
             from scipy.optimize import minimize
 
             def loss(point: Array) -> tuple[float, Array]:
@@ -210,6 +215,6 @@ def _joined(one: Descent, other: Descent) -> Descent:
     return Descent(points, losses, gaps, one.steps + other.steps)
 
 
-def _either(is_first: Array, first: Descent, second: Descent) -> Descent:
+def _either(is_first: NDArray[np.bool_], first: Descent, second: Descent) -> Descent:
     points, losses, gaps = (np.where(is_first, *pair) for pair in zip(first[:3], second[:3], strict=True))
     return Descent(points, losses, gaps, first.steps)

@@ -59,9 +59,9 @@ class Space:
             self._fixed[start : start + len(weights), 0] = weights
         self.formulas: dict[int, tuple[Term, ...]] = {}  # The annotations that are no plain shares, by their start.
         links: list[tuple[int, int]] = []  # A place in the table, and the coordinate whose share it is.
-        for site, simplex in sites.items():
-            if simplex in self._first:
-                links += self._link(table.starts[site], site, simplex)
+        for site, own in sites.items():
+            if own and own in self._first:
+                links += self._link(table.starts[site], site, own)
             else:
                 self.formulas[table.starts[site]] = site
         self._places, self._sources = np.array(links, np.intp).reshape(-1, 2).T
