@@ -59,7 +59,7 @@ def _with_named_choice(clause: Clause, name: str) -> list[Clause]:
 
 def _sole_heads(program: Program) -> set[Struct]:
     """The heads that no other head can overlap: a predicate's only one, or one written once among ground ones."""
-    found = set()
+    found: set[Struct] = set()
     for signature, clauses in program.definitions.items():
         heads = [atom for clause in clauses for atom in map(atom_of, clause.heads) if atom.signature == signature]
         if len(heads) == 1 or all(map(is_ground, heads)):

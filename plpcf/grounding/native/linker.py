@@ -40,6 +40,7 @@ from plpcf.syntax.terms import (
     TRUE,
     Clause,
     Goal,
+    Signature,
     Struct,
     Term,
     Var,
@@ -82,6 +83,7 @@ class Linker:
         self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
         self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
         self._interpret = Interpreter(tabler, self.services).run
+        self._head_numbers: dict[Signature, dict[tuple[Term, ...], int]] = {}
         self._shared: Procedures = {}
         self._own: Procedures = {}  # Those of the twin.
         self._twin_clauses: dict[Predicate, list[Clause]] = {}
@@ -135,10 +137,18 @@ class Linker:
         clauses = self._definitions.get((goal.name, len(goal.args)), ())
         if len(clauses) != 1 or not clauses[0].weights:
             return None
-        for number, head in enumerate(clauses[0].heads):
-            if match(head, goal, bindings := Bindings()):
-                return HeadChoice(clauses[0], number, bindings)
-        return None
+        clause, number = clauses[0], 0
+        if len(clause.heads) > 1:
+            if clause.heads[0].name != goal.name:
+                return None
+            # The heads of a named choice differ in their first argument.
+            if goal.signature not in self._head_numbers:
+                numbered = enumerate(clause.heads)
+                self._head_numbers[goal.signature] = {head.args[:1]: at for at, head in numbered}
+            number = self._head_numbers[goal.signature].get(goal.args[:1], 0)
+        bindings: Bindings = {}
+        is_match = (clause.heads[number] == goal and is_ground(goal)) or match(clause.heads[number], goal, bindings)
+        return HeadChoice(clause, number, bindings) if is_match else None
 
     def procedure(self, call: Call, caller: Procedure | None, span: Span) -> Procedure:
         pattern, predicate = call.pattern, _predicate(call.pattern.atom)
@@ -224,28 +234,29 @@ class Linker:
 
     def _make_rules(self) -> None:
         for procedure, clauses in self._new:  # The list grows meanwhile.
-            name, args, _ = procedure.pattern.atom
             for clause in clauses:
-                for number, head in enumerate(clause.heads):
-                    if head.name == name and len(head.args) == len(args):
-                        self._add(procedure, clause, number)
+                if clause.body != (FALSE,):
+                    self._add(procedure, clause)
         calls = self._ordered_calls
         for component in components(list(calls), lambda procedure: calls.get(procedure, ())):
             if len(component) > 1 or component[0] in calls.get(component[0], ()):
                 self.orders_recursion = True
         self._start_afresh()
 
-    def _add(self, procedure: Procedure, clause: Clause, head: int) -> None:
-        if clause.body == (FALSE,):
-            return
+    def _add(self, procedure: Procedure, clause: Clause) -> None:
+        """Make a rule of each head that belongs to the procedure."""
+        name, args, _ = procedure.pattern.atom
+        heads = [at for at, head in enumerate(clause.heads) if head.name == name and len(head.args) == len(args)]
         has_one_proof = not clause.body or not procedure.pattern.is_ordered
         if has_one_proof and clause.is_ground() and all(map(self._is_plain, clause.body)):
-            self._add_ground(procedure, clause, head)
+            for head in heads:
+                self._add_ground(procedure, clause, head)
             return
         check_time()
-        if procedure.pattern.atom.name != AUXILIARY:
+        if name != AUXILIARY:
             clause = with_totals(clause, self._definitions)
-        add_rule(procedure, clause, head, self)
+        for head in heads:
+            add_rule(procedure, clause, head, self)
 
     def _is_plain(self, goal: Term) -> bool:
         """Whether a goal is one of the model's atoms, or is made of other goals."""
