@@ -23,7 +23,7 @@ from plpcf.engines.sampling.coins import Runners
 from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
 from plpcf.engines.sampling.particles import Collapse
 from plpcf.engines.sampling.poll import Poll
-from plpcf.engines.sampling.pool import Pool
+from plpcf.engines.sampling.pool import FixedContexts
 from plpcf.engines.sampling.propagation import Impossible
 from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
@@ -123,11 +123,11 @@ class SampledMeasure(Measure):
             raise NotPrecise("They need exact inference, and cannot be estimated.")
         return self._quick.ring
 
-    def pool(self, sums: Sequence[Amounts], switches: Sequence[int], size: int) -> Pool:
-        """About this many fixed contexts given the evidence, which no figure uses."""
+    def pool(self, sums: Sequence[Amounts], switches: Sequence[int], words: int) -> FixedContexts:
+        """About this many words of contexts given the evidence, which no figure uses."""
         self._admit(gate for amounts in sums for gate in amounts)
         with self._explaining():
-            return Pool(self._poll().abduction, sums, switches, size)
+            return FixedContexts(self._poll().abduction, sums, switches, words)
 
     def _abduction(self, condition: Gate) -> Abduction:
         return Abduction(self.circuit, [*self.evidence, condition], _runners(self._racing), self.options)
