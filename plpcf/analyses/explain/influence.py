@@ -42,7 +42,7 @@ class Weighing:
         circuit = problem.circuit
         under = choices_under(circuit, [*problem.evidence, *problem.queries])
         origins = {choice: origin for choice in sorted(under) if (origin := circuit.origins[choice])}
-        self._priors = {choice: [float(weight) for weight in circuit.choices[choice]] for choice in origins}
+        self._priors = {choice: [*map(float, engines.fractions(circuit.choices[choice]))] for choice in origins}
         self._known_slopes: dict[tuple[Term, ...], Mapping[str, Array]] = {}
         self._slopes = {choice: slopes for choice, origin in origins.items() if (slopes := self._slopes_of(origin))}
 

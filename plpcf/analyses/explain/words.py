@@ -70,7 +70,7 @@ class Writer:
         shared = {name: slope for name, slope in influences.clauses.items() if slope and name not in influences.chances}
         for title, slopes in (("parameter", influences.parameters), ("all instances of", shared)):
             if slopes:
-                names = self._few(sorted(slopes, key=lambda name, slopes=slopes: -abs(slopes[name])))
+                names = self._few(_steepest_first(slopes))
                 lines += [
                     "",
                     *_table([title, "influence"], [[in_words(name), f"{slopes[name]:+.3g}"] for name in names]),
@@ -175,6 +175,10 @@ def _source(step: ProofStep) -> str:
         return ""
     clause = step.clause if len(step.clause) <= _LONGEST_CLAUSE else step.clause[: _LONGEST_CLAUSE - 3] + "..."
     return f"line {step.span.line}: {clause}"
+
+
+def _steepest_first(slopes: Mapping[str, float]) -> list[str]:
+    return sorted(slopes, key=lambda name: -_rounded(abs(slopes[name])))
 
 
 def _apart(before: float, after: float) -> list[str]:
