@@ -11,8 +11,6 @@ from plpcf.base.progress import stage
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.lowering import with_sparse_cycles_broken
 from plpcf.circuit.simplify import Problem, simplify
-from plpcf.engines import counting
-from plpcf.engines.apart import Apart
 from plpcf.engines.compiled import Compiled, weights_of
 from plpcf.engines.forms import Form, Report, TooLarge
 from plpcf.engines.portfolio import Job, Result, Trial, as_too_large
@@ -74,6 +72,10 @@ class _Weighing(Job[list[Element]]):
         return [parts[queries[0]][0], *(parts[query][1] for query in queries)]
 
     def shortcuts(self, simple: Problem, effort: float) -> Iterator[Trial[list[Element]]]:
+        if not (self.allows_shortcuts and simple.circuit.thresholds):
+            return
+        from plpcf.engines import counting
+
         def weigh_part(part: Problem, ring: Ring) -> list[Element]:
             return weigh(part, self.options, ring, effort, often=True)
 
@@ -84,7 +86,7 @@ class _Weighing(Job[list[Element]]):
             with as_too_large():
                 return weighing.weigh(own, counting.large_counts(own, effort), self.ring, weigh_part)
 
-        if self.allows_shortcuts and counting.large_counts(simple, effort):
+        if counting.large_counts(simple, effort):
             yield Trial("counting", by_counting)
 
 
@@ -93,4 +95,6 @@ class _Compiling(Job[Form]):
         return form
 
     def join(self, parts: Mapping[Gate, Form], queries: list[Gate]) -> Form:
+        from plpcf.engines.apart import Apart
+
         return Apart(parts, queries)

@@ -35,7 +35,8 @@ _QUICK_NODES = 50_000  # These take less time than NumPy takes to load.
 _MODEST_NODES = 1_000_000
 _MANY_NODES = 6_000_000
 _NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
-_BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried even if nothing says that it will fit.
+_BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried unless it is far from fitting.
+_CLOSE_BEHIND = 0.9  # An order that built fewer gates than this, next to the other order, gets no such try.
 
 # What other work costs, in nodes.
 _ENTRIES_PER_NODE = 50
@@ -122,7 +123,10 @@ class _Portfolio(Generic[Result]):
         if self._job.may_choose and self._size > _LARGE_CIRCUIT:
             self._require_hope()
 
-        if circuit.cycles or circuit.thresholds:
+        has_large_cycles = len(circuit.cycles) > _LARGE_CIRCUIT and self._job.may_choose
+        if has_large_cycles:
+            yield from self._diagrams(Attempt(capacity(self._options) // _BLIND_SHARE, is_eager=True))
+        elif circuit.cycles or circuit.thresholds:
             yield from self._diagrams(*growing(_MANY_NODES))
         elif has_wide_gate(circuit):
             nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _MANY_NODES)
@@ -132,6 +136,8 @@ class _Portfolio(Generic[Result]):
         if engine != "bdd":
             yield from self._elimination()
         yield from self._diagrams(*both_orders(_MODEST_NODES))
+        if has_large_cycles:
+            return  # A cycle shows no progress to go by, and each further attempt takes many seconds.
         if len(set(queries)) > 1:
             yield Trial(_APART, self._apart)
         else:
@@ -158,12 +164,16 @@ class _Portfolio(Generic[Result]):
 
     def _last_diagrams(self) -> Iterator[Trial[Result]]:
         """All the memory takes half a minute to fill, so it is given only to a diagram that is on course to fit."""
-        limit = capacity(self._options)
-        yield from self._diagrams(*both_orders(limit // _BLIND_SHARE))
+        limit, is_forced = capacity(self._options), not self._job.may_choose
         circuit, evidence, queries = self._simple.problem
         gates = len(circuit.cone([*evidence, *queries]))
+        reached = {order: max((stall.gates for stall in self._stalls[order]), default=0) for order in (True, False)}
+        enough = max(_CLOSE_BEHIND * max(reached.values()), gates * _MODEST_NODES / limit)
+        for attempt in both_orders(limit // _BLIND_SHARE):
+            if is_forced or reached[attempt.is_eager] >= enough:
+                yield from self._diagrams(attempt)
         for attempt in both_orders(limit):
-            if not self._job.may_choose or nodes_to_finish(self._stalls[attempt.is_eager], gates) <= limit:
+            if is_forced or nodes_to_finish(self._stalls[attempt.is_eager], gates) <= limit:
                 yield from self._diagrams(attempt)
 
     def _diagrams(self, *attempts: Attempt) -> Iterator[Trial[Result]]:
@@ -205,6 +215,8 @@ class _Portfolio(Generic[Result]):
     def _plain(self, propagate: bool) -> Reduction:
         """The problem with no cycles and no counts."""
         max_gates = int(min(self._options.max_ground, self._effort / _NODES_PER_LOWERED_GATE))
+        if self._job.may_choose:  # To plan for more would take longer than a refusal may.
+            max_gates = min(max_gates, self._size + capacity(self._options) // (2 * _SETUP_PER_GATE))
         with as_too_large():
             return reduction(lower(self._whole, max_gates), propagate, self._job.free)
 

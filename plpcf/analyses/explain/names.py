@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.circuit.gates import Origin
+from plpcf.syntax.builtins import RELATIONS, TESTS
+from plpcf.syntax.goals import has_totals
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Clause, Struct, variables
+from plpcf.syntax.terms import Clause, Struct, Term, is_ground, variables
 from plpcf.syntax.unify import Bindings, clause_instance, instance
 from plpcf.transform import Program
 
@@ -26,7 +28,7 @@ class Namer:
     def __init__(self, written: Program, structural: Program, parameters: list[str]) -> None:
         self._written = {(clause.span, clause.weights): clause for clause in written.clauses if clause.weights}
         self._by_span = {clause.span: clause for clause in self._written.values()}
-        self._generated = structural.generated
+        self._generated, self._defined = structural.generated, structural.definitions
         self._heads, self._clauses = Counter[str](), Counter(parameters)
         self._clause_names: dict[tuple[Struct, ...], tuple[list[str], list[str]]] = {}
 
@@ -43,9 +45,15 @@ class Namer:
         names, clause_names = self._clause_names[choice.heads]
         if bindings:
             clause = clause_instance(clause, bindings)
-            names = _spelt(clause)
+            names = _spelt(clause._replace(body=tuple(goal for goal in clause.body if not self._is_settled(goal))))
         parts = zip(clause.heads, names, clause_names, strict=True)
         return [Head(atom, _unique(name, self._heads), clause_name) for atom, name, clause_name in parts]
+
+    def _is_settled(self, goal: Term) -> bool:
+        """Whether it is a ground built-in, such as `between(1,5,2)`, which tells a reader nothing."""
+        if type(goal) is not Struct or goal.signature in self._defined or has_totals(goal):
+            return False
+        return (goal.signature in TESTS or goal.signature in RELATIONS) and is_ground(goal)
 
     def _shared_noise(self, choice: Clause, bindings: Bindings, priors: Sequence[float]) -> list[Head]:
         """Declared noise, or a soft intervention, makes one choice for several rows. See transform/draws.py."""
