@@ -34,6 +34,7 @@ from plpcf.transform.assignments import Assignments, is_unequal
 from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_sides_quoted
 from plpcf.transform.names import Names
 from plpcf.transform.soft import soft_intervention
+from plpcf.transform.sorts import Sorts
 from plpcf.transform.values import ModelValues, name_of, valued
 
 _IF_UNCERTAIN = {
@@ -54,6 +55,7 @@ class Resolver:
         self._reasoner = reasoner
         self._program = reasoner.program
         self._names = Names(self._program)
+        self._sorts = Sorts(self._program)
         self._values = ModelValues(self._program)
         self._assignments = Assignments(self._program, self._names, self._values)
         self.within = reasoner.program.within
@@ -100,7 +102,7 @@ class Resolver:
     def check_spelling(self, setting: Setting, goals: Sequence[Goal]) -> None:
         """Refuse a name that is misspelt. It takes the whole question, since one part may bring a name for another."""
         evidence, interventions = setting.evidence, setting.interventions
-        Spelling(self._program, self._names, self._values, interventions, evidence, goals).check()
+        Spelling(self._program, self._names, self._sorts, self._values, interventions, evidence, goals).check()
 
     def _observations(self, given: Iterable[Goal]) -> tuple[Goal, ...]:
         return (*self.evidence, *(self.observation(term, span=span) for term, span in given))

@@ -1,20 +1,21 @@
-"""A misspelt name in a question would silently change nothing, or everything."""
+"""A misspelt or misplaced name in a question would silently change nothing, or everything."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import atoms
-from plpcf.syntax.printer import key
+from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import FALSE, TRUE, Goal, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import overlap
 from plpcf.transform import Intervention, Program
 from plpcf.transform.domains import Domains, Place
-from plpcf.transform.names import Name, Names, data_in, names_among, text_of
+from plpcf.transform.names import Name, Names, data_in, text_of
+from plpcf.transform.sorts import Sorts, constants_among, is_number
 from plpcf.transform.values import ModelValues, name_of
 
 _IF_NEW = "If it is meant to be new, mention it in a fact of the model"
@@ -25,6 +26,14 @@ class _Call(NamedTuple):
     beside: tuple[Term, ...]  # The other goals of its body.
 
 
+class _Stranger(NamedTuple):
+    """A name or a number in an argument where no clause can put it."""
+
+    constant: Term
+    atom: Struct
+    position: int
+
+
 class Spelling:
     """The check of one question. A name is new if the model never writes it, and no target that is made true has it."""
 
@@ -32,43 +41,50 @@ class Spelling:
         self,
         program: Program,
         names: Names,
+        sorts: Sorts,
         values: ModelValues,
         interventions: Sequence[Intervention],
         evidence: Sequence[Goal],
         goals: Sequence[Goal],
     ) -> None:
-        self._program, self._names, self._values = program, names, values
+        self._program, self._names, self._sorts, self._values = program, names, sorts, values
         self._imposed = [each for each in interventions if each.goal != FALSE]
-        self._removed = [Goal(each.target, each.span) for each in interventions if each.goal == FALSE]
+        self._removed = [each for each in interventions if each.goal == FALSE]
         policies = [Goal(each.goal, each.span) for each in self._imposed if each.goal != TRUE]
         self._conditions = [*evidence, *policies]
         self._goals = goals
+        self._domains: dict[bool, Domains] = {}
 
     def check(self) -> None:
         for intervention in self._imposed:
             self._check_imposed(intervention)
-        for goal in (*self._removed, *self._conditions):
-            for atom, name in self._impossible(goal.term):
-                raise self._unknown(name, f"{key(atom)} can never hold", goal.span)
+        for term, span in (*(Goal(each.target, each.span) for each in self._removed), *self._conditions):
+            for atom in atoms([term], self._program.definitions):
+                for stranger in self._strangers(atom, self._introduced):
+                    if not self._is_asked_number(stranger.constant):
+                        raise self._error(stranger, f"{key(atom)} can never hold", span)
+        self._check_directions()
         # As in ProbLog, a query may ask about a stranger, and get 0.
-        for goal in self._goals:
-            for atom, name in self._impossible(goal.term):
-                if self._names.near(text_of(name)):
-                    raise self._unknown(name, f"{key(atom)} can never hold", goal.span)
+        for term, span in self._goals:
+            if not any(map(self._is_new, data_in([term]))):
+                continue
+            for atom in atoms([term], self._program.definitions):
+                for stranger in self._strangers(atom, self._introduced):
+                    if self._near(stranger.constant):
+                        raise self._error(stranger, f"{key(atom)} can never hold", span)
 
-    def _impossible(self, goal: Term) -> Iterator[tuple[Struct, Name]]:
-        """The atoms that have a new name where no clause can put one."""
-        if all(name in self._names for name in data_in([goal])):
+    def _strangers(self, atom: Struct, introduced: Collection[Term]) -> Iterator[_Stranger]:
+        if atom.signature not in self._program.definitions:
             return
-        for atom in atoms([goal], self._program.definitions):
-            yield from ((atom, name) for name, _ in self._strangers(atom) if name not in self._introduced)
-
-    def _strangers(self, atom: Struct) -> Iterator[tuple[Name, int]]:
-        """The names that the model never writes and cannot compute, each with the position of its argument."""
         for position, argument in enumerate(atom.args):
-            for name in names_among([argument]):
-                if name not in self._names and not self._domains.is_open(Place(atom.signature, position)):
-                    yield name, position
+            place = Place(atom.signature, position)
+            for constant in constants_among([argument]):
+                if constant in introduced or constant in self._sorts.in_heads(place):
+                    continue
+                if self._domains_of(constant).is_open(place):
+                    continue
+                if self._is_new(constant) or not self._sorts.admits(place, constant, introduced):
+                    yield _Stranger(constant, atom, position)
 
     def _check_imposed(self, intervention: Intervention) -> None:
         """A target that is made true may bring a new name, if something can then use it."""
@@ -76,31 +92,49 @@ class Spelling:
         is_new_value = intervention.sets_value and not self._values.may_have(name_of(target), target.args[-1])
         if is_new_value and not self._is_called(target):
             raise self._values.no_value(target, span)
-        for name, position in self._strangers(target):
-            unused = f"nothing can use {key(target)}"
+        strangers = list(self._strangers(target, ()))
+        others = set(constants_among(target.args)).difference(each.constant for each in strangers)
+        for stranger in strangers:
+            constant, unused = stranger.constant, f"nothing can use {key(target)}"
             if not self._is_called(target):
-                raise self._unknown(name, unused, span)
-            if self._mentions[name] > 1:
+                raise self._error(stranger, unused, span)
+            # Another target may have lengthened a series, as do(size(20)) does.
+            if self._mentions[constant] > 1 or (is_number(constant) and len(self._introduced) > len(target.args)):
                 continue
             # An edge between a new node and an old one is taken as meant, even if nothing can reach it yet.
-            others = [other for other in names_among(target.args) if other in self._names]
-            if (intervention.sets_value or not others) and not self._is_used(target, position):
-                raise self._unknown(name, unused, span)
+            is_edge = others and not intervention.sets_value and (is_number(constant) or self._is_new(constant))
+            if not is_edge and not self._is_used(stranger):
+                raise self._error(stranger, unused, span)
             # A name that is near several is one more of a series, such as node_a, node_b.
-            near = self._names.near(text_of(name))
+            near = self._near(constant)
             if len(near) == 1 and near[0] not in others:
-                raise self._unknown(name, f"{key(target)} looks like a slip", span)
+                raise self._error(stranger, f"{key(target)} looks like a slip", span)
+
+    def _check_directions(self) -> None:
+        """Refuse to remove `contact(bob, ann)` alone, where the model lists only `contact(ann, bob)`."""
+        pairs = [each for each in self._removed if len(each.target.args) == 2 and is_ground(each.target)]
+        if not pairs:
+            return
+        targets = {each.target for each in pairs}
+        imposed = {each.target.signature for each in self._imposed}
+        answers = Counter(each.span for each in pairs)  # A rule for `do` may well give pairs that the model lacks.
+        for each in (each for each in pairs if answers[each.span] == 1 and each.target.signature not in imposed):
+            target, reverse = each.target, _reversed(each.target)
+            if reverse not in targets and self._values.can_hold(reverse) and not self._values.can_hold(target):
+                message = f"{key(target)} can never hold, so to make it false changes nothing"
+                raise Error(message, each.span, f"did you mean {key(reverse)}?")
 
     def _is_called(self, target: Struct) -> bool:
         """Whether some goal matches it. If none has its predicate, the fault is not in its arguments."""
         calls = self._calls(target)
         return not calls or bool(self._program.opaque_calls) or any(overlap(target, call.atom) for call in calls)
 
-    def _is_used(self, target: Struct, position: int) -> bool:
-        """Whether some goal matches it, in a body that can hold with a new name at this position."""
+    def _is_used(self, stranger: _Stranger) -> bool:
+        """Whether some goal matches its target, in a body that can hold with a new constant at its position."""
+        constant, target, position = stranger
+        domains = self._domains_of(constant)
         return bool(self._program.opaque_calls) or any(
-            overlap(target, atom)
-            and (is_ground(atom.args[position]) or self._domains.is_free(atom.args[position], beside))
+            overlap(target, atom) and (is_ground(atom.args[position]) or domains.is_free(atom.args[position], beside))
             for atom, beside in self._calls(target)
         )
 
@@ -128,19 +162,41 @@ class Spelling:
         return {atom.within(0) for atom in atoms(terms, self._program.definitions)}
 
     @cached_property
-    def _mentions(self) -> Counter[Name]:
-        """In how many different atoms of the question each name stands. Nobody makes the same slip twice."""
+    def _mentions(self) -> Counter[Term]:
+        """In how many different atoms of the question each constant stands. Nobody makes the same slip twice."""
         mentioned = {*self._asked, *(each.target for each in self._imposed)}
-        return Counter(name for atom in mentioned for name in set(names_among(atom.args)))
+        return Counter(constant for atom in mentioned for constant in set(constants_among(atom.args)))
 
     @cached_property
-    def _introduced(self) -> set[Name]:
-        return set(data_in(each.target for each in self._imposed))
+    def _introduced(self) -> set[Term]:
+        return {constant for each in self._imposed for constant in constants_among(each.target.args)}
 
-    @cached_property
-    def _domains(self) -> Domains:
-        return Domains(self._program, [each.target for each in self._imposed])
+    def _domains_of(self, constant: Term) -> Domains:
+        of_numbers = is_number(constant)
+        if of_numbers not in self._domains:
+            self._domains[of_numbers] = Domains(self._program, [each.target for each in self._imposed], of_numbers)
+        return self._domains[of_numbers]
 
-    def _unknown(self, name: Name, consequence: str, span: Span) -> Error:
-        hint = f"{self._names.hint(name)} {_IF_NEW}".strip()
-        return Error(f"the model has no name {key(name)}, and {consequence}", span.at(text_of(name)), hint)
+    def _is_new(self, constant: Term) -> TypeGuard[Name]:
+        return isinstance(constant, Name) and constant not in self._names
+
+    def _is_asked_number(self, constant: Term) -> bool:
+        return is_number(constant) and constant in constants_among(goal.term for goal in self._goals)
+
+    def _near(self, constant: Term) -> list[Name]:
+        """The names that a new name could be a slip for."""
+        return self._names.near(text_of(constant)) if self._is_new(constant) else []
+
+    def _error(self, stranger: _Stranger, consequence: str, span: Span) -> Error:
+        constant, atom, position = stranger
+        if self._is_new(constant):
+            hint = f"{self._names.hint(constant)} {_IF_NEW}".strip()
+            return Error(f"the model has no name {key(constant)}, and {consequence}", span.at(text_of(constant)), hint)
+        reverse = _reversed(atom)
+        hint = None if any(self._strangers(reverse, ())) else f"did you mean {key(reverse)}?"
+        place = f"argument {position + 1} of {show_signature(atom.signature)}"
+        return Error(f"the model never has {key(constant)} as {place}, and {consequence}", span.at(key(constant)), hint)
+
+
+def _reversed(atom: Struct) -> Struct:
+    return atom._replace(args=atom.args[::-1])

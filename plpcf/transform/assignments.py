@@ -31,6 +31,7 @@ from plpcf.transform.program import Program, atom_of
 from plpcf.transform.values import ModelValues, valued
 
 _TRUTHS: dict[Term, bool] = {TRUE: True, FALSE: False, 1: True, 0: False}
+_TAKING_APART = (("=..", 2), ("functor", 3))  # They give the bare name of a term.
 _ADDED = Var("_#added")  # The argument that maplist and its kin add to a closure.
 
 
@@ -103,7 +104,9 @@ class Assignments:
                 return self._literal(comparison, name, value, span)
             self._check_spelling(name, value, span)
         elif values.has_random_values(name) and name != value:
-            if self._is_data(name):
+            # `fever = S` has always given S a name, and `0.3::fever(ann).` does not make ann a value of fever.
+            is_binding = comparison.name == "=" and not values.has_alternatives(name)
+            if is_binding or self._is_data(name):
                 raise _two_readings(comparison, name, value, span)
             return self._literal(comparison, name, value, span)
         return comparison
@@ -170,11 +173,15 @@ class Assignments:
         """The terms that the model passes around: those in heads, in calls, and given to a variable by `X = Term`."""
         program = self._program
         held: list[Term] = [part for clause in program.clauses for head in clause.heads for part in atom_of(head).args]
-        asked = atoms([rule.heads[0].args[0] for rule in program.questions["query"]], program.definitions)
+        rules = [rule for rules in program.questions.values() for rule in rules]
+        asked = atoms([goal for rule in rules for goal in (rule.heads[0].args[0], *rule.body)], program.definitions)
         for atom in (atom for calls in (*program.calls, asked) for atom in calls):
             if not is_comparison(atom) or (atom.name == "=" and type(atom.args[0]) is Var):
                 held += atom.args
-        return {term.signature for term in subterms(*held) if type(term) is Struct}
+        data = {term.signature for term in subterms(*held) if type(term) is Struct}
+        if any(atom.signature in _TAKING_APART for calls in program.calls for atom in calls):
+            data |= {(name, 0) for name, _ in data}
+        return data
 
 
 def _two_readings(comparison: Struct, name: Struct, value: Term, span: Span) -> Error:

@@ -1,4 +1,4 @@
-"""Which arguments can hold a name that the model never writes. In doubt, one can."""
+"""Which arguments can hold a name or a number that the model never writes. In doubt, one can."""
 
 from __future__ import annotations
 
@@ -19,9 +19,10 @@ class Place(NamedTuple):
 class Domains:
     """In `smokes(X) :- person(X).` the argument of `smokes` is open only if that of `person` is."""
 
-    def __init__(self, program: Program, imposed: Iterable[Struct]) -> None:
+    def __init__(self, program: Program, imposed: Iterable[Struct], of_numbers: bool) -> None:
         """`imposed` are the targets that are made true. Their variables stand for any term."""
         self._program = program
+        self._of_numbers = of_numbers
         self._open = {
             Place(atom.signature, position)
             for atom in imposed
@@ -81,4 +82,6 @@ class Domains:
             return any(map(is_ground, goal.args))
         if goal.signature == ("member", 2):
             return is_ground(goal.args[1])
-        return goal.signature == ("between", 3) or (goal.name in ARITHMETIC and not has_totals(goal))
+        if goal.signature == ("between", 3):
+            return not self._of_numbers or variable == goal.args[2]
+        return not self._of_numbers and goal.name in ARITHMETIC and not has_totals(goal)

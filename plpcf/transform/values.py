@@ -45,6 +45,13 @@ class ModelValues:
             return False
         return name.within(0) in self._program.values or (name.name, len(name.args) + 1) in self._random
 
+    def has_alternatives(self, name: Struct) -> bool:
+        """Whether it is declared, or a disjunction chooses among its values."""
+        signature = name.name, len(name.args) + 1
+        clauses = self._program.definitions.get(signature, ())
+        is_chosen = any(sum(head.signature == signature for head in clause.heads) > 1 for clause in clauses)
+        return is_chosen or name.within(0) in self._program.values
+
     def listed(self, name: Struct) -> tuple[Term, ...] | dict[Term, None]:
         """The declared values; or else the last arguments of the predicate's heads, which may have variables."""
         return self._program.values.get(name.within(0)) or self._in_heads((name.name, len(name.args) + 1))

@@ -250,3 +250,69 @@ def test_a_boolean_is_a_value_of_a_variable_that_declares_it():
     model = ":- values(on, [true, false]). 0.3::on(true); 0.7::on(false). lit :- on(true)."
     assert ask(model, "lit", evidence={"on": False}) == 0
     assert ask(model, "on'(false)", do={"on": True}) == 0
+
+
+SQUAD = """
+size(10). soldier(X) :- size(N), between(1, N, X).
+0.1::shoots(X) :- soldier(X). dead :- soldier(X), shoots(X).
+"""
+TASTES = "0.5::likes(ann, tea). 0.5::likes(bob, wine). cheap(tea). happy :- likes(_, D), cheap(D)."
+DOSES = "0.5::dose(10). 0.5::dose(20). high :- dose(D), D > 15. age(ann, 12)."
+
+
+@pytest.mark.parametrize(
+    "model, goal, given, message",
+    [
+        (SQUAD, "dead'", {"do": "\\+shoots(12)"}, "never has 12 as argument 1 of shoots/1"),
+        (SQUAD, "dead'", {"do": "\\+shoots(0)"}, "never has 0"),
+        (SQUAD, "dead'", {"do": "shoots(12)"}, "nothing can use shoots"),
+        (SQUAD, "dead", {"evidence": {"shoots(11)": False}}, "never has 11"),
+        (SQUAD + "option(a, true). option(b, \\+shoots(12)).", "dead'", {"do": "\\+shoots(12)"}, "never has 12"),
+        (DOSES, "high'", {"do": "\\+dose(12)"}, "never has 12"),
+        (DOSES, "high'", {"do": "\\+dose(20.0)"}, "never has 20.0"),
+        (SMOKERS + "colour(red).", "cancer'(ann)", {"do": "\\+smokes(red)"}, "never has red"),
+        (TASTES, "happy'", {"do": "\\+likes(tea, ann)"}, "did you mean likes\\(ann,tea\\)"),
+        (TASTES, "happy'", {"do": "likes(tea, bob)"}, "did you mean likes\\(bob,tea\\)"),
+        (TASTES, "happy", {"evidence": "\\+likes(tea, ann)"}, "never has tea"),
+        (GRAPH, "reach'(c)", {"do": "\\+edge(c, b)"}, "did you mean edge\\(b,c\\)"),
+    ],
+)
+def test_a_known_name_or_a_number_in_the_wrong_place(model, goal, given, message):
+    with pytest.raises(plpcf.Error, match=message):
+        plpcf.parse(model).query(goal, **given)
+
+
+@pytest.mark.parametrize(
+    "model, goal, given, expected",
+    [
+        (SQUAD, "dead'", {"do": "\\+shoots(7)"}, 1 - 0.9**9),
+        (SQUAD, "dead'", {"do": ["size = 20", "\\+shoots(15)"]}, 1 - 0.9**19),
+        (SQUAD, "dead'", {"do": ["size = 20", "shoots(15)"]}, 1),
+        (SQUAD, "dead'", {"do": ["soldier(11)", "shoots(11)"]}, 1),
+        (DOSES, "high'", {"do": "dose(30)"}, 1),
+        (TASTES, "happy'", {"do": "\\+likes(bob, tea)"}, 0.5),
+        (TASTES, "happy", {"evidence": "\\+likes(ann, wine)"}, 0.5),
+        (GRAPH, "reach'(c)", {"do": ["\\+edge(c, b)", "\\+edge(b, c)"]}, 0),
+        (GRAPH, "reach'(c)", {"do": "\\+edge(a, c)"}, 0.25),
+        (GRAPH + "do(\\+edge(X, a)) :- member(X, [b, c]). :- use_module(library(lists)).", "reach'(c)", {}, 0.25),
+        (SMOKERS + "well(dora). evidence(\\+smokes(X)) :- well(X).", "cancer(ann)", {}, 0.18),
+        ("0.5::e(1,2). 0.5::e(2,4). r(1). r(Y) :- r(X), e(X,Y).", "r(4)", {"evidence": "\\+r(3)"}, 0.25),
+        ("0.5::up(0). 0.5::up(T) :- T > 0, S is T - 1, up(S).", "up(0)", {"evidence": "\\+up(2)"}, 3 / 7),
+        ("pill(1). 0.5::well(T) :- T > 0, pill(T).", "well'(3)", {"do": "\\+pill(3)"}, 0),
+        ("0.5::p(N, X) :- between(1, N, X).", "p(2, 1)", {"evidence": "\\+p(20, 15)"}, 0.5),
+    ],
+)
+def test_a_constant_of_the_right_sort(model, goal, given, expected):
+    assert ask(model, goal, **given) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "rule", ["g(red(1)). q :- g(G), G =.. [F|_], F == red, G.", "q :- is_red(red). is_red(C) :- C == red, red(1)."]
+)
+def test_the_name_of_a_predicate_as_data(rule):
+    assert ask("0.3::red(1). " + rule, "q") == 0.3
+
+
+def test_a_binding_is_not_silently_read_as_a_value():
+    with pytest.raises(plpcf.Error, match="or about its name"):
+        plpcf.parse("0.3::fever(ann). symptom(S) :- fever = S.")
