@@ -12,42 +12,69 @@ from plpcf.files.cells import NumberReader
 from plpcf.files.reports import TableReport
 from plpcf.files.tables import Sheet, layout_by_shape, read_sheet
 from plpcf.syntax import files
-from plpcf.syntax.printer import key, show_signature
+from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term, Var
+from plpcf.transform.domains import Place
+from plpcf.transform.names import Names, without_digits
+from plpcf.transform.program import Program
+from plpcf.transform.sorts import Sorts
 
 
 def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[Clause], TableReport]:
-    predicate, file = declaration.args
+    predicate = declaration.args[0]
     if type(predicate) is not Struct or predicate.args or predicate.world or "." in predicate.name:
         raise Error(f"{key(predicate)} is not the name of a predicate", span, "write :- facts(edge, 'edges.csv').")
-    name = files.file_name(file, span)
+    name = _file(declaration, span)
     with stage(f"table {name}") as remark:
         sheet = read_sheet(name, span, options, layout_by_shape)
         positions = [at for at, cell in enumerate(sheet.header.cells) if cell or any(row[at] for row in sheet.rows)]
-        has_header = _has_header(sheet, positions)
+        is_evident = sheet.origin == "frame" or _heads_numbers(sheet.header.cells, sheet.rows)
+        is_assumed = sheet.origin == "file" and not is_evident
+        if is_assumed:
+            _check_header(sheet)
+        has_header = is_evident or is_assumed
         rows = sheet.rows if has_header else [tuple(sheet.header.cells), *sheet.rows]
         columns = [_terms(sheet, rows, position) for position in positions]
         facts = [Clause((Struct(predicate.name, args),), (), (), span) for args in zip(*columns, strict=True)]
         names = [sheet.header.cells[at] if has_header else f"column {at + 1}" for at in positions]
-        report = TableReport(name, len(rows), names, facts=show_signature((predicate.name, len(positions))))
+        report = TableReport(name, len(rows), names, (predicate.name, len(positions)), is_assumed)
         remark(report.summary())
     never = Clause((Struct(predicate.name, tuple(Var(f"_#{at}") for at in positions)),), (), (FALSE,), span)
     return facts or [never], report
 
 
-def _has_header(sheet: Sheet, positions: list[int]) -> bool:
+def _check_header(sheet: Sheet) -> None:
     """A row that was mistaken for the header would be lost, and a header mistaken for a row would be a fact."""
     header, rows = sheet.header.cells, sheet.rows
-    if sheet.origin != "file":
-        return sheet.origin == "frame" or _heads_numbers(header, rows)
     cells = {cell.strip() for row in rows for cell in row}
-    for name in filter(None, (header[at] for at in positions)):
-        if _is_number(name) or name in cells:
-            hint = "the first row names the columns, with names that are no numbers and that no other row holds"
-            raise Error(f"this table has no header row, since {name} looks like data", sheet.header.span.at(name), hint)
+    numbered = {without_digits(cell) for cell in cells if without_digits(cell) != cell}
+    for name in filter(None, header):
+        is_of_series = without_digits(name) != name and without_digits(name) in numbered
+        if _is_number(name) or name in cells or is_of_series:
+            raise _no_header(name, sheet.header.span.at(name))
     if rows and _heads_numbers(rows[0], rows[1:]):
         raise Error("this row looks like a second header", sheet.place(rows[0]), "keep one row above the data")
-    return True
+
+
+def check_header_names(program: Program, reports: list[TableReport]) -> None:
+    """A first row is data too if the rest of the model has its name in the same role, as `ann` is among people."""
+    names, sorts = Names(program), Sorts(program)
+    for report in reports:
+        assert report.facts
+        for position, name in enumerate(report.columns):
+            if Struct(name) in names and sorts.has(Place(report.facts, position), Struct(name)):
+                declarations = program.declarations["facts"]
+                raise _no_header(name, next(span for term, span in declarations if _file(term, span) == report.name))
+
+
+def _file(declaration: Term, span: Span) -> str:
+    assert type(declaration) is Struct
+    return files.file_name(declaration.args[1], span)
+
+
+def _no_header(name: str, span: Span) -> Error:
+    hint = "the first row names the columns, with names that are no numbers and that the data do not hold"
+    return Error(f"this table has no header row, since {name} looks like data", span, hint)
 
 
 def _heads_numbers(first: Iterable[str], rows: list[tuple[str, ...]]) -> bool:

@@ -10,6 +10,7 @@ from plpcf.base.options import Options
 from plpcf.files.reports import TableReport
 from plpcf.syntax import files
 from plpcf.syntax.terms import Clause, Struct, matches
+from plpcf.transform.program import Program
 
 
 class WithFacts(NamedTuple):
@@ -30,6 +31,14 @@ def with_facts(clauses: list[Clause], options: Options) -> WithFacts:
             found.clauses.extend(facts)
             found.reports.append(report)
     return found
+
+
+def check_headers(program: Program, reports: list[TableReport]) -> None:
+    """Some first rows show themselves to be data only beside the rest of the model."""
+    if assumed := [report for report in reports if report.is_header_assumed]:
+        from plpcf.files.fact_rows import check_header_names
+
+        check_header_names(program, assumed)
 
 
 def _check_names(given: Iterable[str], clauses: list[Clause]) -> None:

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from plpcf.syntax.printer import show_signature
+from plpcf.syntax.terms import Signature
+
 
 class TableReport(NamedTuple):
     name: str
     rows: int
     columns: Sequence[str]
-    facts: str | None = None  # The predicate, for a table of facts. The fields below are for data.
+    facts: Signature | None = None  # The predicate, for a table of facts.
+    is_header_assumed: bool = False  # Nothing in a table of names shows that its first row is a header.
+    # The fields below are for data.
     skipped: Sequence[str] = ()
     count_column: str | None = None  # It holds counts or shares. None if each row is one subject.
     subjects: int | None = None  # None for shares.
@@ -21,8 +26,8 @@ class TableReport(NamedTuple):
 
     def to_dict(self) -> dict[str, object]:
         if self.facts:
-            return {"name": self.name, "rows": self.rows, "columns": self.columns, "facts": self.facts}
-        return {field: value for field, value in self._asdict().items() if field != "facts"}
+            return {"name": self.name, "rows": self.rows, "columns": self.columns, "facts": show_signature(self.facts)}
+        return {field: value for field, value in self._asdict().items() if field not in ("facts", "is_header_assumed")}
 
     def summary(self) -> str:
         parts = [f"{self.rows:,} rows of {', '.join(self.columns)}", self._meaning()]
@@ -38,7 +43,7 @@ class TableReport(NamedTuple):
 
     def _meaning(self) -> str:
         if self.facts:
-            return f"each a fact of {self.facts}"
+            return f"each a fact of {show_signature(self.facts)}"
         if self.count_column is None:
             return "each one subject"
         if self.subjects is None:
