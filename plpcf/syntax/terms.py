@@ -36,7 +36,7 @@ class Struct(NamedTuple):
         return self.name, len(self.args)
 
     def within(self, world: int) -> Struct:
-        return Struct(self.name, self.args, world)
+        return tuple.__new__(Struct, (self.name, self.args, world))  # Twice as fast as calling `Struct`.
 
 
 Term: TypeAlias = "Struct | Var | Real | String | int"

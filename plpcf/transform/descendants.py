@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from plpcf.base.errors import Error
@@ -59,9 +59,11 @@ def _find_world(program: Program, number: int, targets: Targets, open_goals: set
 
 
 def descendants(program: Program, seeds: list[Unit]) -> list[Unit]:
-    def children(unit: Unit) -> list[Unit]:
-        heads = [head for position in program.callers.get(unit, ()) for head in program.clauses[position].heads]
-        return [program.unit(head) for head in heads if head.signature not in program.comparisons]
+    def children(unit: Unit) -> Iterator[Unit]:
+        for position in program.callers.get(unit, ()):
+            for head in program.clauses[position].heads:
+                if head.signature not in program.comparisons:
+                    yield program.unit(head)
 
     return reachable(seeds, children)
 

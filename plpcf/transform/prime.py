@@ -81,6 +81,12 @@ class _Writer:
         def primed(atom: Struct) -> Struct:
             return atom.within(world.number) if world.changes(atom) else atom
 
+        def primed_goal(goal: Term) -> Term:
+            if type(goal) is Struct and goal.signature in defined:
+                return primed(goal)
+            return map_atoms(goal, primed, defined)
+
+        defined = self._model.definitions
         unstated = {intervention.target: intervention for intervention in world.targets}
         for heads, weights, body, span in world.clauses():
             for head in filter(world.changes, heads):
@@ -89,11 +95,12 @@ class _Writer:
                 for intervention in targets:
                     if unstated.pop(intervention.target, None):
                         yield from self._imposed(intervention, world)
-                if any(target.switch == TRUE and subsumes(target.target, head) for target in targets):
+                if targets and any(target.switch == TRUE and subsumes(target.target, head) for target in targets):
                     continue
+                guard = self._guard(head, targets) if targets else ()
                 # A probabilistic fact is a choice, which is shared and never copied.
-                copy = [head] if weights else [map_atoms(goal, primed, self._model.definitions) for goal in body]
-                yield Clause((head.within(world.number),), (), (*copy, *self._guard(head, targets)), span)
+                copy = (head,) if weights else tuple(map(primed_goal, body))
+                yield Clause((head.within(world.number),), (), (*copy, *guard), span)
         for intervention in unstated.values():
             yield from self._imposed(intervention, world)
 

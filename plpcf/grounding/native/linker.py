@@ -90,6 +90,7 @@ class Linker:
         self._entries: dict[Term, GoalCall] = {}
         # What is under way in one call of `entry`.
         self._new: list[tuple[Procedure, Sequence[Clause]]] = []
+        self._literals: dict[Term, Literal] = {}
         self._patterns: Counter[Predicate] = Counter()
         self._ordered_calls: dict[Procedure, list[Procedure]] = defaultdict(list)
 
@@ -227,6 +228,7 @@ class Linker:
 
     def _start_afresh(self) -> None:
         self._new.clear()
+        self._literals.clear()
         self._patterns.clear()
         self._ordered_calls.clear()
 
@@ -246,7 +248,9 @@ class Linker:
     def _add(self, procedure: Procedure, clause: Clause) -> None:
         """Make a rule of each head that belongs to the procedure."""
         name, args, _ = procedure.pattern.atom
-        heads = [at for at, head in enumerate(clause.heads) if head.name == name and len(head.args) == len(args)]
+        heads = [0]
+        if len(clause.heads) > 1:
+            heads = [at for at, head in enumerate(clause.heads) if head.signature == (name, len(args))]
         has_one_proof = not clause.body or not procedure.pattern.is_ordered
         if has_one_proof and clause.is_ground() and all(map(self._is_plain, clause.body)):
             for head in heads:
@@ -280,9 +284,15 @@ class Linker:
         procedure.add(rule, tuple(range(len(inputs))), self.store.values(inputs))
 
     def _literal(self, goal: Term, span: Span) -> Literal:
-        if matches(goal, NOT, 1):
-            return Literal(self._request(goal.args[0], span), True)
-        return Literal(self._request(goal, span), False)
+        found = self._literals.get(goal)
+        if found is None:
+            if matches(goal, NOT, 1):
+                found = Literal(self._request(goal.args[0], span), is_negated=True)
+            else:
+                found = Literal(self._request(goal, span), is_negated=False)
+            if found.request[0].pattern is not _NOTHING:  # A compound goal has the place of its own clause.
+                self._literals[goal] = found
+        return found
 
 
 def _predicate(atom: Struct) -> Predicate:

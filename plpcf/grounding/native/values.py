@@ -61,7 +61,10 @@ class Store:
         return found
 
     def values(self, terms: Sequence[Term]) -> Values:
-        return tuple([self.value(term) if type(term) is Struct and term.args else term for term in terms])
+        for term in terms:
+            if type(term) is Struct and term.args:
+                return tuple(map(self.value, terms))
+        return tuple(terms)
 
     def build(self, functor: Functor, args: Values) -> Compound:
         """The compound term with these arguments, or the chain of them if there are more than it takes."""
