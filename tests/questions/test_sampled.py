@@ -111,6 +111,15 @@ def test_impossible_evidence_is_named_even_in_a_hard_model():
         sampled(epidemic(20, 10)).query("had'(9,10)", evidence=["ill(5,7)", "ill(3,4)", "\\+had(3,9)"])
 
 
+def test_a_fully_observed_course_is_settled_by_propagation_alone(monkeypatch):
+    monkeypatch.setattr(abduction, "_MOST_FAILURES", 0)
+    text = """s(0, a). treated. do(\\+treated). evidence(s(T, b)) :- between(1, 40, T).
+    0.2::s(T, a); 0.3::s(T, b); 0.5::s(T, c) :- between(1, 40, T), S is T - 1, (s(S, a) ; s(S, c) ; \\+treated).
+    0.8::s(T, a); 0.1::s(T, b); 0.1::s(T, c) :- between(1, 40, T), S is T - 1, s(S, b), treated."""
+    answers = sampled(text, precision=0.02).query("s'(40,c)")
+    assert is_near(answers["s'(40,c)"], 0.5) and answers.evidence_probability == pytest.approx(3e-40, rel=1e-9, abs=0)
+
+
 def test_evidence_too_small_for_a_float():
     text = (
         "0.01::c(X, Y) :- between(1, 300, X), between(1, 2, Y). s(X) :- c(X, _). evidence(s(X)) :- between(1, 300, X)."

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from plpcf.base.graphs import components
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, NEVER, Circuit, Gate
-
-_MOST_ROUNDS = 6  # A fully observed history needs three. Stopping early only leaves more to the later stages.
 
 
 class Impossible(Exception):
@@ -36,36 +34,83 @@ def propagate(circuit: Circuit, evidence: Sequence[Gate], races: Mapping[int, Ha
     `races` names the race of each choice that is in one. Only one choice of a race can be settled, as the others
     depend on it.
     """
+    observed = _open(evidence)
+    if len(observed) == 1 and _is_opaque(circuit, observed[0]):  # Then there is no need to go through its circuit.
+        (gate,) = observed
+        return Settled({}, {} if abs(gate) in circuit.cycles else {abs(gate): _sign(gate)}, observed)
     chosen: dict[int, int] = {}
     known: dict[Gate, Gate] = {}
     won: set[Hashable] = set()
-    constraints = _open(evidence)
-    for _ in range(_MOST_ROUNDS):
-        settings: dict[Gate, Gate] = {}
-        unexplained = []
-        for gate in _implied(circuit, constraints):
-            kind, inputs = circuit.nodes[abs(gate)]
-            if kind == LEAF and (gate > 0 or len(circuit.choices[inputs[0]]) == 2):
-                choice, value = inputs[0], inputs[1] if gate > 0 else 1
-                if chosen.get(choice, value) != value or not circuit.choices[choice][value]:
-                    raise Impossible
-                if races.get(choice) not in won:
-                    chosen[choice] = value
-                    settings |= _leaves(circuit, choice, value)
-                    won |= {races[choice]} if choice in races else set()
-                    continue
-            if abs(gate) in circuit.cycles or not _implies_inputs(circuit, gate):
+    unexplained = []
+    for gate in _Implications(circuit, observed).found:
+        kind, inputs = circuit.nodes[abs(gate)]
+        if kind == LEAF and (gate > 0 or len(circuit.choices[inputs[0]]) == 2) and races.get(inputs[0]) not in won:
+            choice, value = inputs[0], inputs[1] if gate > 0 else 1
+            if not circuit.choices[choice][value]:
+                raise Impossible
+            chosen[choice] = value
+            known |= _leaves(circuit, choice, value)
+            if choice in races:
+                won.add(races[choice])
+        elif kind == LEAF or abs(gate) in circuit.cycles:  # As a constant, a node on a cycle would support itself.
+            unexplained.append(gate)
+        else:
+            known[abs(gate)] = _sign(gate)
+            if not _implies_inputs(circuit, gate):
                 unexplained.append(gate)
-            # A node on a cycle stays, since as a constant it would support itself.
-            if abs(gate) not in circuit.cycles and kind != LEAF:
-                settings[abs(gate)] = ALWAYS if gate > 0 else NEVER
-        known |= settings
-        if not chosen and len(settings) <= 1 and unexplained == constraints == constraints[:1]:
-            break  # One observation that implies nothing: there is no need to copy its circuit.
-        before, constraints = constraints, _open(_definitions(circuit, unexplained, settings))
-        if set(before) == set(constraints):
-            break
-    return Settled(chosen, known, constraints)
+    return Settled(chosen, known, _open(_definitions(circuit, unexplained, known)))
+
+
+class _Implications:
+    """The gates that hold whenever some others do, as far as single nodes tell. It takes linear time."""
+
+    def __init__(self, circuit: Circuit, gates: Sequence[Gate]) -> None:
+        self._circuit = circuit
+        # An ALL, or a negated ANY, is a conjunction. Each has its conjuncts, and a count of those not yet known.
+        self._conjuncts: dict[Gate, Sequence[Gate]] = {}
+        self._users: dict[Gate, list[Gate]] = defaultdict(list)
+        self._leaves: dict[int, list[Gate]] = defaultdict(list)
+        for node in circuit.cone(gates):
+            kind, inputs = circuit.nodes[node]
+            if kind == LEAF:
+                self._leaves[inputs[0]].append(node)
+            elif kind in (ALL, ANY):
+                conjunction = node if kind == ALL else -node
+                self._conjuncts[conjunction] = inputs if kind == ALL else [-gate for gate in inputs]
+                for gate in self._conjuncts[conjunction]:
+                    self._users[gate].append(conjunction)
+        self._lacking = {conjunction: len(own) for conjunction, own in self._conjuncts.items()}
+        self.found: list[Gate] = []
+        self._holds: set[Gate] = set()
+        self._add(gates)
+        for gate in self.found:
+            self._follow(gate)
+
+    def _add(self, gates: Iterable[Gate]) -> None:
+        for gate in gates:
+            if -gate in self._holds:
+                raise Impossible
+            if gate not in self._holds:
+                self._holds.add(gate)
+                self.found.append(gate)
+
+    def _follow(self, gate: Gate) -> None:
+        kind, inputs = self._circuit.nodes[abs(gate)]
+        if kind == LEAF and gate > 0:
+            self._add(-other for other in self._leaves[inputs[0]] if other != gate)
+        self._add(self._conjuncts.get(gate, ()))
+        self._refute_last(-gate)
+        self._add(-user for user in self._users.get(-gate, ()))
+        for user in self._users.get(gate, ()):
+            self._lacking[user] -= 1
+            if not self._lacking[user]:
+                self._add([user])
+            self._refute_last(user)
+
+    def _refute_last(self, conjunction: Gate) -> None:
+        """If it is false and all its conjuncts but one hold, that one is false."""
+        if -conjunction in self._holds and self._lacking.get(conjunction) == 1:
+            self._add([-gate for gate in self._conjuncts[conjunction] if gate not in self._holds])
 
 
 def parts(circuit: Circuit, constraints: Sequence[Gate]) -> list[Part]:
@@ -110,17 +155,12 @@ def _open(gates: Sequence[Gate]) -> list[Gate]:
     return [gate for gate in dict.fromkeys(gates) if gate != ALWAYS]
 
 
-def _implied(circuit: Circuit, constraints: Sequence[Gate]) -> list[Gate]:
-    found = list(constraints)
-    seen = set(found)
-    for gate in found:
-        if -gate in seen:
-            raise Impossible
-        if _implies_inputs(circuit, gate):
-            inputs = [each if gate > 0 else -each for each in circuit.nodes[abs(gate)].inputs]
-            found += [each for each in inputs if each not in seen]
-            seen.update(inputs)
-    return found
+def _sign(gate: Gate) -> Gate:
+    return ALWAYS if gate > 0 else NEVER
+
+
+def _is_opaque(circuit: Circuit, gate: Gate) -> bool:
+    return circuit.nodes[abs(gate)].kind != LEAF and not _implies_inputs(circuit, gate)
 
 
 def _implies_inputs(circuit: Circuit, gate: Gate) -> bool:
@@ -141,6 +181,6 @@ def _definitions(circuit: Circuit, gates: list[Gate], settings: dict[Gate, Gate]
 
     def definition(gate: Gate) -> Gate:
         copy = circuit.copy(circuit, [abs(gate)], now)[abs(gate)]
-        return copy if gate > 0 else -copy
+        return _sign(gate) * copy
 
     return [definition(gate) if is_own[gate] else now[gate] for gate in gates]
