@@ -186,3 +186,10 @@ def test_a_misspelt_column_is_not_skipped():
 def test_what_is_no_table_is_refused(table):
     with pytest.raises(plpcf.Error, match="is not a table"):
         dataset(COINS, table)
+
+
+def test_subjects_are_not_counted_twice_or_by_an_outcome(ask):
+    with pytest.raises(plpcf.Error, match="declared twice"):
+        ask(CLEAN, ":- data('t.csv'). :- data('t.csv').")
+    with pytest.raises(plpcf.Error, match="holds no counts"):
+        ask("dose,ok\nlow,1\nlow,0\n", ":- data('t.csv', [count(ok)]).")

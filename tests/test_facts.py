@@ -77,3 +77,29 @@ def test_a_faulty_table_names_its_row(load, table, line, message):
 def test_a_frame_that_no_declaration_names_is_refused():
     with pytest.raises(plpcf.Error, match="names the table f.csv(.|\n)*did you mean e.csv"):
         plpcf.parse(MODEL, tables={"f.csv": ROWS})
+
+
+@pytest.mark.parametrize("table, name", [("ann\ncarl\n", "ann"), ("p1\np2\n", "p1")])
+def test_a_list_of_names_does_not_lose_its_first_row(tmp_path, table, name):
+    (tmp_path / "shots.csv").write_text(table)
+    (tmp_path / "m.pl").write_text(":- facts(shot, 'shots.csv'). person(ann). 0.5::ill(X) :- person(X), \\+shot(X).")
+    with pytest.raises(plpcf.Error, match=f"{name} looks like data"):
+        plpcf.load(tmp_path / "m.pl")
+
+
+@pytest.mark.parametrize("table", ["drug,gene\nx,y\n", "x,y\ny,1\n"])
+def test_a_header_may_be_a_name_in_another_role(tmp_path, table):
+    (tmp_path / "e.csv").write_text(table)
+    (tmp_path / "m.pl").write_text(":- facts(e, 'e.csv'). kind(x, drug). kind(y, gene). q :- count(e(_, _)) =:= 1.")
+    assert plpcf.load(tmp_path / "m.pl").query("q")["q"] == 1
+
+
+@pytest.mark.parametrize("start, table", [("1", "1,2.0\n2,3.0"), ("1", "1.0,2.0"), ("new_york", "New York,Boston")])
+def test_cells_that_would_match_nothing(load, start, table):
+    with pytest.raises(plpcf.Error, match="never matches"):
+        load(f"from,to\n{table}\n", f":- facts(e, 'e.csv'). r({start}). r(Y) :- r(X), e(X, Y).")
+
+
+def test_whole_weights_need_not_match_numbered_nodes(load):
+    model = load("node,weight\n1,2.0\n2,1.0\n", ":- facts(e, 'e.csv'). q :- e(N, W), W > N, N = 1.")
+    assert model.query("q")["q"] == 1

@@ -15,6 +15,7 @@ from plpcf.syntax.terms import Term
 
 Spelt = TypeVar("Spelt", bound=Term)
 
+BLANKS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"))
 _INTEGER = re.compile(r"[-+]?\d{1,60}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(?=[.,]?\d)\d{0,60}(?:(?P<mark>[.,])\d{0,60})?(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}(?P<mark>[,.'’\s])[0-9]{3}(\1[0-9]{3}){0,9}((?!\1)[.,][0-9]{1,60})?")

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import filterfalse
 from operator import itemgetter
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from plpcf.base.errors import Error, Span
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.files import counts
-from plpcf.files.cells import Spellings
+from plpcf.files.cells import BLANKS, Spellings
 from plpcf.files.columns import Columns
 from plpcf.files.reports import TableReport
 from plpcf.files.tables import Sheet, layout_by_names, read_sheet
@@ -29,7 +30,6 @@ Missing = Literal["at_random", "unknown"]
 
 _EXAMPLE = ":- data('trial.csv', [x, count(patients)])."
 _KINDS_OF_MISSING: dict[Term, Missing] = {Struct("at_random"): "at_random", Struct("unknown"): "unknown"}
-_BLANKS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"))
 _BOOLEANS: dict[Term, Term] = {
     Struct(word): truth
     for words, truth in (("1 true t yes y", TRUE), ("0 false f no n", FALSE))
@@ -75,7 +75,9 @@ def read_data(program: Program, options: Options) -> list[Dataset]:
         return []
     columns = Columns(program)
     datasets, headers = [], []
-    for goal in program.declarations["data"]:
+    for index, goal in enumerate(program.declarations["data"]):
+        if _table_of(goal) in map(_table_of, program.declarations["data"][:index]):
+            raise Error("this table is declared twice, so its subjects would count double", goal.span)
         declaration = _declaration(goal, columns)
         with stage(f"table {declaration.name}") as remark:
             sheet = read_sheet(
@@ -86,6 +88,10 @@ def read_data(program: Program, options: Options) -> list[Dataset]:
         headers.append(sheet.header.span)
     columns.check_mechanisms({variable for dataset in datasets for variable in dataset.literals}, headers[0])
     return datasets
+
+
+def _table_of(goal: Goal) -> tuple[Path, Term]:
+    return goal.span.source.folder, goal.term
 
 
 def _declaration(goal: Goal, columns: Columns) -> _Declaration:
@@ -129,6 +135,9 @@ def _column_name(term: Term) -> str:
 def _dataset(declaration: _Declaration, sheet: Sheet, columns: Columns) -> Dataset:
     name, span, imposed, count, missing, given = declaration
     count_at = None if count is None or count == counts.NO_COLUMN else counts.named_column(sheet, count)
+    if count and count_at is not None and columns.has(count) and {row[count_at] for row in sheet.rows} <= {"0", "1"}:
+        hint = "count names the column that says how many subjects a row has; if each row is one, write count(none)"
+        raise Error(f"{count} is a variable of the model, and holds no counts", span.at(count), hint)
     positions = columns.positions(sheet.header, count_at)
     unread = {at: cell for at, cell in enumerate(sheet.header.cells) if at != count_at and at not in positions.values()}
     columns.check_unread(list(filterfalse(counts.is_usual_name, unread.values())), positions, sheet.header.span)
@@ -236,7 +245,7 @@ class _Column:
     def _read(self, cell: str) -> Term | None:
         if cell and (found := self._spellings.find(cell)) is not None:
             return self._meanings[found]
-        if cell.casefold() in _BLANKS:
+        if cell.casefold() in BLANKS:
             return None
         allowed = "1/0, true/false or yes/no" if self._is_boolean else ", ".join(map(key, self._meanings))
         raise Error(f"{cell} is not a value of {self._name}", None, f"its values are {allowed}")

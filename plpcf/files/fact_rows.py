@@ -8,23 +8,20 @@ from decimal import Decimal
 from plpcf.base.errors import Error, Span
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.files.cells import NumberReader
+from plpcf.files.cells import BLANKS, NumberReader
 from plpcf.files.reports import TableReport
 from plpcf.files.tables import Sheet, layout_by_shape, read_sheet
 from plpcf.syntax import files
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term, Var
-from plpcf.transform.domains import Place
-from plpcf.transform.names import Names, without_digits
-from plpcf.transform.program import Program
-from plpcf.transform.sorts import Sorts
+from plpcf.transform.names import without_digits
 
 
 def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[Clause], TableReport]:
-    predicate = declaration.args[0]
+    predicate, file = declaration.args
     if type(predicate) is not Struct or predicate.args or predicate.world or "." in predicate.name:
         raise Error(f"{key(predicate)} is not the name of a predicate", span, "write :- facts(edge, 'edges.csv').")
-    name = _file(declaration, span)
+    name = files.file_name(file, span)
     with stage(f"table {name}") as remark:
         sheet = read_sheet(name, span, options, layout_by_shape)
         positions = [at for at, cell in enumerate(sheet.header.cells) if cell or any(row[at] for row in sheet.rows)]
@@ -51,28 +48,12 @@ def _check_header(sheet: Sheet) -> None:
     for name in filter(None, header):
         is_of_series = without_digits(name) != name and without_digits(name) in numbered
         if _is_number(name) or name in cells or is_of_series:
-            raise _no_header(name, sheet.header.span.at(name))
-    if rows and _heads_numbers(rows[0], rows[1:]):
+            raise no_header(name, sheet.header.span.at(name))
+    if rows and _heads_numbers(rows[0], rows[1:]) and BLANKS.isdisjoint(cell.casefold() for cell in rows[0]):
         raise Error("this row looks like a second header", sheet.place(rows[0]), "keep one row above the data")
 
 
-def check_header_names(program: Program, reports: list[TableReport]) -> None:
-    """A first row is data too if the rest of the model has its name in the same role, as `ann` is among people."""
-    names, sorts = Names(program), Sorts(program)
-    for report in reports:
-        assert report.facts
-        for position, name in enumerate(report.columns):
-            if Struct(name) in names and sorts.has(Place(report.facts, position), Struct(name)):
-                declarations = program.declarations["facts"]
-                raise _no_header(name, next(span for term, span in declarations if _file(term, span) == report.name))
-
-
-def _file(declaration: Term, span: Span) -> str:
-    assert type(declaration) is Struct
-    return files.file_name(declaration.args[1], span)
-
-
-def _no_header(name: str, span: Span) -> Error:
+def no_header(name: str, span: Span) -> Error:
     hint = "the first row names the columns, with names that are no numbers and that the data do not hold"
     return Error(f"this table has no header row, since {name} looks like data", span, hint)
 

@@ -34,11 +34,11 @@ def with_facts(clauses: list[Clause], options: Options) -> WithFacts:
 
 
 def check_headers(program: Program, reports: list[TableReport]) -> None:
-    """Some first rows show themselves to be data only beside the rest of the model."""
-    if assumed := [report for report in reports if report.is_header_assumed]:
-        from plpcf.files.fact_rows import check_header_names
+    """Some faults of a table show only beside the rest of the model."""
+    if reports:
+        from plpcf.files.joins import check_joins
 
-        check_header_names(program, assumed)
+        check_joins(program, reports)
 
 
 def _check_names(given: Iterable[str], clauses: list[Clause]) -> None:

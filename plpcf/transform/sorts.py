@@ -123,6 +123,10 @@ class Sorts:
                     if variable not in bound:
                         yield Place(head.signature, position), _Numbers.ANY
         for atom in atoms(clause.body, definitions):
+            if atom.name in ARITHMETIC:  # It relates numbers, which need not be of one sort.
+                computed = () if _is_test(atom) else variables(atom)
+                yield from ((_Local(index, variable), _Numbers.ANY) for variable in computed)
+                continue
             is_own = atom.signature in definitions
             for position, argument in enumerate(atom.args):
                 holder = Place(atom.signature, position) if is_own else _Local(index, atom)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from plpcf.base.errors import Error
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import String, Struct, Term, list_items, subterms
+from plpcf.syntax.terms import Struct, Term, list_items, subterms
 from plpcf.transform.capitals import is_comparison
-from plpcf.transform.names import is_slip, text_of
+from plpcf.transform.names import Name, is_slip, text_of
 from plpcf.transform.program import Program
 
 # The facts that harm and search read, each with the position of its goal.
@@ -19,37 +19,9 @@ _SYNONYMS = {
     **dict.fromkeys(("intervene", "intervention", "doo", "od"), "do"),
     "queries": "query",
 }
-
-
-def _is_list(term: Term) -> bool:
-    return list_items(term) is not None
-
-
-def _is_table(term: Term) -> bool:
-    return isinstance(term, Struct | String) and text_of(term).lower().endswith((".csv", ".tsv", ".txt"))
-
-
-def _has_figure(term: Term) -> bool:
-    return any(type(part) is Struct and part.name in ("prob", "expect") and part.args for part in subterms(term))
-
-
-def _is_noise(term: Term) -> bool:
-    return key(term) in ("independent", "monotone", "gumbel")
-
-
-# For each declaration: the position of an argument, and what gives it away.
-_DECLARATIONS: dict[tuple[str, int], tuple[int, Callable[[Term], bool]]] = {
-    ("values", 2): (1, _is_list),
-    ("mechanism", 2): (1, _is_list),
-    ("confounded", 1): (0, _is_list),
-    ("monotone", 2): (1, lambda term: type(term) is Struct),
-    ("data", 1): (0, _is_table),
-    ("data", 2): (0, _is_table),
-    ("facts", 2): (1, _is_table),
-    ("assume", 1): (0, _has_figure),
-    ("quantity", 2): (1, _has_figure),
-    ("noise", 2): (1, _is_noise),
-}
+_DECLARATIONS = ("values", "mechanism", "confounded", "monotone", "assume", "quantity", "noise")
+_MISSPELT_DECLARATIONS = {"monotonic": "monotone", "confounders": "confounded", "fact": "facts", "param": "parameter"}
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def refuse_stray_facts(program: Program) -> None:
@@ -77,16 +49,33 @@ def _suspects(program: Program) -> Iterator[tuple[str, Error]]:
         head = clauses[0].heads[0]
         if not 1 <= arity <= 3 or head.signature != (name, arity) or clauses[0].weights:
             continue
-        if hint := _as_declaration(head) or _as_question(head, program) or _as_decision(head, program):
+        if hint := _as_declaration(head, program) or _as_question(head, program) or _as_decision(head, program):
             message = f"nothing uses {show_signature((name, arity))}, so this line would do nothing"
             yield name, Error(message, clauses[0].span.at(name), hint)
 
 
-def _as_declaration(head: Struct) -> str | None:
-    if head.signature not in _DECLARATIONS:
-        return None
-    position, is_telling = _DECLARATIONS[head.signature]
-    return f"a declaration starts with :-, as in :- {key(head)}." if is_telling(head.args[position]) else None
+def _as_declaration(head: Struct, program: Program) -> str | None:
+    word = _MISSPELT_DECLARATIONS.get(head.name, head.name)
+    if word == "parameter":
+        is_meant = any(head.args[0] in subterms(*clause.weights) for clause in program.clauses)
+    elif word in ("data", "facts"):
+        is_meant = any(isinstance(part, Name) and text_of(part).lower().endswith(_TABLES) for part in head.args)
+    elif word == "mechanism" and len(head.args) == 2 and list_items(head.args[1]) is not None:
+        is_meant = True  # Only the declaration would have defined its variable.
+    else:
+        is_meant = word in _DECLARATIONS and any(_is_about_model(part, program) for part in head.args)
+    return f"a declaration starts with :-, as in :- {key(head._replace(name=word))}." if is_meant else None
+
+
+def _is_about_model(term: Term, program: Program) -> bool:
+    """Whether it holds a figure, or one of the model's variables."""
+    return any(
+        (part.name in ("prob", "expect") and part.args)
+        or part.signature in program.definitions
+        or (part.name, len(part.args) + 1) in program.definitions
+        for part in subterms(term)
+        if type(part) is Struct
+    )
 
 
 def _as_question(head: Struct, program: Program) -> str | None:
@@ -100,6 +89,8 @@ def _as_question(head: Struct, program: Program) -> str | None:
 
 def _as_decision(head: Struct, program: Program) -> str | None:
     for (word, arity), goal_at in _DECISIONS.items():
+        if head.name == word and len(head.args) != arity and any(_is_goal(part, program) for part in head.args):
+            return f"{word} takes {arity} arguments"
         if len(head.args) != arity or head.name == word or not is_slip(head.name, word):
             continue
         if goal_at is None:

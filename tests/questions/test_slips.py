@@ -165,6 +165,11 @@ def test_a_variable_that_looks_like_a_name(name):
         ("values(sky, [sun, cloud, rain]).", "starts with :-"),
         ("assume(prob(wet) = 0.3).", "starts with :-"),
         ("data('days.csv').", "starts with :-"),
+        ("noise(sky, monotonic).", "starts with :-"),
+        ("monotonic(wet, wind).", "as in :- monotone"),
+        ("confounded(wet, wind).", "starts with :-"),
+        ("parameter(rate, 0.3). rate::fog.", "starts with :-"),
+        ("lever(wind, 0,5).", "lever takes 2 arguments"),
         ("evidence(wet) :- wind.", "what was seen is certain"),
     ],
 )
@@ -173,7 +178,7 @@ def test_a_line_that_would_do_nothing(line, hint):
         ask(SKY + line, "wet")
 
 
-@pytest.mark.parametrize("line", ["observed(wet). q :- observed(_).", "dog(wet).", "queue(1).", "data(3)."])
+@pytest.mark.parametrize("line", ["observed(wet). q :- observed(_).", "dog(wet).", "queue(1).", "values(die, [1])."])
 def test_a_predicate_that_only_looks_reserved(line):
     assert ask(SKY + line, "wet") == 0.5
 
@@ -316,3 +321,11 @@ def test_the_name_of_a_predicate_as_data(rule):
 def test_a_binding_is_not_silently_read_as_a_value():
     with pytest.raises(plpcf.Error, match="or about its name"):
         plpcf.parse("0.3::fever(ann). symptom(S) :- fever = S.")
+
+
+def test_a_percentage_is_not_a_number_and_a_comment():
+    model = ":- parameter(rate, 0.3). rate::ill."
+    with pytest.raises(plpcf.Error, match="write 0.5/100"):
+        ask(model, "ill'", do="rate = 0.5%")
+    with pytest.raises(plpcf.Error, match="write 0.5/100"):
+        plpcf.parse(model, parameters={"rate": "0.5 %"})
