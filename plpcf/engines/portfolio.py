@@ -120,15 +120,16 @@ class _Portfolio(Generic[Result]):
         yield from self._job.shortcuts(self._simple.problem, self._effort)
         if self._size * _SETUP_PER_GATE > self._effort:
             return
+        is_wide = has_wide_gate(circuit)
         if self._job.may_choose and self._size > _LARGE_CIRCUIT:
-            self._require_hope()
+            self._require_hope(is_wide)
 
         has_large_cycles = len(circuit.cycles) > _LARGE_CIRCUIT and self._job.may_choose
         if has_large_cycles:
             yield from self._diagrams(Attempt(capacity(self._options) // _BLIND_SHARE, is_eager=True))
         elif circuit.cycles or circuit.thresholds:
             yield from self._diagrams(*growing(_MANY_NODES))
-        elif has_wide_gate(circuit):
+        elif is_wide:
             nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _MANY_NODES)
             yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
         elif self._size < _SMALL_CIRCUIT:
@@ -143,19 +144,22 @@ class _Portfolio(Generic[Result]):
         else:
             yield from self._last_diagrams()
 
-    def _require_hope(self) -> None:
-        """Where a small part of a circuit defeats every engine, so will the whole."""
+    def _require_hope(self, is_wide: bool) -> None:
+        """Where a small part of a circuit defeats both engines, so will the whole."""
         size = min(self._size // _PART_OF_LARGE, _LARGEST_PART)
         effort = min(self._effort, capacity(self._options) / _BLIND_SHARE * 2)
+        probes = [
+            ("elimination", self._whole),
+            ("bdd", self._simple.problem),
+        ]  # Each with the circuit that it would get.
+        reasons = []
         with stage("try a part"):
-            try:
-                _Probe(self._options).solve(early_part(self._simple.problem, size), effort)
-            except TooLarge as reason:
-                # Elimination starts from the circuit as it was, where it may find better variables.
+            for engine, problem in reversed(probes) if is_wide else probes:
                 try:
-                    _Probe(self._options._replace(engine="elimination")).solve(early_part(self._whole, size), effort)
-                except TooLarge:
-                    raise reason from None
+                    return _Probe(self._options._replace(engine=engine)).solve(early_part(problem, size), effort)
+                except TooLarge as reason:
+                    reasons.append(str(reason))
+        raise TooLarge("; ".join(reasons))
 
     def _stock(self, name: str) -> Trial[Result]:
         from plpcf.engines.stock import Stock

@@ -13,11 +13,11 @@ from plpcf import engines
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit
-from plpcf.circuit.simplify import Problem
+from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.apart import Apart
 from plpcf.engines.arrays import evaluation
 from plpcf.engines.auto import _Compiling
-from plpcf.engines.elimination import steps
+from plpcf.engines.elimination import families, plan, steps
 
 ENGINES = ["bdd", "elimination", "apart"]
 SEEDS = range(25)
@@ -87,6 +87,20 @@ def test_weighing_again_in_another_ring(engine):
         for ring in [engines.fractions] if engine == "sdd" else [engines.fractions, squares]:
             expected = totals(found, [ring(each) for each in problem.circuit.choices], 4)
             assert [Fraction(each) for each in compiled._form.weigh(ring)] == expected
+
+
+def test_a_sweep_has_the_same_weights(monkeypatch):
+    swept = 0
+    for problem in map(random_problem, range(150)):
+        try:
+            list(families.sweep(reduction(problem, propagate=False).problem))
+        except engines.TooLarge:
+            continue
+        swept += 1
+        monkeypatch.setattr(plan, "groupings", lambda simple: [families.sweep(simple)])
+        expected = totals(contexts(problem), problem.circuit.choices, 4)
+        assert engines.weigh(problem, Options(engine="elimination", fractions=True)) == expected
+    assert swept > 50
 
 
 @pytest.mark.parametrize("engine", ENGINES)

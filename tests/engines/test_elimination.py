@@ -1,10 +1,13 @@
 """The parts of variable elimination, on networks whose right shape is known."""
 
 import itertools
+from collections import defaultdict
 from fractions import Fraction
+from random import Random
 
 import pytest
 
+import plpcf
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.elimination.families import groupings
@@ -84,3 +87,21 @@ def test_a_grid_costs_no_more_than_a_sweep():
 def test_a_large_clique_is_refused():
     with pytest.raises(TooLarge):
         schedule([range(70)], [2] * 70)
+
+
+def test_a_sparse_markov_chain_is_swept(stages):
+    chance, size, length = Random(0), 16, 25
+    text, now = "s(0,0). query(s(25,_)).", {0: 1.0}
+    for time in range(length):
+        later = defaultdict(float)
+        for state in range(size):
+            onward = chance.sample(range(size), chance.randint(1, 3))
+            text += (
+                "\n" + "; ".join(f"1/{len(onward)}::s({time + 1},{to})" for to in onward) + f" :- s({time},{state})."
+            )
+            for to in onward:
+                later[to] += now.get(state, 0) / len(onward)
+        now = later
+    found = {name: value for name, value in plpcf.parse(text, engine="elimination").query().items() if value}
+    assert found == pytest.approx({f"s(25,{state})": value for state, value in now.items() if value})
+    assert int(stages[-1][1].removeprefix("largest table ")) < 10_000

@@ -29,6 +29,7 @@ def graph(session: Session, asked: Sequence[Goal], setting: Setting, by: str) ->
     question, caption = _first_question(session, asked, setting)
     queries = [copy for goal in question.goals for copy in copies(session, question, goal)]
     queries += goals_of(resolved(question.quantities.values(), session.resolver))
+    session.resolver.check_spelling(question.setting, queries)
     shown = queries or [copy for goal in _everything(session.program) for copy in copies(session, question, goal)]
     if any(each.target.name == SET for each in question.setting.interventions):
         program, changed = with_parameter_atoms(session.program, question.setting.interventions)

@@ -9,6 +9,7 @@ without a cycle gives the right answer; a good one keeps the tables small.
 from __future__ import annotations
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -26,6 +27,11 @@ def groupings(problem: Problem) -> Iterator[list[Family]]:
     if grouper.is_noise_named():
         yield grouper.by_parents()
     yield grouper.by_noise()
+
+
+def sweep(problem: Problem) -> Iterator[Family]:
+    """The last resort, which may raise `TooLarge` at any family."""
+    return _Grouper(problem).by_stages()
 
 
 class _Grouper:
@@ -68,10 +74,15 @@ class _Grouper:
             groups = self._groups(public)
         return groups.families()
 
+    def by_stages(self) -> Iterator[Family]:
+        from plpcf.engines.elimination.sweep import Sweep
+
+        return Sweep(self._terms, self._choice_of, self._public_choices(most_uses=math.inf), self._unused).families()
+
     def _groups(self, public: set[int]) -> Groups:
         return Groups(self._circuit, self._terms, self._choice_of, public)
 
-    def _public_choices(self) -> set[int]:
+    def _public_choices(self, most_uses: float = 2 * WORLDS) -> set[int]:
         """Those that are asked about or much used. A conjunction keeps at most one, the least used, as its noise."""
         choice_of = self._choice_of
         leaves_by_term = [
@@ -83,7 +94,7 @@ class _Grouper:
         for leaf, count in Counter(itertools.chain.from_iterable(leaves_by_term)).items():
             uses[choice_of[leaf]] = max(uses[choice_of[leaf]], count)
         public = {choice_of[abs(root)] for root in self._roots if abs(root) in choice_of}
-        public.update(choice for choice, count in uses.items() if count > 2 * WORLDS)
+        public.update(choice for choice, count in uses.items() if count > most_uses)
         for leaves in leaves_by_term:
             if len(leaves) > 1 and len(private := {choice_of[leaf] for leaf in leaves} - public) > 1:
                 noise = min(private, key=lambda choice: (uses[choice], -choice))

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 
 from plpcf.circuit.gates import ALWAYS, Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.branching import ZERO, Branching
-from plpcf.engines.elimination.families import groupings
+from plpcf.engines.elimination.families import groupings, sweep
 from plpcf.engines.elimination.schedule import has_room, schedule
 from plpcf.engines.elimination.tables import Tables
 from plpcf.engines.forms import Form, Report, TooLarge
 from plpcf.engines.rooted import Rooted
 
-_BYTES_PER_ROW = 3000
+_BYTES_PER_ROW, _BYTES_PER_SUM = 3000, 150
 _CHEAP = 10**8  # So many entries take about as long as planning again.
+_WORTH_A_SWEEP = 10**7
+_SWEPT_STATES = 2000
+_ENTRIES_PER_SUM = 1000  # A sweep that fails must cost much less than the tables that it would have saved.
+_SUMS_PER_GATE = 50
 
 
 class Plan:
@@ -31,17 +36,27 @@ class Plan:
             return
         self._queries = simple.problem.queries
         for families in groupings(simple.problem):
-            try:
-                tables = Tables(simple, families, memory // _BYTES_PER_ROW)
-                order = schedule((table.scope for table in tables.tables), tables.sizes)
-            except TooLarge as obstacle:
-                self._obstacle = str(obstacle)
-                continue
-            report(f"{len(tables.tables)} tables, {order.entries:.3g} entries in all")
-            if order.entries < self.entries:
-                self._tables, self._schedule, self.entries = tables, order, order.entries
+            self._consider(
+                functools.partial(Tables, simple, families, memory // _BYTES_PER_ROW, memory // _BYTES_PER_SUM), report
+            )
             if self.entries < _CHEAP:
                 break
+        if self.entries > _WORTH_A_SWEEP:
+            max_nodes = min(self.entries / _ENTRIES_PER_SUM, _SUMS_PER_GATE * len(simple.problem.circuit.nodes))
+            obstacle = self._obstacle
+            self._consider(lambda: Tables(simple, sweep(simple.problem), _SWEPT_STATES, max_nodes), report)
+            self._obstacle = obstacle
+
+    def _consider(self, make_tables: Callable[[], Tables], report: Report) -> None:
+        try:
+            tables = make_tables()
+            order = schedule((table.scope for table in tables.tables), tables.sizes)
+        except TooLarge as obstacle:
+            self._obstacle = str(obstacle)
+            return
+        report(f"{len(tables.tables)} tables, {order.entries:.3g} entries in all")
+        if order.entries < self.entries:
+            self._tables, self._schedule, self.entries = tables, order, order.entries
 
     @property
     def fits(self) -> bool:

@@ -5,6 +5,7 @@ A state has one bit for each of the family's gates. A set of rows is likewise an
 
 from __future__ import annotations
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -50,7 +51,10 @@ class _View(NamedTuple):
 class Tables:
     """Variables and their tables. Each family is a variable, whose states are those that the evidence allows."""
 
-    def __init__(self, simple: Reduction, families: Iterable[Family], max_rows: int) -> None:
+    def __init__(
+        self, simple: Reduction, families: Iterable[Family], max_rows: int, max_nodes: float = math.inf
+    ) -> None:
+        self._max_nodes = max_nodes
         self._circuit, self._sources, self._max_rows = simple.problem.circuit, simple.sources, max_rows
         self._evidence = set(simple.problem.evidence)
         self.program = Branching(simple.sources)
@@ -154,6 +158,8 @@ class Tables:
                         known[1].append(node)
             if len(branches) > _MAX_STATES:
                 raise TooLarge(f"a variable has more than {_MAX_STATES:,} states")
+            if program.size > self._max_nodes:
+                raise TooLarge(f"the tables need more than {self._max_nodes:,.0f} sums")
             spread = {state: program.add(depth, labels, children) for state, (labels, children) in branches.items()}
         return spread
 
