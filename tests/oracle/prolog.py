@@ -69,6 +69,8 @@ class Script:
             for args, body, chance in rules:
                 head = f"{chance}::{atom_text(name, args)}" if chance else atom_text(name, args)
                 lines.append(f"{head}." if body is TRUE else f"{head} :- {body.text}.")
+        for name, args in self.imposed:  # A target that no clause could prove would be taken for a slip.
+            lines.append(f"{atom_text(name, args)} :- 1 < 0.")
         lines += [f"do({atom_text(*atom)}, {str(value).lower()})." for atom, value in self.imposed.items()]
         return "\n".join(lines)
 

@@ -42,3 +42,11 @@ def test_an_unbound_answer_that_would_be_misread_is_refused(rules):
 )
 def test_a_harmless_one_is_answered(rules, expected):
     assert plpcf.parse(FACTS + rules).query("y'")["y'"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("query", "held"), [("y(_)", 1), ("\\+y(_)", 0)])
+def test_an_open_target_covers_each_row_of_an_open_query(query, held):
+    answers = plpcf.parse(f"0.5::x(1). 0.5::x(2). y(X) :- x(X). 0.2::y(2). do(x(_)). query({query}).").query()
+    rows = {name.removeprefix("\\+"): chance for name, chance in answers.items()}
+    actual = {"y(1)": 0.5, "y(2)": 0.6 if held else 0.4}
+    assert rows == pytest.approx(actual | dict.fromkeys(["y'(1)", "y'(2)", "y'(_)"], held))
