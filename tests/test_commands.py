@@ -1,7 +1,9 @@
 """The command line, run as a process: its operands, its streams and its exit status."""
 
 import json
+import random
 import re
+import sys
 
 import pytest
 
@@ -136,3 +138,32 @@ def test_the_manual_mentions_every_option(cli, root, command):
     ]
     assert options
     assert [names for names in options if not any(re.search(rf"[ `]{name}\b", manual) for name in names)] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("m.pl --sweep a=0,1 --sweep b=0,1", "--sweep can be given only once"),
+        ("blame m.pl --outcome x --outcome y", "--outcome can be given only once"),
+        ("search m.pl --maximize x --maximize y", "--maximize can be given only once"),
+        ("lern m.pl", "did you mean learn?"),
+        ("serach --budget 2 m.pl", "did you mean search?"),
+    ],
+)
+def test_a_slip_on_the_command_line(cli, words, message):
+    assert message in cli(*words.split(), status=2).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
+def test_a_memory_limit_above_what_the_process_may_have(cli, tmp_path):
+    import resource
+
+    rng = random.Random(0)
+    facts = [f"0.5::x{number}." for number in range(200)]
+    rules = ["a :- x{}, \\+x{}, x{}.".format(*rng.sample(range(200), 3)) for _ in range(600)]
+    (tmp_path / "hard.pl").write_text("\n".join([*facts, *rules, "query(a)."]))
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (600 * 10**6,) * 2)
+
+    assert "too hard" in cli("hard.pl", "--max-memory", 100_000, status=1, preexec_fn=cap).stderr

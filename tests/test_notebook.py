@@ -92,3 +92,9 @@ def test_the_tutorial_gives_the_answers_that_it_shows(root):
 
     assert shown(fresh) == shown(stored)
     assert {"dead': 0.90833333", "picture", "dead': [0.9, 1]"} <= set(shown(fresh))
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ann")
+    words = words_of('~/m.pl --output=~/out.txt -q "~/kept" a~b')
+    assert words == ["/home/ann/m.pl", "--output=/home/ann/out.txt", "-q", "~/kept", "a~b"]

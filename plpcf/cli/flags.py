@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, _ActionsContainer
+from argparse import Action, ArgumentParser, Namespace, _ActionsContainer
 
 from plpcf.base.options import ENGINES, Options
 
@@ -14,6 +14,15 @@ _LIMITS = {
     "max_memory": ("MB", "memory of an engine"),
     "max_responses": ("N", "response functions of a mechanism"),
 }
+
+
+class _Once(Action):
+    """A part of the question. A second would silently replace the first, where the user meant both."""
+
+    def __call__(self, parser: ArgumentParser, given: Namespace, value: object, flag: str | None = None) -> None:
+        if getattr(given, self.dest) is not self.default:
+            parser.error(f"{flag} can be given only once")
+        setattr(given, self.dest, value)
 
 
 def question(parser: ArgumentParser) -> None:
@@ -41,7 +50,9 @@ def model(parser: ArgumentParser) -> None:
 
 def sweep(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--sweep", metavar="NAME=VALUES", help="answer for each value of a parameter, as in rate=0:1:0.05")
+    add(
+        "--sweep", action=_Once, metavar="NAME=VALUES", help="answer for each value of a parameter, as in rate=0:1:0.05"
+    )
     add("--plot", metavar="FILE", help="draw the sweep")
 
 
@@ -82,28 +93,46 @@ def estimates(parser: ArgumentParser) -> None:
 
 def harm(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--lambda", dest="aversion", default="1", metavar="L", help="the weight of harm in a value (default: 1)")
+    add(
+        "--lambda",
+        action=_Once,
+        dest="aversion",
+        default="1",
+        metavar="L",
+        help="the weight of harm in a value (default: 1)",
+    )
     add("--measure", choices=("expected", "summed"), default="expected", help="how to total harm (default: expected)")
-    add("--default", metavar="NAME", help="the option that harm is measured against")
-    add("--outcome", metavar="PATTERN", help="condition on which of these atoms hold, in place of on the utility")
+    add("--default", action=_Once, metavar="NAME", help="the option that harm is measured against")
+    add(
+        "--outcome",
+        action=_Once,
+        metavar="PATTERN",
+        help="condition on which of these atoms hold, in place of on the utility",
+    )
     add("--plot", metavar="FILE", help="draw value against lambda")
 
 
 def blame(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--outcome", metavar="GOAL", help="what is to be explained (required)")
+    add("--outcome", action=_Once, metavar="GOAL", help="what is to be explained (required)")
     add("--variable", action="append", default=[], metavar="PATTERN", help="name some of the causal model's variables")
     add("-c", "--cause", action="append", default=[], metavar="ATOM", help="show only these rows")
 
 
 def search(parser: ArgumentParser) -> None:
     objective = parser.add_mutually_exclusive_group().add_argument
-    objective("--maximize", "--maximise", metavar="X", help="a goal or an expression (default: the total of utility/2)")
-    objective("--minimize", "--minimise", metavar="X", help="the same, to be made small")
+    objective(
+        "--maximize",
+        "--maximise",
+        action=_Once,
+        metavar="X",
+        help="a goal or an expression (default: the total of utility/2)",
+    )
+    objective("--minimize", "--minimise", action=_Once, metavar="X", help="the same, to be made small")
     add = parser.add_argument
     add("--lever", dest="levers", action="append", default=[], metavar="PATTERN", help="add levers of cost 1")
-    add("--budget", metavar="B", help="find the best set of levers within this cost")
-    add("--reach", metavar="V", help="find the cheapest set that reaches this value")
+    add("--budget", action=_Once, metavar="B", help="find the best set of levers within this cost")
+    add("--reach", action=_Once, metavar="V", help="find the cheapest set that reaches this value")
 
 
 def explain(parser: ArgumentParser) -> None:
