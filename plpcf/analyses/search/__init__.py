@@ -14,7 +14,7 @@ from plpcf import engines
 from plpcf.analyses.search.branching import prove
 from plpcf.analyses.search.climbing import climb, swap
 from plpcf.analyses.search.contest import Contest
-from plpcf.analyses.search.exact import CompiledJudge, PiecewiseJudge
+from plpcf.analyses.search.exact import EFFORT_PER_GATE, CompiledJudge, PiecewiseJudge
 from plpcf.analyses.search.judge import Judge, Moves
 from plpcf.analyses.search.merit import Merit
 from plpcf.analyses.search.panel import Panel
@@ -33,7 +33,7 @@ from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.terms import Goal
 
 # Efforts to compile with all the switches, in the nodes of a diagram. Past the first, --estimate samples.
-_QUICK_EFFORT, _EFFORT = 2_000_000, 30_000_000
+_QUICK_EFFORT, _EFFORT = 3_000_000, 30_000_000
 _FRESH_GATES = 30_000  # Each fresh estimate takes a copy of the circuit, so in a long ranking only the leaders get one.
 
 
@@ -102,7 +102,8 @@ def _judge(panel: Panel, merit: Merit, is_ranking: bool) -> Judge:
     may_compile = measure.options.engine in ("auto", "bdd", "elimination") and not (may_sample and races(panel.circuit))
     if may_compile:
         with suppress(engines.TooLarge):
-            judge = CompiledJudge(panel, merit.sums, _QUICK_EFFORT if may_sample else _EFFORT)
+            effort = _QUICK_EFFORT if may_sample else _EFFORT + EFFORT_PER_GATE * panel.size
+            judge = CompiledJudge(panel, merit.sums, effort)
             if not panel.moves_evidence and np.isnan(judge.means(np.zeros((1, len(panel.levers)), bool))).any():
                 measure.evidence_probability()  # It is impossible, and this says which observations clash.
             return judge

@@ -18,8 +18,7 @@ from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.measure import Expectation
 
-# Efforts to compile, in the nodes of a diagram.
-_EFFORT_PER_GATE, _BLOCK_EFFORT = 200, 6_000_000
+EFFORT_PER_GATE, _BLOCK_EFFORT = 200, 6_000_000  # To compile, in the nodes of a diagram.
 # The work of a proof, in the numbers of a compiled form, or in the gates of questions.
 _NUMBERS, _GATES = 2 * 10**9, 10**6
 _NUMBERS_PER_SET, _NUMBERS_PER_MOVE, _GATES_PER_SET = 1000, 50, 200  # What the search itself adds.
@@ -37,7 +36,7 @@ class CompiledJudge(Judge):
         now = circuit.fixed([*evidence, *gates], dict(held or {}))
         problem = Problem(circuit, [now[gate] for gate in evidence], [now[gate] for gate in gates])
         problem, self._dials = wired(problem, panel.switches)
-        self._compiled = engines.compile(problem, panel.measure.options, effort=effort + _EFFORT_PER_GATE * panel.size)
+        self._compiled = engines.compile(problem, panel.measure.options, effort=effort)
         self._amounts = np.array([[float(each.get(gate, 0)) for gate in gates] for each in sums])
         self.work_per_set = (self._compiled.size + _NUMBERS_PER_SET) / _NUMBERS
         passes = 1 + _PASSES_PER_GRADIENT * np.count_nonzero(self._amounts.any(axis=1))
@@ -95,16 +94,15 @@ class PiecewiseJudge(Judge):
         return np.array([self._known.get(pulled) or self._ask(pulled) for pulled in self._pulled(on)])
 
     def means_after(self, moves: Moves) -> Floats:
-        is_new = [pulled not in self._known for pulled in self._pulled(moves.sets())] & self._panel.matters[
-            moves.levers
-        ]
+        sets = moves.sets()
+        is_new = self._panel.matters[moves.levers] & [pulled not in self._known for pulled in self._pulled(sets)]
         for origin, base in enumerate(moves.bases if self._may_compile else ()):
             self._compile_around(base, moves.levers[is_new & (moves.origins == origin)])
-        return self.means(moves.sets())
+        return self.means(sets)
 
     def _compile_around(self, base: Flags, levers: Levers) -> None:
         """The late levers come first. They part the worlds only at the end, so that many of them fit in a block."""
-        switches = self._panel.switches
+        switches, effort = self._panel.switches, _BLOCK_EFFORT + EFFORT_PER_GATE * self._panel.size
         left = levers[np.argsort(-self._panel.first_readers[levers], kind="stable")]
         while len(left):
             update(f"{len(levers) - len(left):,} of {len(levers):,} levers")
@@ -115,7 +113,7 @@ class PiecewiseJudge(Judge):
                 others = np.setdiff1d(np.flatnonzero(self._panel.matters), block.levers)
                 held = {switches[lever]: ALWAYS if base[lever] else NEVER for lever in others}
                 try:
-                    means = CompiledJudge(self._panel, self._sums, _BLOCK_EFFORT, held).means_after(block)
+                    means = CompiledJudge(self._panel, self._sums, effort, held).means_after(block)
                 except engines.TooLarge:
                     self._block = max(len(block.levers) / 4, 1)
                     continue
