@@ -44,6 +44,6 @@ def test_histograms_agree_with_diagrams(monkeypatch, fractions):
     goals = ["total'(_)", "law", "law'; yes(1)", "yes(2)", "count(yes(_)) - count(yes'(_)) =:= 2"]
     expected = plpcf.parse(text, engine="bdd", fractions=True).query(*goals)
     monkeypatch.setattr(counting, "_FEW_STEPS", 0)
-    monkeypatch.setattr(counting, "_MAX_CELLS", 150)
+    monkeypatch.setattr(counting, "MAX_CELLS", 150)
     found = plpcf.parse(text, fractions=fractions).query(*goals)
     assert dict(found) == (dict(expected) if fractions else pytest.approx(dict(expected), rel=1e-12, abs=0))

@@ -10,11 +10,13 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from plpcf.circuit.gates import ALL, ANY, Gate, Node
+from plpcf.circuit.gates import ALL, ANY, LEAF, Gate, Node
 from plpcf.circuit.simplify import Problem
 
-_MAX_CELLS, _MAX_STEPS = 4_000_000, 5 * 10**9
+MAX_CELLS, MAX_STEPS = 10_000_000, 5 * 10**9
 _STEPS_PER_NODE = 30
+_DEVIATIONS = 17  # So many standard deviations span all but 1e-16 of a sum of independent terms.
+_MANY_TERMS = 100
 _FEW_STEPS = 10_000  # A diagram takes these in less time than NumPy takes to load.
 
 
@@ -29,6 +31,17 @@ class Count(NamedTuple):
         """No total from this one up needs telling from another."""
         return max(self.bounds.values())
 
+    @property
+    def cuts(self) -> list[int]:
+        """The totals at which the ranges start that need telling apart."""
+        return sorted({0, *self.bounds.values()})
+
+    @property
+    def width(self) -> int:
+        """About how many totals are at all likely."""
+        deviation = math.isqrt(sum(amount**2 for amount in self.amounts.values())) // 2 + 1  # At most.
+        return min(self.ceiling + 1, _DEVIATIONS * deviation)
+
     def of_the_rest(self) -> Count:
         """The same gates, in terms of the sum over those that do not hold."""
         total = sum(self.amounts.values())
@@ -40,9 +53,9 @@ def large_counts(problem: Problem, effort: float = math.inf) -> list[Count]:
     """The counts that are worth an axis of the array, if any are. `effort` is in the nodes of a diagram."""
     chosen, cells = [], 1
     for count in sorted(_outermost(problem), key=lambda count: -len(count.amounts)):
-        if cells * (count.ceiling + 1) <= _MAX_CELLS:
+        if cells * count.width <= MAX_CELLS:
             chosen.append(count)
-            cells *= count.ceiling + 1
+            cells *= count.width
     if not chosen:
         return []
     terms = len(chosen[0].amounts)
@@ -51,9 +64,30 @@ def large_counts(problem: Problem, effort: float = math.inf) -> list[Count]:
     # The other counts stay in the circuit, and each of their running totals then needs a whole array.
     taken = {abs(gate) for count in chosen for gate in count.bounds}
     others = [each for node, each in problem.circuit.thresholds.items() if node not in taken]
-    in_arrays = cells * (terms + sum(len(amounts) * bound for amounts, bound in others))
-    is_affordable = in_arrays <= min(_MAX_STEPS, effort * _STEPS_PER_NODE)
+    for_others = cells * sum(len(amounts) * bound for amounts, bound in others)
+    is_affordable = for_others <= MAX_STEPS and cells * terms + for_others <= effort * _STEPS_PER_NODE
     return chosen if in_diagram > _FEW_STEPS and is_affordable else []
+
+
+def by_counts(problem: Problem) -> list[list[Gate]]:
+    """The queries, grouped by the long counts that they read besides the evidence's. Each group needs fewer axes."""
+    circuit = problem.circuit
+    observed = {circuit.nodes[node].inputs for node in circuit.cone(problem.evidence) if node in circuit.thresholds}
+    long = [count for count in _outermost(problem) if len(count.amounts) > _MANY_TERMS]
+    under: dict[int, frozenset[int]] = defaultdict(frozenset)
+    for number, count in enumerate(long):
+        if not any(circuit.nodes[abs(gate)].inputs in observed for gate in count.bounds):
+            under.update(dict.fromkeys(map(abs, count.bounds), frozenset([number])))
+    for node in circuit.cone(problem.queries) if len(set(under.values())) > 1 else ():
+        kind, inputs = circuit.nodes[node]
+        if kind != LEAF:
+            under[node] = under[node].union(*(under[abs(gate)] for gate in inputs))
+    # A query joins any group that reads all its counts anyway.
+    groups: dict[frozenset[int], list[Gate]] = {}
+    for query in sorted(set(problem.queries), key=lambda query: (-len(under[abs(query)]), query)):
+        own = under[abs(query)]
+        groups.setdefault(next(filter(own.issubset, groups), own), []).append(query)
+    return list(groups.values())
 
 
 def _outermost(problem: Problem) -> list[Count]:

@@ -6,8 +6,10 @@ to the totals. This is the method of generating functions, so it holds however t
 
 from __future__ import annotations
 
+import math
+import operator
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import TypeAlias
@@ -19,22 +21,23 @@ from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.nodes import neutral
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Marker, Weight
-from plpcf.engines.counting import Count
-from plpcf.engines.counting.histograms import Histogram, Totals, floor_of
+from plpcf.engines.counting import MAX_CELLS, MAX_STEPS, Count
+from plpcf.engines.counting.blocks import Careful, Rough, Totals
+from plpcf.engines.counting.histograms import Histogram
+from plpcf.engines.forms import TooLarge
 from plpcf.engines.rings import Element, Ring, decimals
 
 Mask: TypeAlias = NDArray[np.bool_]
-# What a gate comes to once the totals are known: each gate that may remain, with the totals for which it does.
+# What a gate comes to once the totals are known: each gate that may remain, and for which ranges of totals.
 Cases: TypeAlias = dict[Gate, Mask]
 Engine: TypeAlias = Callable[[Problem, Ring], Sequence[Element]]
 
-_MARGIN = 10**30  # A share this far above the floor owes nothing to the cells that were raised to it.
+_QUICK_STEPS = 10**8  # Up to these, rough arithmetic saves too little.
 
 
 def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> list[Element]:
     """As `engines.weigh`, in Decimals or Fractions. The markers are added to the problem's circuit."""
     circuit = problem.circuit
-    ceilings = tuple(count.ceiling for count in counts)
     cases = _Splitter(circuit, counts, [*problem.evidence, *problem.queries])
     observed = cases.combine(ALL, [cases.of(gate) for gate in problem.evidence if cases.is_split(gate)])
     wanted = [cases.combine(ALL, [observed, cases.of(gate)]) for gate in (ALWAYS, *problem.queries)]
@@ -42,28 +45,43 @@ def weigh(problem: Problem, counts: list[Count], ring: Ring, engine: Engine) -> 
     totals, markers = _markers(circuit, counts)
     marked = Problem(circuit, [*(gate for gate in problem.evidence if not cases.is_split(gate)), *markers], remains)
 
-    def attempt(dtype: type) -> list[Element]:
-        """Nothing, if a weight is too small for cells of this type."""
+    def attempt(arithmetic: Careful) -> list[Element]:
+        """Nothing, if a weight is too small for this arithmetic."""
 
         def with_markers(weights: tuple[Weight, ...]) -> list[Element]:
-            steps = [Histogram.at(totals[each.amount], ceilings, dtype) for each in weights if type(each) is Marker]
+            steps = [Histogram.at(totals[each.amount], arithmetic) for each in weights if type(each) is Marker]
             return steps or ring(weights)
 
-        origin = Histogram.at((0,) * len(counts), ceilings, dtype)
-        sums = ring((Fraction(0),)) * len(wanted)
+        origin = Histogram.at((0,) * len(counts), arithmetic)
+        sums, doubts = ring((Fraction(0),)) * len(wanted), [Decimal(0)] * len(wanted)
         for gate, weight in zip(remains, engine(marked, with_markers)[1:], strict=True):
             if not isinstance(histogram := origin * weight, Histogram):
                 continue
-            shares = histogram.shares()
+            shares = histogram.shares([count.cuts for count in counts])
             for at, each in enumerate(wanted):
-                share = shares[np.broadcast_to(each.get(gate, False), shares.shape)].sum()
-                if 0 < share < floor_of(dtype) * _MARGIN:
-                    return []
-                sums[at] += histogram.mass * (share if dtype is object else Decimal(str(share)))
-        return sums
+                if gate in each:
+                    share = shares[np.broadcast_to(each[gate], shares.shape)].sum()
+                    sums[at] += histogram.mass * (share if arithmetic.dtype is object else Decimal(str(share)))
+                    if doubt := arithmetic.doubt(histogram.block(), share):
+                        doubts[at] += histogram.mass * Decimal(doubt)
+        return sums if all(map(operator.le, doubts, sums)) else []
 
-    dtypes = (np.float64, np.longdouble, object) if ring is decimals else (object,)
-    return next(filter(None, map(attempt, dtypes)))
+    for arithmetic in _arithmetics(counts, ring):
+        if weights := attempt(arithmetic):
+            return weights
+    raise TooLarge("the counts have too many combinations of totals to weigh so rare an outcome")
+
+
+def _arithmetics(counts: list[Count], ring: Ring) -> Iterator[Careful]:
+    """From the quickest to the most exact."""
+    ceilings = tuple(count.ceiling for count in counts)
+    cells = math.prod(ceiling + 1 for ceiling in ceilings)
+    steps = cells * len(counts[0].amounts)
+    if ring is decimals and steps > _QUICK_STEPS:
+        yield Rough(ceilings)
+    if cells <= MAX_CELLS and steps <= MAX_STEPS:
+        for dtype in (np.float64, np.longdouble, object) if ring is decimals else (object,):
+            yield Careful(ceilings, dtype)
 
 
 def _markers(circuit: Circuit, counts: list[Count]) -> tuple[list[Totals], list[Gate]]:
@@ -83,7 +101,7 @@ class _Splitter:
         self._circuit = circuit
         self._everywhere = np.ones([1] * len(counts), bool)
         self._cases: dict[int, Cases] = {}
-        axes = np.ix_(*(range(count.ceiling + 1) for count in counts))
+        axes = np.ix_(*(count.cuts for count in counts))
         for count, totals in zip(counts, axes, strict=True):
             for gate, bound in count.bounds.items():
                 reached = ALWAYS if gate > 0 else NEVER

@@ -121,6 +121,3 @@ class FixedContexts:
                 found = self._adder.totals(hits).reshape(len(self._sums), len(settings), -1)
                 totals[start : start + together, :, stretch] = found.swapaxes(0, 1)
         return totals
-
-
-Pool = FixedContexts
