@@ -195,6 +195,8 @@ def _values(given: str | Iterable[object], depth: int) -> list[Fraction]:
         count = 0
     if count < 1:
         raise Error("this sweep has no values", place, hint)
+    if is_range and count == 1 and values[0] != values[1]:
+        raise Error("the step of this sweep is longer than its whole range", place, hint)
     if count > _MAX_VALUES:
         raise LimitError(f"a sweep may have up to {_MAX_VALUES:,} values", place, "take a larger step")
     return [values[0] + index * values[2] for index in range(count)] if is_range else values

@@ -212,8 +212,8 @@ def _declarations(program: Program) -> Iterator[Noise]:
         if key(kind) not in KINDS:
             hint = did_you_mean(key(kind), {name: name for name in KINDS}) or f"the kinds are {', '.join(KINDS)}"
             raise Error(f"{key(kind)} is no kind of noise", span.at(key(kind)), hint)
-        if type(pattern) is not Struct or is_primed(pattern):
-            raise Error("noise needs the name of a variable, with no prime", span, "write :- noise(pass, monotone).")
+        if type(pattern) is not Struct or is_primed(pattern) or pattern.name in (LIST, "/"):
+            raise Error("noise needs the name of one variable, with no prime", span, "write :- noise(pass, monotone).")
         yield Noise(pattern, key(kind), _is_boolean(pattern, program, span), span)
 
 

@@ -170,6 +170,8 @@ def _as_set(name: str, value: object, declared: Mapping[Struct, Parameter]) -> P
     parameter = find_parameter(parse_goal(Source("<set>", str(name))), declared)
     text = f"[{', '.join(map(str, value))}]" if isinstance(value, list | tuple) else str(value)
     term, span = parse_goal(Source("<set>", text))
+    if "%" in text:  # It would start a comment.
+        raise Error(f"{text} is not a number", span, "write a percentage as a fraction of 1, as in 0.05")
     return Parameter(parameter.name, term, span)
 
 

@@ -8,6 +8,7 @@ pieces, and pieces of one shape, as in a relational model, share their compilati
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -166,11 +167,13 @@ class _Cut:
 
     def __init__(self, source: Circuit, gates: list[list[Gate]], cells: Indexes) -> None:
         self.circuit = Circuit()
-        self._source, self._gates = source, gates
         self._cells: dict[int, Indexes] = {}  # For each choice that is an indicator.
         self._has_blanks = (cells == _BLANK).any(axis=0)
         stand_ins = [self._stand_ins(len(own), column) for own, column in zip(gates, cells.T, strict=True)]
-        self._constraints = self._tied(stand_ins)
+        self._definitions = self._define(source, gates, stand_ins)
+        pairs = zip(self._definitions, stand_ins, strict=True)
+        ties = (self.circuit.all(map(self.circuit.equal, *pair)) for pair in pairs)
+        self._constraints = [gate for gate in ties if gate != ALWAYS]
 
     def starts(self, choice: int, table: WeightTable) -> Indexes | int:
         """Where the choice's weights are in the table, for each row."""
@@ -181,12 +184,15 @@ class _Cut:
         return table.place(annotations_of(origin), origin.clause.span, weights)
 
     def require_one_value(self, options: Options, effort: float) -> None:
-        """An indicator has one value. A blank must also allow for several, so then it cannot share this circuit."""
-        source = self._source
-        doubted = [own for own, has_blanks in zip(self._gates, self._has_blanks, strict=True) if has_blanks]
-        several = [source.at_least_each([(gate, 1) for gate in own], [2])[0] for own in doubted if len(own) > 1]
-        if several and any(engines.weigh(Problem(source, [], several), options, effort=effort, often=True)[1:]):
-            raise engines.TooLarge("a variable can have several values")
+        """An indicator has one value. A blank must also allow for several, and then it cannot share this circuit.
+
+        It is enough that no variable has several values while the columns that it reads have one each.
+        """
+        for gates, has_blanks in zip(self._definitions, self._has_blanks, strict=True):
+            if has_blanks and len(gates) > 1:
+                (several,) = self.circuit.at_least_each([(gate, 1) for gate in gates], [2])
+                if engines.weigh(Problem(self.circuit, [several], []), options, effort=effort, often=True)[0]:
+                    raise engines.TooLarge("a variable can have several values")
 
     def independent_constraints(self) -> Iterator[list[Gate]]:
         """Those that share no choice, other than indicators that every row fixes."""
@@ -217,24 +223,21 @@ class _Cut:
         self._cells[choice] = cells
         return [self.circuit.leaf(choice, value) for value in range(count)]
 
-    def _tied(self, stand_ins: list[list[Gate]]) -> list[Gate]:
-        source, circuit = self._source, self.circuit
+    def _define(self, source: Circuit, gates: list[list[Gate]], stand_ins: list[list[Gate]]) -> list[list[Gate]]:
+        """Each column's gates, in terms of the choices and of the stand-ins of what they read."""
         observers = defaultdict(list)
-        for column, (gates, own) in enumerate(zip(self._gates, stand_ins, strict=True)):
-            for gate, stand_in in zip(gates, own, strict=True):
-                observers[abs(gate)].append((column, stand_in if gate > 0 else -stand_in))
-        ties: list[list[Gate]] = [[] for _ in self._gates]
+        for column, own in enumerate(gates):
+            for value, gate in enumerate(own):
+                observers[abs(gate)].append((column, value, 1 if gate > 0 else -1))
+        definitions = [list(own) for own in gates]  # A constant stays as it is.
         now = {ALWAYS: ALWAYS, NEVER: NEVER}
-        for column, stand_in in observers[ALWAYS]:
-            ties[column].append(stand_in)
         for component in source.components(observers):
-            for node, gate in _copied(source, component, now, circuit).items():
-                for column, stand_in in observers.get(node, ()):
-                    ties[column].append(circuit.equal(gate, stand_in))
-                    gate = stand_in
+            for node, gate in _copied(source, component, now, self.circuit).items():
+                for column, value, sign in observers.get(node, ()):
+                    definitions[column][value] = sign * gate
+                    gate = sign * stand_ins[column][value]
                 now[node], now[-node] = gate, -gate
-        constraints = [circuit.all(own) for own in ties]
-        return [gate for gate in constraints if gate != ALWAYS]
+        return definitions
 
 
 class _Piece:
@@ -261,15 +264,18 @@ class _Piece:
 
     def compile(self, options: Options, effort: float, rows: int) -> engines.Compiled:
         """A diagram is the quickest to make. For many rows, it is worth seeing whether elimination is smaller."""
-        reading = _EFFORT_PER_GATE * len(self._problem.circuit.nodes)
-        compiled = engines.compile(self._problem, options, self._free, effort + reading)
-        if options.engine != "auto" or rows * compiled.size < _WORTH_COMPARING or math.isinf(effort):
-            return compiled
-        try:
-            other = engines.compile(self._problem, options._replace(engine="elimination"), self._free, effort + reading)
-        except engines.TooLarge:
-            return compiled
-        return min(compiled, other, key=lambda each: each.size)
+        if math.isinf(effort):
+            return engines.compile(self._problem, options, self._free)
+        effort += _EFFORT_PER_GATE * len(self._problem.circuit.nodes)
+        found = []
+        for engine in ("auto", "elimination") if options.engine == "auto" else (options.engine,):
+            with contextlib.suppress(engines.TooLarge):
+                found.append(engines.compile(self._problem, options._replace(engine=engine), self._free, effort))
+            if found and rows * found[0].size < _WORTH_COMPARING:
+                break
+        if not found:
+            raise engines.TooLarge("no circuit of a modest size serves all these rows")
+        return min(found, key=lambda each: each.size)
 
 
 def _copied(source: Circuit, component: Sequence[int], now: dict[Gate, Gate], into: Circuit) -> dict[int, Gate]:

@@ -77,21 +77,24 @@ class Likelihood:
         return np.where(is_valid, -logs / self.total, np.inf), np.where(is_valid, gradient, 0)
 
     def curvatures(self, point: Array) -> Array:
-        """Roughly the loss's second derivative by each coordinate: the sum of the rows' squared scores."""
+        """Roughly the loss's second derivative by each coordinate.
+
+        That is the sum of the rows' squared scores and, for a share near 0, the slope that holds it there.
+        """
         space = self.space
         weights = space.weights(point)
         table = np.maximum(weights.table[:, 0], 0)
-        squares = np.zeros(len(table))
+        sums, squares = np.zeros((2, len(table), 1))
         for block, counts in zip(self._blocks, self.observed.counts, strict=True):
             places = [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
             evaluation = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(places)})
             for choice, slopes in evaluation.gradient(1).items() if block.sign > 0 else ():
-                scores = counts[:, 0] * (slopes - 1) ** 2
-                squares += np.bincount(places[choice].ravel(), scores.ravel(), len(table))
-        by_values = space.by_values(weights, squares[:, np.newaxis], power=2)
-        shares = space.shares(point)
-        by_shares = 4 * space.group_sums(by_values[: space.share_count] * shares) / (space.group_sums(shares**0) - 1)
-        found = np.concatenate((by_shares, by_values[space.share_count :]))
+                np.add.at(sums[:, 0], places[choice], counts[:, 0] * (slopes - 1))
+                np.add.at(squares[:, 0], places[choice], counts[:, 0] * (slopes - 1) ** 2)
+        found, slopes = space.by_values(weights, squares, power=2), space.by_values(weights, sums)
+        shares, on = space.shares(point), slice(space.share_count)
+        freedom = space.group_sums(np.ones(shares.shape)) - 1
+        found[on] = space.group_sums(4 * found[on] * shares + 2 * np.maximum(-slopes[on], 0)) / freedom
         return np.clip(np.nan_to_num(found), _LEAST_INFORMATION * min(1, self.total / 1000), None) / self.total
 
     def impossible_row(self, point: Array) -> int | None:

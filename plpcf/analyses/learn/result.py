@@ -14,7 +14,7 @@ from plpcf.analyses.learn.fitting import Fit
 from plpcf.analyses.learn.measure import LearntSemantics, with_confidence
 from plpcf.analyses.learn.text import learnt_text, written_clause
 from plpcf.analyses.results import Result
-from plpcf.base.errors import Error
+from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Estimate, Figure, Provenance
 from plpcf.files.examples import read_examples
 from plpcf.files.reports import tables_document
@@ -22,7 +22,7 @@ from plpcf.questions import arguments
 from plpcf.questions.pipeline import Session
 from plpcf.syntax import files
 from plpcf.syntax.arithmetic import rational
-from plpcf.syntax.printer import key, show_clause
+from plpcf.syntax.printer import key, show_clause, show_name
 from plpcf.syntax.terms import Clause, Struct, make_list
 from plpcf.syntax.unify import Bindings, clause_instance, match
 from plpcf.transform.parameters import Parameter, declared_name, is_learnt
@@ -97,6 +97,9 @@ def learn(session: Session, given: Iterable[Examples]) -> Learnt:
     fit, examples = session.semantics.fit, []
     for each in given:
         if isinstance(each, str | PathLike):
+            if Path(each).suffix.lower() in (".csv", ".tsv"):
+                hint = f"name it in the model: :- data({show_name(str(each))})."
+                raise Error("this is a table, and no file of examples", Source(str(each), "").whole(), hint)
             examples += read_examples(files.read(Path(each), options), options)
         elif isinstance(each, Mapping) or hasattr(each, "columns"):
             hint = "for a data frame, write :- data('name'). and pass tables={'name': frame} with the model"

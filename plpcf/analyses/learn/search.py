@@ -18,14 +18,13 @@ from plpcf.syntax.terms import Struct
 
 # Losses and gaps are in units of log-likelihood for each subject.
 _ROUGH, _FINE, _CONVERGED = 1e-9, 1e-20, 1e-12
-_AS_GOOD = 1e-10
+_AS_GOOD = 1e-9
 _WORTH_FINISHING = 1e-4
 _ROUGHLY_AS_GOOD = 0.1  # On a part of the data.
 _SCOUTED_SUBJECTS, _SUBJECTS_PER_COORDINATE = 1000, 10
 _STEPS_IN_A_ROUND, _ROUNDS = 100, 20
 _MOST_STARTS, _FEWEST_STARTS = 16, 8
 _SMALL_WORK = 20_000  # Numbers for one point. Up to here, more starts cost next to nothing.
-_MOST_PEAKS = 4  # Of those that a part of the data shows, to be climbed on all.
 _BATCHES = 4
 _PUSHES = 2
 _FIRST = np.zeros(1, np.intp)
@@ -55,7 +54,7 @@ class Searcher:
             found = scout._from_many_starts(starting_values)
             starts = len(found.losses)
             if scout is not self:
-                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_MOST_PEAKS]]
+                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_FEWEST_STARTS]]
                 found = self._descend(feasible(self._space, self._off_the_edge(points)), _ROUGH)
             found = self._finished(found)
             found = self._finished(_joined(found, self._descend(self._pushed(found.points[:, :1]), _ROUGH)))
@@ -135,7 +134,7 @@ class Searcher:
             return found
         points[: self._space.share_count][is_negligible] = 0
         rounded = self._descend(points, _FINE)
-        return _either(rounded.losses <= found.losses + _AS_GOOD / 100, rounded, found)
+        return _either(rounded.losses <= found.losses + _AS_GOOD / 1000, rounded, found)
 
     def _constrained(self, found: Descent) -> Descent:
         """A descent stops short where a formula's weight reaches 0. SciPy's SLSQP can move along such an edge."""
