@@ -43,9 +43,15 @@ def _parsed(text: str, role: str, max_depth: int) -> Goal:
 def literals(given: Literals, role: str, max_depth: int) -> list[Goal]:
     """In evidence, None and NaN say that something was not observed."""
     if (values := values_by_name(given)) is None:
-        items = [item for item in several(given) if _is_stated(item, item, role)]
-        return [_literal(str(item), role, max_depth) for item in items]
+        return [goal for item in several(given) for goal in _item(item, role, max_depth)]
     return [_pair(name, value, role, max_depth) for name, value in values.items() if _is_stated(name, value, role)]
+
+
+def _item(item: object, role: str, max_depth: int) -> list[Goal]:
+    """A literal, or a pair of a name and a value, as ProbLog's own evidence has them."""
+    if isinstance(item, tuple) and len(item) == 2:
+        return literals(dict([item]), role, max_depth)
+    return [_literal(str(item), role, max_depth)] if _is_stated(item, item, role) else []
 
 
 def values_by_name(given: object) -> dict[object, object] | None:

@@ -26,7 +26,7 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import substitute, unify
 from plpcf.transform.capitals import is_comparison, meant_names
-from plpcf.transform.names import Names, is_slip
+from plpcf.transform.names import Name, Names, is_slip
 from plpcf.transform.program import Program, atom_of
 from plpcf.transform.values import ModelValues, valued
 
@@ -128,7 +128,7 @@ class Assignments:
             raise Error(f"{show(comparison)} compares two variables of the model", span, hint)
         atom = valued(name, value)
         values.check_declared(atom, span)
-        if type(value) is Struct and not (may_be_new or name.world or values.may_have(name, value)):
+        if isinstance(value, Name) and not (may_be_new or name.world or values.may_have(name, value)):
             raise values.no_value(atom, span)
         return negation(atom) if is_unequal(comparison) else atom
 

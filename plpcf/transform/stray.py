@@ -15,7 +15,7 @@ from plpcf.transform.program import Program
 # The facts that harm and search read, each with the position of its goal.
 _DECISIONS = {("utility", 2): 0, ("lever", 2): 0, ("option", 2): 1, ("default_option", 1): None}
 _SYNONYMS = {
-    **dict.fromkeys(("observe", "observed", "observation", "obs", "evid"), "evidence"),
+    **dict.fromkeys(("observe", "observed", "observation", "obs", "evid", "given"), "evidence"),
     **dict.fromkeys(("intervene", "intervention", "doo", "od"), "do"),
     "queries": "query",
 }

@@ -70,6 +70,7 @@ def test_unification_is_left_alone(rule):
         (":- values(sky, [sun, cloud, rain]). q :- \\+sky(rian).", "did you mean rain"),
         ("q :- skye \\= rain.", "did you mean sky/1"),
         ("q :- sky = Rain.", "did you mean rain"),
+        ('q :- sky \\= "rain".', "did you mean rain"),
         ("q :- wind = yes.", "true or false"),
         ("q :- sky = mood. 0.5::mood(sun).", "compares two variables"),
         ("q :- bad(X), X \\= sky. bad(rain).", "or about its name"),
@@ -194,6 +195,7 @@ def test_evidence_as_data_frames_hold_it():
         (pandas.Series({"a": 1, "b": 0, "c": None, "n": 2}), 0.04),
         (pandas.Series({"a": True, "c": pandas.NA}, dtype="boolean"), 0.1),
         (pandas.Series(["a", None, "\\+b"]), 0.08),
+        ([("a", True), ("b", False), ("c", None)], 0.08),
         ({"at": "New York"}, 0.5),
         ({"at": "20-29"}, 0.5),
     ]:
@@ -208,6 +210,9 @@ def test_evidence_as_data_frames_hold_it():
     "cells, is_refused",
     [
         ({"action": "\\+wind"}, True),
+        ({"action": ["\\+wind"]}, True),
+        ({"action": {"wind": False}}, True),
+        ({"condition": "\\+wet"}, True),
         ({"scenario": "wind"}, True),
         ({"evidence": "", "do": "", "condition": "wind"}, True),
         ({"evidence": "", "do": "", "more": "sky = sun; wind"}, True),

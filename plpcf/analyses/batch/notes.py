@@ -23,7 +23,8 @@ class Notes(NamedTuple):
     """The cells of a row that are not read."""
 
     cells: Mapping[str, str]
-    asked: str  # The text of those that are.
+    asked: str  # The text of its queries.
+    stated: str  # That of its evidence and interventions.
     is_complete: bool  # Whether the table has columns for both evidence and do.
 
     def check(self, program: Program) -> None:
@@ -31,23 +32,26 @@ class Notes(NamedTuple):
             if _LABEL.fullmatch(column):
                 continue
             # Beside both of the columns that are read, a single word is taken for the name of a scenario.
-            is_suspect = not self.is_complete or bool(_TELLING.search(column))
-            if (is_suspect or not _WORD.fullmatch(cell)) and self._is_unread(cell, program):
+            is_telling = bool(_TELLING.search(column))
+            is_suspect = is_telling or not self.is_complete
+            read = self.stated if is_telling else f"{self.asked} {self.stated}"
+            if (is_suspect or not _WORD.fullmatch(cell)) and _is_unread(cell, read, program):
                 raise _unread(column, cell, "move it to the column evidence or do")
-            if is_suspect and _WORD.fullmatch(cell) and self._is_unread(f"{column} = {cell}", program):
+            if is_suspect and _WORD.fullmatch(cell) and _is_unread(f"{column} = {cell}", read, program):
                 raise _unread(column, cell, f"write {column} = {cell} in the column evidence or do")
 
-    def _is_unread(self, text: str, program: Program) -> bool:
-        """Whether the text is made of the model's literals, and has a word that the question lacks."""
-        words = _WORD.findall(text.partition("=")[0] if text.count("=") == 1 else text)
-        is_mentioned = any((word, arity) in program.definitions for word in words for arity in range(_WIDEST))
-        if not is_mentioned or set(words) <= set(_WORD.findall(self.asked)):
-            return False
-        try:
-            term = parse_goal(Source("<note>", f"({text})")).term
-        except Error:
-            return False
-        return all(_is_literal(atom, program) for atom in atoms([term], program.definitions))
+
+def _is_unread(text: str, read: str, program: Program) -> bool:
+    """Whether the text is made of the model's literals, and has a word that is not in what was read."""
+    words = _WORD.findall(text.partition("=")[0] if text.count("=") == 1 else text)
+    is_mentioned = any((word, arity) in program.definitions for word in words for arity in range(_WIDEST))
+    if not is_mentioned or set(words) <= set(_WORD.findall(read)):
+        return False
+    try:
+        term = parse_goal(Source("<note>", f"({text})")).term
+    except Error:
+        return False
+    return all(_is_literal(atom, program) for atom in atoms([term], program.definitions))
 
 
 def _is_literal(atom: Term, program: Program) -> bool:

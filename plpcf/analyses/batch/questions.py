@@ -87,9 +87,17 @@ def _row(question: Mapping[str, object]) -> QuestionRow:
 
 def _question(cells: dict[str, object]) -> Asked:
     goals, evidence, do = (_literals(cells.get(column)) for column in COLUMNS)
-    others = {str(name): str(cell) for name, cell in cells.items() if name not in COLUMNS and not is_missing(cell)}
-    notes = Notes(others, f"{goals} {evidence} {do}" if others else "", "evidence" in cells and "do" in cells)
+    others = {str(name): _text(cell) for name, cell in cells.items() if name not in COLUMNS and not is_missing(cell)}
+    asked, stated = (str(goals), f"{evidence} {do}") if others else ("", "")
+    notes = Notes(others, asked, stated, "evidence" in cells and "do" in cells)
     return Asked([str(goal) for goal in goals], evidence, do, notes)
+
+
+def _text(cell: object) -> str:
+    """Literals that Python gave as a list or a mapping, as a table would hold them."""
+    if isinstance(cell, Mapping):
+        return "; ".join(f"{name} = {str(value).lower()}" for name, value in cell.items())
+    return "; ".join(map(str, cell)) if isinstance(cell, list | tuple | set) else str(cell)
 
 
 def _literals(cell: object) -> list[str | None] | list[str] | dict[object, object]:
