@@ -103,3 +103,8 @@ def test_cells_that_would_match_nothing(load, start, table):
 def test_whole_weights_need_not_match_numbered_nodes(load):
     model = load("node,weight\n1,2.0\n2,1.0\n", ":- facts(e, 'e.csv'). q :- e(N, W), W > N, N = 1.")
     assert model.query("q")["q"] == 1
+
+
+def test_the_labels_of_rows_are_not_taken_for_cells():
+    with pytest.raises(plpcf.Error, match="rows or columns"):
+        plpcf.parse(":- facts(e, t).", tables={"t": {"from": {0: "a"}, "to": {0: "b"}}})

@@ -71,6 +71,9 @@ def _cells_of(name: str, table: object) -> _Cells:
 def _columns(name: str, table: Mapping[object, Collection[object]]) -> _Cells:
     if not all(map(_is_row, table.values())) or len(set(map(len, table.values()))) > 1:
         raise _not_a_table(name, table)
+    if any(isinstance(column, Mapping) for column in table.values()):
+        hint = 'give the frame itself, or frame.to_dict("records")'
+        raise Error("a dictionary of dictionaries may hold rows or columns", Source("<tables>", name).whole(), hint)
     return _Cells(list(table), zip(*table.values(), strict=True))
 
 
