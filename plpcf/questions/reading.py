@@ -7,7 +7,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Source
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.files.facts import check_headers, with_facts
+from plpcf.files.facts import with_facts
 from plpcf.files.reports import TableReport
 from plpcf.syntax import files
 from plpcf.transform import Program, desugar
@@ -25,5 +25,8 @@ def read_program(sources: list[Source], options: Options) -> Reading:
         clauses, tables = with_facts(files.gather(sources, options), options)
         report(f"{len(clauses)} clauses")
         program = with_parameters(with_decisions(desugar(clauses, sources)), options.parameters)
-        check_headers(program, tables)
+        if tables:
+            from plpcf.files.joins import check_joins
+
+            check_joins(program, tables)
     return Reading(program, tables)
