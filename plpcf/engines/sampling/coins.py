@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -168,6 +169,7 @@ class _Clocks:
         nearness = 1 / distances
         rows = []
         for choice, own in runners_of.items():
-            scores = nearness[list(own)] * self._speeds[choice][list(own), np.newaxis]
-            rows.append(coins_for(scores.argmax(axis=0), len(own)))
+            scores = (nearness[runner] * self._speeds[choice][runner] for runner in own)
+            *earlier, best = itertools.accumulate(scores, np.maximum)
+            rows.append(pack(np.array([leading == best for leading in earlier])))  # As in `coins_for`.
         return np.concatenate(rows)

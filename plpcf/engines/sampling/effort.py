@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from plpcf import engines
 from plpcf.base.options import Options
-from plpcf.circuit.gates import LEAF, Circuit, Gate
+from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
+from plpcf.engines.shapes import early_part
 
 _LEAST, _PER_NODE = 400_000, 100  # About as long as the samples would take.
 _PROBE = 4000  # Nodes.
@@ -22,14 +23,6 @@ def effort_for(circuit: Circuit, gates: Sequence[Gate], options: Options) -> int
     if len(cone) > 2 * _PROBE:
         if any(len(circuit.cycles.get(node, ())) > _PROBE for node in cone[::_PROBE]):
             raise engines.TooLarge("there is a large cycle")
-        probe = Problem(circuit, [], [_deepest(circuit, cone[:_PROBE])])
+        probe = early_part(Problem(circuit, [], list(gates)), _PROBE)
         engines.weigh(probe, options, effort=_LEAST + _PER_NODE * _PROBE, often=True)
     return _LEAST + _PER_NODE * len(cone)
-
-
-def _deepest(circuit: Circuit, nodes: Sequence[int]) -> int:
-    depths: dict[int, int] = {}
-    for node in nodes:
-        kind, inputs = circuit.nodes[node]
-        depths[node] = 0 if kind == LEAF else 1 + max(depths.get(abs(gate), 0) for gate in inputs)
-    return max(depths, key=depths.__getitem__)

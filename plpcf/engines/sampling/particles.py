@@ -11,7 +11,6 @@ constraints' probability, and it is the weight with which independent population
 
 from __future__ import annotations
 
-import bisect
 import copy
 import math
 from collections.abc import Iterator
@@ -25,7 +24,7 @@ from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.rejection import Candidates
 from plpcf.engines.sampling.tape import Tape
 
-_SURVIVAL = 0.25  # What a stage aims for.
+_LEAST_SURVIVAL, _MOST_SURVIVAL = 0.2, 0.3  # What a stage aims for.
 _ACCEPTANCE = 0.35  # What a move aims for.
 _MOST_BLOCKS = 200
 _FEWEST_SURVIVORS = 40
@@ -102,9 +101,7 @@ class Particles:
         while swarm.revealed < last:
             update(f"planning, {swarm.revealed / last:.0%}")
             swarm.toss(last)
-            ends = range(swarm.revealed + 1, last + 1)
-            too_far = bisect.bisect(ends, False, key=lambda end: count(swarm.living(end)) < _SURVIVAL * size)
-            end = ends[max(too_far - 1, 0)]
+            end = swarm.next_end(last)
             (survival,) = swarm.select(end)
             if survival * size < _FEWEST_SURVIVORS:
                 return None
@@ -172,6 +169,18 @@ class _Swarm:
         self._show(rows, self.state[rows] if end > self._showing else None)
         self._showing = end
         return self._tape.may_all_hold(self._values)
+
+    def next_end(self, last: int) -> int:
+        """By bisection, the turn up to which about the right share of the particles live. It is at least one on."""
+        near, far = self.revealed + 1, last + 1
+        end = last
+        while far - near > 1:
+            survival = count(self.living(end)) / (self.state.shape[1] * WORD)
+            if _LEAST_SURVIVAL <= survival <= _MOST_SURVIVAL:
+                return end
+            near, far = (near, end) if survival < _LEAST_SURVIVAL else (end, far)
+            end = (near + far) // 2
+        return near
 
     def select(self, end: int) -> Floats:
         """Reveal the coins up to this turn, and resample. Gives each population's rate of survival."""
