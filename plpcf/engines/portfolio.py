@@ -209,12 +209,12 @@ class _Portfolio(Generic[Result]):
         with stage("plan") as report:
             # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
             plain = functools.partial(self._plain, propagate=False)
-            plan = Plan(self._whole.circuit, plain, self._options.max_memory * 10**6, report)
+            memory, max_entries = self._options.max_memory * 10**6, self._effort * _ENTRIES_PER_NODE
+            plan = Plan(self._whole.circuit, plain, memory, max_entries, report)
         nodes = plan.entries / _ENTRIES_PER_NODE
-        if _MODEST_NODES < nodes < self._effort and plan.fits:
+        if nodes > _MODEST_NODES and plan.fits and math.isinf(self._effort):
             yield from self._diagrams(*both_orders(int(nodes / 2)))
-        max_entries = self._effort * _ENTRIES_PER_NODE
-        yield Trial("elimination", lambda report: self._job.finish(plan.form(max_entries, report)))
+        yield Trial("elimination", lambda report: self._job.finish(plan.form(report)))
 
     def _plain(self, propagate: bool) -> Reduction:
         """The problem with no cycles and no counts."""

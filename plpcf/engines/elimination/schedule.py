@@ -40,7 +40,7 @@ def has_room(order: Schedule, queries: int, memory: int, bytes_per_entry: int = 
     return max(order.largest, order.entries / turnover) * bytes_per_entry <= memory
 
 
-def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
+def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int], max_entries: float = math.inf) -> Schedule:
     """The best of a few greedy orders (Kjaerulff 1990), for as long as one more could pay for itself."""
     graph: Graph = {}
     for scope in scopes:
@@ -51,16 +51,16 @@ def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int]) -> Schedule:
     def noisy_fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
         return _fill(variable, graph, sizes) * noise.uniform(1, 1.3)
 
-    best = _NONE
+    best, limit = _NONE, min(max_entries, _HOPELESS)
     for tries, score in enumerate((_table_size, _parents_first, *[noisy_fill] * _RESTARTS), 1):
         copy = {variable: neighbours - {variable} for variable, neighbours in graph.items()}
-        best = min(best, _greedy(copy, sizes, score, min(best.entries, _HOPELESS)))
+        best = min(best, _greedy(copy, sizes, score, min(best.entries, limit)))
         if best.entries < _ENTRIES_PER_VARIABLE * len(graph) * tries:
             break
         if best.entries > _FAR_OFF and tries >= (2 if len(graph) > _LARGE_GRAPH else 4):
             break
     if graph and not best.order:
-        raise TooLarge(f"variable elimination needs tables of more than {_HOPELESS:.0e} entries")
+        raise TooLarge(f"variable elimination needs tables of more than {limit:.0e} entries")
     return best
 
 

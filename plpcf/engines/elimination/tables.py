@@ -52,9 +52,9 @@ class Tables:
     """Variables and their tables. Each family is a variable, whose states are those that the evidence allows."""
 
     def __init__(
-        self, simple: Reduction, families: Iterable[Family], max_rows: int, max_nodes: float = math.inf
+        self, simple: Reduction, families: Iterable[Family], max_rows: int, max_terms: float = math.inf
     ) -> None:
-        self._max_nodes = max_nodes
+        self._max_terms, self._terms = max_terms, 0
         self._circuit, self._sources, self._max_rows = simple.problem.circuit, simple.sources, max_rows
         self._evidence = set(simple.problem.evidence)
         self.program = Branching(simple.sources)
@@ -148,6 +148,9 @@ class Tables:
         spread = {effect.pop(_CERTAIN, [0])[0]: ONE}
         for depth, (choice, made_true) in enumerate(effect.items()):
             choices.add(self._sources[choice].choice)
+            self._terms += len(made_true) * len(spread)
+            if self._terms > self._max_terms:
+                raise TooLarge(f"the tables of variable elimination need more than {self._max_terms:,.0f} products")
             branches: dict[int, tuple[list[int], list[int]]] = {}  # The labels and children that lead to each state.
             for more, label in zip(made_true, program.labels_of(choice), strict=True):
                 for state, node in spread.items():
@@ -158,8 +161,6 @@ class Tables:
                         known[1].append(node)
             if len(branches) > _MAX_STATES:
                 raise TooLarge(f"a variable has more than {_MAX_STATES:,} states")
-            if program.size > self._max_nodes:
-                raise TooLarge(f"the tables need more than {self._max_nodes:,.0f} sums")
             spread = {state: program.add(depth, labels, children) for state, (labels, children) in branches.items()}
         return spread
 
