@@ -7,6 +7,7 @@ answered does not depend on the machine, or on what else it is doing.
 from __future__ import annotations
 
 import functools
+import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
