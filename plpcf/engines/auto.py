@@ -86,7 +86,16 @@ class _Weighing(Job[list[Element]]):
             with as_too_large():
                 return weighing.weigh(own, counting.large_counts(own, effort), self.ring, weigh_part)
 
-        if counting.large_counts(simple, effort):
+        def by_groups(report: Report) -> list[Element]:
+            parts = {}
+            for queries in groups:
+                total, *found = self.solve(simple._replace(queries=queries), effort / len(groups))
+                parts |= {query: [total, weight] for query, weight in zip(queries, found, strict=True)}
+            return self.join(parts, simple.queries)
+
+        if len(groups := counting.by_counts(simple)) > 1:
+            yield Trial("counting apart", by_groups)
+        elif counting.large_counts(simple, effort):
             yield Trial("counting", by_counting)
 
 
