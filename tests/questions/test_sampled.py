@@ -49,7 +49,7 @@ def is_near(figure, truth):
 @pytest.fixture
 def only_particles(monkeypatch):
     monkeypatch.setattr(abduction, "_MOST_FAILURES", 0)
-    monkeypatch.setattr(abduction.Abduction, "_is_slow", lambda self, rejection: rejection.rate < 0.2)
+    monkeypatch.setattr(abduction.Abduction, "_is_slow", lambda self, rejection: rejection.rate < 0.9)
 
 
 def test_an_easy_model_is_answered_exactly_and_a_hard_one_is_sampled():
@@ -205,7 +205,7 @@ def test_batch():
 
 
 @pytest.mark.parametrize("evidence", ["x(b)", "\\+x(a)"])
-def test_gumbel_noise_over_three_worlds(evidence):
+def test_gumbel_noise_over_three_worlds(evidence, only_particles):
     rows = np.array([[0.5, 0.3, 0.2], [0.2, 0.2, 0.6], [0.1, 0.6, 0.3]])
     bodies = ["\\+low, \\+high", "low", "high, \\+low"]
     table = "".join(

@@ -25,6 +25,7 @@ from plpcf.engines.sampling.rejection import Candidates
 from plpcf.engines.sampling.tape import Tape
 
 _LEAST_SURVIVAL, _MOST_SURVIVAL = 0.2, 0.3  # What a stage aims for.
+_IDLE_SURVIVAL = 0.6
 _ACCEPTANCE = 0.35  # What a move aims for.
 _MOST_BLOCKS = 200
 _FEWEST_SURVIVORS = 40
@@ -172,15 +173,19 @@ class _Swarm:
 
     def next_end(self, last: int) -> int:
         """By bisection, the turn up to which about the right share of the particles live. It is at least one on."""
-        near, far = self.revealed + 1, last + 1
-        end = last
+        near, far = self.revealed, last + 1
+        end, survival_at_near = last, 1.0
         while far - near > 1:
             survival = count(self.living(end)) / (self.state.shape[1] * WORD)
             if _LEAST_SURVIVAL <= survival <= _MOST_SURVIVAL:
                 return end
-            near, far = (near, end) if survival < _LEAST_SURVIVAL else (end, far)
+            if survival < _LEAST_SURVIVAL:
+                far = end
+            else:
+                near, survival_at_near = end, survival
             end = (near + far) // 2
-        return near
+        # One coin jumps over the aim. Stopping short of it is only worth a stage if many die before.
+        return near if near == last or survival_at_near < _IDLE_SURVIVAL else far
 
     def select(self, end: int) -> Floats:
         """Reveal the coins up to this turn, and resample. Gives each population's rate of survival."""
