@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import math
 from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from plpcf.base.errors import LimitError, OutOfTime
@@ -26,11 +27,14 @@ _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, th
 _FEW_CORNERS, _MANY_CORNERS = 32, 20_000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
 _HALVINGS_BETWEEN_GUESSES = 20
-_DIGITS = 10
+_INSIDE = (Fraction(1, 10**5), Fraction(1, 10**8))
+_DIGITS, _ROUND_DIGITS = 10, 5
+_NOISE = 1e-12
 
 
 class Method(NamedTuple):
     name: str
+    suits: Callable[[Minimum], bool]
     run: Callable[[Minimum], None]
     share: float  # Of the time that is left.
 
@@ -44,6 +48,7 @@ class Minimum:
         self.couplings = space.couplings_of(objective.simple, objective.evidence)
         self._conditions = [objective.evidence, *denominators(*(each.value for each in self.couplings))]
         self.bound = -math.inf
+        self._sure_bound = -math.inf  # Leaving out those of the global solver.
         self.attained = math.inf
         self.model: Candidate | None = None
         self.proof: Method | None = None  # The method that gave the bound.
@@ -72,49 +77,64 @@ class Minimum:
                     self._attempt(method)
 
     def tidied(self, size: float) -> float:
-        """The least value found, without the digits that are noise in numbers of this size."""
-        if self._is_exact and self.is_sharp:
+        """The end to show, for a figure of this size: a round number if one will do, and else on the safe side."""
+        if not self.is_sharp or not math.isfinite(self.attained):
+            return _significant(self.attained, _DIGITS)
+        if self._is_exact or self.bound == self.attained:
             return self.bound
-        if self.bound <= 0 <= self.attained <= PRECISION * min(1, size):
-            return 0.0
-        least = self.bound if self.is_sharp and self._gap > PRECISION * size else self.attained
-        return float(f"{least:.{_DIGITS}g}") if abs(least) < 1 else round(least, _DIGITS)
+        noise = _NOISE * min(1, size)
+        candidates = [0.0, *(_significant(self.attained, digits) for digits in range(1, _ROUND_DIGITS))]
+        between = (each for each in candidates if self.bound - noise <= each <= self.attained + noise)
+        return next(between, _significant(min(self.bound, self.attained), _DIGITS))
 
     def _attempt(self, method: Method) -> None:
         before = self.bound
         so_far = f", now within {self._gap:.2g}" if self._gap < math.inf else ""
-        with stage(f"{self.objective.name} by {method.name}{so_far}") as report:
-            try:
-                with time_limit(time_left() * method.share):
-                    method.run(self)
-                self._finished.add(method)
-            except OutOfTime:
-                pass
-            except (Unsuitable, LimitError):
-                self._finished.add(method)
-            report(f"gap {self._gap:.2g}")
+        try:
+            with time_limit(time_left() * method.share):
+                if method.suits(self):
+                    with stage(f"{self.objective.name} by {method.name}{so_far}") as report:
+                        method.run(self)
+                        report(f"gap {self._gap:.2g}")
+            self._finished.add(method)
+        except OutOfTime:
+            pass
+        except (Unsuitable, LimitError):
+            self._finished.add(method)
         if self.bound > before:
             self.proof = method
+
+    # When a method suits
+
+    def is_unknown(self) -> bool:
+        return isinstance(self.objective.simple, Formula)
+
+    def has_parts(self) -> bool:
+        return bool(self.objective.seeds) or not self.is_unknown()
+
+    def is_multilinear(self) -> bool:
+        return self._corners is not None
+
+    def is_curved(self) -> bool:
+        return self.is_unknown() and not self.is_multilinear()
 
     # The methods
 
     def from_parts(self) -> None:
-        if self.objective.seeds or not isinstance(self.objective.simple, Formula):
-            self.by_ranges()
-
-    def by_ranges(self) -> None:
-        objective = self.objective
-        self._prove(objective.floor())
-        for model in objective.seeds() if objective.seeds else ():
+        self.by_ranges()
+        for model in self.objective.seeds() if self.objective.seeds else [{}]:
             if not self._is_settled:
                 self._offer(model)
+
+    def by_ranges(self) -> None:
+        self._prove(self.objective.floor())
 
     def at_interior(self) -> None:
         self._offer({})
 
     def exhaust(self, limit: int) -> None:
         if (corners := self._corners) and corners.exhaust(limit):
-            self.bound = float(corners.least)
+            self.bound = self._sure_bound = float(corners.least)
             self._is_exact = True
             self._offer_or_unbound(corners.least, corners.best)
 
@@ -127,8 +147,6 @@ class Minimum:
             start = corners.best
 
     def subdivide(self, halvings: int) -> None:
-        if self._corners or not isinstance(self.objective.simple, Formula):
-            return
         bernstein = self._bernstein
         batch = _HALVINGS_BETWEEN_GUESSES if self.couplings else halvings
         for _ in range(halvings // batch):
@@ -137,7 +155,10 @@ class Minimum:
             with contextlib.suppress(OutOfTime, Unsuitable):
                 can_go_on = bernstein.refine(batch)
             self._prove(bernstein.bound)
-            self._offer_or_unbound(bernstein.least, polished(self.space, bernstein.best(), self.couplings))
+            if self.couplings:
+                self._offer_polished(bernstein.best())
+            else:
+                self._offer_or_unbound(bernstein.least, bernstein.best())
             if not can_go_on:
                 return
 
@@ -151,7 +172,9 @@ class Minimum:
         share = 0.9 if self.model is not None or not positive else 0.6
         program = GlobalProgram(self.space, [simple, *conditions], self.couplings)
         found = program.minimise(simple, min(seconds, time_left()) * share)
-        self._prove(found.bound)
+        # Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault.
+        if found.bound < math.inf and found.bound <= self.attained + PRECISION:
+            self.bound = max(self.bound, found.bound)
         self._offer_polished(found.model)
         for floor in FLOORS if positive else ():
             if self.is_sharp or self.attained <= found.least + PRECISION:
@@ -160,36 +183,43 @@ class Minimum:
             program.keep_positive(positive, floor)
             self._offer_polished(program.minimise(simple, min(seconds, time_left()) / 4).model)
 
-    @functools.cached_property
+    @cached_property
     def _divisors(self) -> list[Value]:
         return [*self._conditions, *denominators(self.objective.value)]
 
-    @functools.cached_property
+    @cached_property
     def _corners(self) -> Corners | None:
-        is_free = isinstance(self.objective.simple, Formula) and not self.couplings
+        is_free = self.is_unknown() and not self.couplings
         return Corners.of(self.space, self.objective.simple) if is_free else None
 
-    @functools.cached_property
+    @cached_property
     def _bernstein(self) -> Bernstein:
         return Bernstein(self.space, self.objective.simple, self.couplings)
 
     # What they find
 
     def _prove(self, bound: Extended) -> None:
-        """Some model is known to fit, so a bound above it, or an infinite one, would be a numerical fault."""
-        if bound < math.inf and bound <= self.attained + PRECISION:
-            self.bound = max(self.bound, float(bound))
+        if bound < math.inf:
+            self._sure_bound = max(self._sure_bound, float(bound))
+            self.bound = max(self.bound, self._sure_bound)
 
-    def _offer_or_unbound(self, least: Extended, model: Candidate | None) -> None:
+    def _offer_or_unbound(self, least: Extended, model: Candidate) -> None:
         if least == -math.inf:
             self.bound = self.attained = -math.inf
             self.model = None
-        elif model is not None:
+        else:
             self._offer(model)
 
     def _offer_polished(self, model: Candidate | None) -> None:
-        if model is not None and (exact := polished(self.space, model, self.couplings)) is not None:
-            self._offer(exact)
+        """A solver leaves a ratio free where it is 0/0, so such a model is first moved inside."""
+        if model is None:
+            return
+        starts = [model]
+        if self.couplings and not all(self.space.at(model, each) for each in self._divisors):
+            starts += [{block: point.towards_interior(share) for block, point in model.items()} for share in _INSIDE]
+        for start in starts:
+            if not self._is_settled and (exact := polished(self.space, start, self.couplings)) is not None:
+                self._offer(exact)
 
     def _offer(self, model: Candidate) -> None:
         """Keep a model if it is the best so far. One that divides by 0 stands for the limit from inside."""
@@ -205,27 +235,37 @@ class Minimum:
         if not all(self.space.at(model, each) for each in self._conditions):
             return
         value = self.space.at(model, self.objective.value)
-        if value is not None and value < self.attained and self.space.meets(model, self.couplings, self._divisors):
+        if value is None or value >= self.attained:
+            return
+        if self.space.meets(model, self.couplings, [self.objective.evidence, *denominators(self.objective.value)]):
             self.attained = float(value)
             self.model = model
             if self.bound > self.attained + PRECISION:  # The global solver has made a numerical fault.
-                self.bound = -math.inf
+                self.bound = self._sure_bound
 
 
-RANGES = Method("interval arithmetic", Minimum.by_ranges, 0.7)
+def _significant(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}") if abs(number) < 1 else round(number, digits)
+
+
+def _always(_: Minimum) -> bool:
+    return True
+
+
+RANGES = Method("interval arithmetic", _always, Minimum.by_ranges, 0.7)
 QUICK = (
-    Method("its parts", Minimum.from_parts, 0.5),
-    Method("linear programs", functools.partial(Minimum.exhaust, limit=_FEW_CORNERS), 0.5),
+    Method("its parts", Minimum.has_parts, Minimum.from_parts, 0.5),
+    Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_FEW_CORNERS), 0.5),
     RANGES,
-    Method("descent", Minimum.descend, 0.5),
-    Method("an inner point", Minimum.at_interior, 0.5),
-    Method("subdivision", functools.partial(Minimum.subdivide, halvings=_FEW_HALVINGS), 0.5),
+    Method("descent", Minimum.is_multilinear, Minimum.descend, 0.5),
+    Method("an inner point", _always, Minimum.at_interior, 0.5),
+    Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_FEW_HALVINGS), 0.5),
 )
 THOROUGH = (
-    Method("its parts again", Minimum.from_parts, 0.5),
+    Method("its parts again", Minimum.has_parts, Minimum.from_parts, 0.5),
     *QUICK,
-    Method("global search", functools.partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
-    Method("linear programs", functools.partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.5),
-    Method("subdivision", functools.partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
-    Method("global search", functools.partial(Minimum.search, seconds=math.inf), 1),
+    Method("global search", _always, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
+    Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.5),
+    Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
+    Method("global search", _always, partial(Minimum.search, seconds=math.inf), 1),
 )

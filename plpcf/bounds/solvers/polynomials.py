@@ -1,4 +1,4 @@
-"""Formulas multiplied out, as ratios of polynomials in the weights that each block gives its corners."""
+"""Formulas multiplied out, as ratios of polynomials in the weights that each polytope gives its corners."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.algebra import fold
-from plpcf.bounds.unknowns.forms import Block, Rational
+from plpcf.bounds.unknowns.forms import CERTAIN, Block, Form, Rational
 from plpcf.bounds.unknowns.formulas import BlockDraw, Combinator, Operation, Value
-from plpcf.bounds.unknowns.region import Point
+from plpcf.bounds.unknowns.polytope import Mixture, Polytope
+from plpcf.bounds.unknowns.region import Region
 
 _BITS = 8  # A monomial is an integer, with this many bits for the exponent of each corner.
 _MAX_DEGREE = 200
@@ -25,10 +26,13 @@ class Unsuitable(Exception):
 
 
 class Polynomial(NamedTuple):
-    """Homogeneous in each block."""
+    """Homogeneous in each polytope."""
 
-    degrees: Counter[Block]
+    degrees: Counter[Polytope]
     terms: dict[int, Fraction]
+
+    def absolute(self) -> Polynomial:
+        return Polynomial(self.degrees, {monomial: abs(weight) for monomial, weight in self.terms.items()})
 
 
 class _Ratio(NamedTuple):
@@ -37,33 +41,53 @@ class _Ratio(NamedTuple):
 
 
 class Expansion:
-    def __init__(self, corners: Mapping[Block, Sequence[Point]]) -> None:
+    def __init__(self, regions: Mapping[Block, Region], corners: Mapping[Polytope, Sequence[Mixture]]) -> None:
+        self._regions = regions
         self._corners = corners
-        self._first: dict[Block, int] = {}  # The place in a monomial of each block's first corner.
-        for block in corners:
-            self._first[block] = sum(len(corners[earlier]) for earlier in self._first)
+        self._first: dict[Polytope, int] = {}  # The place in a monomial of each polytope's first corner.
+        for polytope in corners:
+            self._first[polytope] = sum(len(corners[earlier]) for earlier in self._first)
 
-    def over_one_denominator(self, values: Sequence[Value]) -> list[Polynomial]:
-        """The denominator, and then each value's numerator, all of the same degrees."""
-        ratios = [fold(value, _of_number, self._of_draw, self._of_operation) for value in values]
-        bottoms: list[Polynomial] = []
-        for ratio in ratios:
-            if ratio.bottom not in bottoms:
-                bottoms.append(ratio.bottom)
-        tops = [functools.reduce(_product, (each for each in bottoms if each != own), top) for top, own in ratios]
-        return self._matched([functools.reduce(_product, bottoms), *tops])
+    def problem(self, objective: Value, excesses: Sequence[Value]) -> list[Polynomial]:
+        """The objective's denominator and numerator, and then the numerator of each excess, of no higher degrees.
 
-    def exponents(self, monomial: int, block: Block) -> tuple[int, ...]:
-        places = range(self._first[block], self._first[block] + len(self._corners[block]))
+        The first two are multiplied by the denominators of the excesses, so that they vanish where one is undefined.
+        """
+        (top, bottom), *others = (self._ratio(value) for value in (objective, *excesses))
+        factors = [bottom]
+        for other in others:
+            if other.bottom not in factors:
+                factors.append(other.bottom)
+        sides = [functools.reduce(_product, factors[1:], side) for side in (bottom, top)]
+        numerators = [other.top for other in others]
+        return [*self._matched([*sides, *numerators])[:2], *numerators]
+
+    def exponents(self, monomial: int, polytope: Polytope) -> tuple[int, ...]:
+        places = range(self._first[polytope], self._first[polytope] + len(self._corners[polytope]))
         return tuple(monomial >> (_BITS * place) & (2**_BITS - 1) for place in places)
 
+    def _ratio(self, value: Value) -> _Ratio:
+        """With a denominator that has no negative coefficient."""
+        top, bottom = fold(value, _of_number, self._of_draw, self._of_operation)
+        if not bottom.terms or min(bottom.terms.values()) < 0 < max(bottom.terms.values()):
+            raise Unsuitable
+        sign = _constant(1 if min(bottom.terms.values()) > 0 else -1)
+        return _Ratio(_product(top, sign), _product(bottom, sign))
+
     def _of_draw(self, node: BlockDraw, rests: list[_Ratio]) -> _Ratio:
-        products = []
-        for form, rest in zip(node.terms.values(), rests, strict=True):
-            values = [corner.value(form) for corner in self._corners[node.block]]
-            linear = _constant(values[0]) if len(set(values)) == 1 else self._weighted(node.block, values)
-            products.append(_product(linear, rest.top))
+        terms = zip(node.terms.values(), rests, strict=True)
+        products = (_product(self._linear(node.block, form), rest.top) for form, rest in terms)
         return _Ratio(functools.reduce(self._sum, products), _constant(1))
+
+    def _linear(self, block: Block, form: Form) -> Polynomial:
+        total = _constant(form.get(CERTAIN, 0))
+        for polytope, piece in self._regions[block].split(form).items():
+            vector, unit = polytope.vector(piece)
+            values = [unit * corner.mean(vector) for corner in self._corners[polytope]]
+            total = self._sum(
+                total, _constant(values[0]) if len(set(values)) == 1 else self._weighted(polytope, values)
+            )
+        return total
 
     def _of_operation(self, node: Operation, args: list[_Ratio]) -> _Ratio:
         if node.operator in (Combinator.ABS, Combinator.SHARE):
@@ -76,9 +100,9 @@ class Expansion:
             bottom = _product(bottom, other_bottom)
         return _Ratio(self._sum(top, other_top), bottom) if node.operator is Combinator.SUM else _Ratio(top, other_top)
 
-    def _weighted(self, block: Block, values: Sequence[Rational]) -> Polynomial:
-        places = enumerate(values, self._first[block])
-        return Polynomial(Counter([block]), {1 << (_BITS * at): Fraction(value) for at, value in places if value})
+    def _weighted(self, polytope: Polytope, values: Sequence[Rational]) -> Polynomial:
+        places = enumerate(values, self._first[polytope])
+        return Polynomial(Counter([polytope]), {1 << (_BITS * at): Fraction(value) for at, value in places if value})
 
     def _sum(self, left: Polynomial, right: Polynomial) -> Polynomial:
         (degrees, one), (_, other) = self._matched([left, right])
@@ -86,12 +110,12 @@ class Expansion:
         return Polynomial(degrees, {monomial: Fraction(total) for monomial, total in totals.items() if total})
 
     def _matched(self, polynomials: list[Polynomial]) -> list[Polynomial]:
-        """The weights of a block sum to 1, so multiplying by their sum raises a degree and changes nothing."""
+        """The weights of a polytope sum to 1, so multiplying by their sum raises a degree and changes nothing."""
         highest = functools.reduce(operator.or_, (each.degrees for each in polynomials))
 
         def raised(polynomial: Polynomial) -> Polynomial:
             lacking = (highest - polynomial.degrees).elements()
-            sums = (self._weighted(block, [1 for _ in self._corners[block]]) for block in lacking)
+            sums = (self._weighted(each, [1 for _ in self._corners[each]]) for each in lacking)
             return functools.reduce(_product, sums, polynomial)
 
         return list(map(raised, polynomials))
