@@ -53,7 +53,7 @@ def _bounds(
     try:
         with time_limit(seconds), stage("resample"):
             searches = original.repeated(knowledge.resampled(number), names)
-    except Error:  # Time is up, or the resample has no subject who meets a condition.
+    except Error:  # Time is up, or no model fits.
         return {value: stated_range(value) for value in names}
     return {value: searches.bounds(value) for value in names}
 

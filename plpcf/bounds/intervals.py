@@ -14,7 +14,7 @@ from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes, spaces_of_the_graph
 from plpcf.bounds.constraints.feasibility import is_inhabited
 from plpcf.bounds.solvers.extremes import PRECISION, QUICK, RANGES, THOROUGH, Method, Minimum
-from plpcf.bounds.solvers.objectives import Objective, ends_of, simplified
+from plpcf.bounds.solvers.objectives import Objective, Undefined, ends_of, simplified
 from plpcf.bounds.unknowns.algebra import blocks_of, denominators, forms_of
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Extent, Formula, Operation, Value
@@ -33,10 +33,11 @@ class Ends(NamedTuple):
 
 
 class Attained(NamedTuple):
-    """A model that gives an end, in a space that holds only true models."""
+    """A model that gives an end."""
 
     space: ModelSpace
     model: Candidate | None
+    is_of_the_graph: bool  # Otherwise hidden causes that have no bearing on the end are merged in it.
 
 
 class Searches:
@@ -45,6 +46,8 @@ class Searches:
         self._space = space
         self._evidence = evidence
         self._opaque = opaque
+        groups = dict.fromkeys(mechanism.group[0] for mechanism in space.mechanisms.values())
+        self._separate: list[Block] = [block for block in groups if has_separate_causes(block, space.mechanisms)]
         self._ends: dict[Value, Ends] = {}
         self._in_graph: dict[Minimum, Minimum] = {}  # The same search, among the models of the graph itself.
 
@@ -55,14 +58,15 @@ class Searches:
                 self._prepare(value, name)
             self._share_out(self._minima(), QUICK)
             self._share_out([each for each in self._minima() if not each.is_sharp and self._is_worth(each)], THOROUGH)
-            for minimum in self._minima():
+            for minimum in filter(self._has_separate_causes, self._minima()):
                 self._find_in_graph(minimum)
 
     def repeated(self, space: ModelSpace, names: Mapping[Value, str]) -> Searches:
         """The same searches in a similar space. They only prove bounds, by the methods that did so here."""
         again = Searches(space, self._evidence, self._opaque)
         for value, name in names.items():
-            again._prepare(value, name)
+            with contextlib.suppress(Undefined):  # As when no subject of a resample meets a condition.
+                again._prepare(value, name)
         for value, ends in again._ends.items():
             for minimum, first in zip(ends, self._ends.get(value, ends), strict=True):
                 if not isinstance(minimum.objective.simple, Formula):
@@ -95,10 +99,22 @@ class Searches:
             return Interval(min(lower, upper), max(lower, upper))
         return Interval(min(least, lower), max(most, upper), "outer", (lower, upper) if lower <= upper else None)
 
-    def attained(self, value: Value) -> list[Attained | None]:
-        """For each end of a sharp interval."""
-        found = [self._true(each) for each in self._ends[value]] if value in self._ends else [None, None]
-        return [Attained(each.space, each.model) if each and each.attained > -math.inf else None for each in found]
+    def has_witness(self, value: Value, end: int) -> bool:
+        """For the first or the second end of a sharp interval."""
+        minimum = self._true(self._ends[value][end]) if value in self._ends else None
+        return minimum is not None and minimum.attained > -math.inf
+
+    def attained(self, value: Value, end: int) -> Attained:
+        minimum = self._ends[value][end]
+        if not self._separate:
+            return Attained(self._space, minimum.model, True)
+        if minimum not in self._in_graph:
+            with time_limit(Clock.DEFAULT_SECONDS):
+                self._find_in_graph(minimum)
+        found = self._in_graph.get(minimum)
+        if found and found.attained <= minimum.bound + PRECISION:
+            return Attained(found.space, found.model, True)
+        return Attained(self._space, minimum.model, False)
 
     def _prepare(self, value: Value, name: str) -> Ends:
         if value not in self._ends:
@@ -150,24 +166,21 @@ class Searches:
     def _is_loose(self, block: Block) -> bool:
         return block in self._opaque or not self._space.conditions(block).are_all_kept
 
+    def _has_separate_causes(self, minimum: Minimum) -> bool:
+        return self._is_worth(minimum) and not set(self._separate).isdisjoint(self._blocks(minimum))
+
     def _true(self, minimum: Minimum) -> Minimum | None:
         """The search whose models all truly fit, if there is one."""
-        if not self._is_worth(minimum):
-            return None
-        if any(has_separate_causes(block, self._space.mechanisms) for block in self._blocks(minimum)):
+        if self._has_separate_causes(minimum):
             return self._in_graph.get(minimum)
-        return self._in_graph.get(minimum, minimum)
+        return minimum if self._is_worth(minimum) else None
 
     def _find_in_graph(self, minimum: Minimum) -> None:
         """With separate hidden causes, look for the same end among models that keep them apart."""
-        space, objective = self._space, minimum.objective
-        blocks = [block for block in space.mechanisms if block == space.mechanisms[block].group[0]]
-        separate = [block for block in blocks if has_separate_causes(block, space.mechanisms)]
-        if not separate or not self._is_worth(minimum):
-            return
+        objective = minimum.objective
         with contextlib.suppress(LimitError), time_limit(time_left() / 2):
             for near in (minimum.model or {}, {}):
-                for smaller in self._smaller(space, separate, objective.value, near):
+                for smaller in self._smaller(self._space, self._separate, objective.value, near):
                     if not smaller.at({}, self._evidence) or smaller.at({}, objective.value) is None:
                         continue
                     found = Minimum(smaller, objective._replace(simple=smaller.simplify(objective.simple), seeds=None))

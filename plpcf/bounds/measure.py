@@ -12,7 +12,7 @@ from plpcf.base.errors import Error, LimitError, Source
 from plpcf.base.figures import Figure, Interval, Provenance, Witness
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.confidence import confidences
-from plpcf.bounds.intervals import Attained, Clock, Searches
+from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
 from plpcf.bounds.solvers.extremes import FLOORS, PRECISION
 from plpcf.bounds.solvers.objectives import largest
@@ -208,22 +208,25 @@ class BoundedMeasure(SymbolicMeasure):
         if interval.kind != "sharp":
             return interval
 
-        def writer(attained: Attained | None, end: float) -> Witness | None:
-            return functools.partial(self._witness, attained, value, name, end) if attained else None
+        def writer(end: int, at: float) -> Witness | None:
+            write = functools.partial(self._witness, searches, value, end, f"{name} is {at:.8g}", at)
+            return write if searches.has_witness(value, end) else None
 
-        low, high = searches.attained(value)
-        return interval._replace(witnesses=(writer(low, interval.lower), writer(high, interval.upper)))
+        return interval._replace(witnesses=(writer(0, interval.lower), writer(1, interval.upper)))
 
-    def _witness(self, attained: Attained, value: Value, name: str, end: float) -> str:
+    def _witness(self, searches: Searches, value: Value, end: int, claim: str, at: float) -> str:
         """The call's other figures are in the same file, so their conditions should be possible too."""
+        attained = searches.attained(value, end)
         space = attained.space
         model = attained.model or self._model_with(self.evidence_probability()) or {}
 
         def suits(each: Candidate) -> bool:
             reached = space.at(each, value)
-            is_same = reached is not None and abs(reached - end) <= PRECISION
+            is_same = reached is not None and abs(reached - at) <= PRECISION
             return is_same and all(space.at(each, condition) for condition in self._conditions)
 
         chosen = next(filter(suits, (model, *space.nudged(model))), model)
-        title = f"A precise model in which {name} is {end:.8g}."
+        title = f"A precise model in which {claim}."
+        if not attained.is_of_the_graph:
+            title += " It merges hidden causes, which makes no difference to that figure."
         return witness(self._session.program, functools.partial(space.point, chosen), title)

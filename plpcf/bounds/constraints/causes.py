@@ -27,7 +27,7 @@ from plpcf.syntax.terms import Struct
 from plpcf.transform.mechanisms import Mechanism
 
 _MAX_EVENTS = 20_000  # Past these, independences go unused, which can only widen an outer interval.
-_MAX_RESPONSES = 1024  # Of the mechanisms whose independence is imposed in full.
+_MAX_RESPONSES = 256  # Of the mechanisms whose independence is imposed in full.
 
 
 def members_of(block: Block, mechanisms: Mapping[Struct, Mechanism]) -> list[Mechanism]:

@@ -15,6 +15,10 @@ from plpcf.bounds.unknowns.ranges import range_of
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 
+class Undefined(Error):
+    """A figure has a value in no fitting model."""
+
+
 class Objective(NamedTuple):
     name: str
     value: Value
@@ -32,7 +36,7 @@ def simplified(space: ModelSpace, value: Value) -> Value:
                 share.operator = Combinator.RATIO  # Only the simplified copy changes.
         return simple if _shares(simple) else without_cancelled(simple)
     except ZeroDivisionError:
-        raise Error("a quantity divides by 0 in every fitting model") from None
+        raise Undefined("a quantity divides by 0 in every fitting model") from None
 
 
 def ends_of(space: ModelSpace, value: Value, simple: Value, evidence: Value, name: str) -> tuple[Objective, Objective]:

@@ -27,7 +27,8 @@ from plpcf.bounds.unknowns.forms import (
     slot_sets,
     slots_of,
 )
-from plpcf.bounds.unknowns.formulas import Extent
+from plpcf.bounds.unknowns.formulas import Extended, Extent
+from plpcf.bounds.unknowns.pairs import Marginal, Pair, stated_marginal
 from plpcf.bounds.unknowns.polytope import Polytope
 from plpcf.bounds.unknowns.region import Factor, Region
 from plpcf.circuit.weights import Intervals, Row
@@ -67,6 +68,7 @@ class Conditions:
         self._polytope = functools.cache(self._new_polytope)
         self._region = functools.lru_cache(_CACHED_REGIONS)(functools.partial(self._new_region, self._kept))
         self._nearby = functools.cache(self._new_nearby)
+        self._marginal = functools.cache(self._new_marginal)
         self._constant = functools.cache(self._new_constant)
 
     def region(self, forms: Iterable[Form] = ()) -> Region:
@@ -79,37 +81,62 @@ class Conditions:
         value = self._constant(shape)
         return None if value is None else scale * value
 
+    def lowest(self, form: Form) -> Extended:
+        """A bound below the form. It is attained, unless that takes a large linear program."""
+        total: Extended = form.get(CERTAIN, Fraction(0))
+        for piece in self._cheap_pieces(form):
+            extent = pair.extent() if (pair := self._pair(piece)) else None
+            total += extent.low if extent else self._nearby(slot_sets([piece])).lowest(piece)[0]
+        return total
+
     def outer_range(self, low: Form, high: Form) -> Extent:
-        """Bounds below one form and above another. They are attained unless that takes a large linear program."""
-        least = sum((region.lowest(piece)[0] for region, piece in self._cheap_pieces(low)), Fraction(0))
-        most = sum((region.highest(piece) for region, piece in self._cheap_pieces(high)), Fraction(0))
-        return Extent(least, most)
+        """Bounds below one form and above another."""
+        return Extent(self.lowest(low), -self.lowest(scaled(high, -1)))
 
     def _new_constant(self, shape: Shape) -> Fraction | None:
         form = dict(shape)
-        total = Fraction(0)
-        try:
-            for region, piece in self._cheap_pieces(form):
-                if (value := region.constant(piece)) is None:
+        total = form.get(CERTAIN, Fraction(0))
+        for piece in self._cheap_pieces(form):
+            if pair := self._pair(piece):
+                value = None if pair.interactions else pair.settled
+            else:
+                try:
+                    value = self._nearby(slot_sets([piece])).constant(piece)
+                except TooManyResponses:
                     return None
-                total += value
-        except TooManyResponses:
-            return None
+            if value is None:
+                return None
+            total += value
         return total
 
-    def _cheap_pieces(self, form: Form) -> Iterator[tuple[Region, Form]]:
-        """A form as a sum. Its events stay together unless that would tie many more rows than the conditions do."""
-        events = slot_sets([form])
-        tied = [self._tied.get(slot, frozenset([slot])) for slots in events for slot in slots]
-        largest = max(map(_responses, merged([*events, *tied])), default=0)
-        if self.are_all_kept and largest <= max([min(_CHEAP_COLUMNS, self._limit), *map(_responses, tied)]):
-            yield self._nearby(events), form
-            return
+    def _cheap_pieces(self, form: Form) -> Iterator[Form]:
+        """A form, but for its constant, as a sum. Events that bear on each other stay together if that is cheap."""
         pieces: dict[Slots, Form] = defaultdict(dict)
         for event, weight in form.items():
-            pieces[slots_of(event)][event] = weight
-        for piece in pieces.values():
-            yield self._nearby(slot_sets([piece])), piece
+            if event:
+                pieces[slots_of(event)][event] = weight
+        if len(pieces) < 2:
+            yield from pieces.values()
+            return
+        tied = {self._tied[slot] for slots in pieces for slot in slots if slot in self._tied}
+        for linked in merged([*pieces, *tied]):
+            own = [piece for slots, piece in pieces.items() if slots <= linked]
+            is_kept = self.are_all_kept or self._within(linked) <= self._kept
+            if is_kept and (linked in tied or _responses(linked) <= min(_CHEAP_COLUMNS, self._limit)):
+                yield {event: weight for piece in own for event, weight in piece.items()}
+            else:
+                yield from own
+
+    def _pair(self, piece: Form) -> Pair | None:
+        slots = {slot for event in piece for slot, _ in event}
+        if len(slots) > 2:
+            return None
+        marginals = {slot: marginal for slot in slots if (marginal := self._marginal(slot))}
+        return Pair(piece, marginals) if len(marginals) == len(slots) else None
+
+    def _new_marginal(self, slot: Slot) -> Marginal | None:
+        alone = frozenset([slot])
+        return stated_marginal(slot, self._by_slots[alone]) if self._tied.get(slot) == alone else None
 
     def _new_nearby(self, events: frozenset[Slots]) -> Region:
         """A region with only the conditions that reach the events, or as many of the nearest as are cheap."""
@@ -148,7 +175,7 @@ class Conditions:
         return Polytope(factor, conditions)
 
     def _within(self, tied: Slots) -> frozenset[Slots]:
-        return frozenset(slots for slot in tied for slots in self._touching[slot])
+        return frozenset(slots for slot in tied for slots in self._touching.get(slot, ()))
 
     def _parts(self, chosen: frozenset[Slots], events: frozenset[Slots]) -> set[Slots]:
         return merged(events.union(*(self._events[slots] for slots in chosen)))

@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from plpcf.bounds.unknowns.forms import Condition, Event, Form, Slot, scaled, size_of
+from plpcf.bounds.unknowns.forms import CERTAIN, Condition, Event, Form, Slot, scaled, size_of
 from plpcf.bounds.unknowns.simplex import ExactSimplex, Indices, Integers
 
 Part: TypeAlias = tuple[Slot, ...]  # Slots whose joint distribution matters.
@@ -57,12 +57,22 @@ class Polytope:
         self.size = self._starts[-1]
         self.places = {slot: _Place(at, axis) for at, part in enumerate(parts) for axis, slot in enumerate(part)}
         self.sums = np.repeat(np.eye(len(parts), dtype=int), np.diff(self._starts), axis=1)
-        self.rows = [self.vector(condition.form)[0] for condition in conditions]
-        self._firsts, self._labels = classes_of([*self.sums, *self.rows])
+        self._sides = list(self.sums)
+        self._targets = [Fraction(1) for _ in parts]
+        for form, _ in conditions:
+            side, unit = self.vector({event: weight for event, weight in form.items() if event})
+            self._sides.append(side)
+            self._targets.append(-form.get(CERTAIN, 0) / unit)
+        self._firsts, self._labels = classes_of(self._sides)
         self._simplex = self._program(self._firsts)
         self.is_empty = not self._simplex.is_feasible
         self._lowest = functools.lru_cache(_CACHED_CORNERS)(self._new_lowest)
         self._walks: dict[tuple[int, ...], _Walk] = {}
+
+    @functools.cached_property
+    def rows(self) -> list[Integers]:
+        """The vector of each condition, with its constant spread over the columns."""
+        return [self.vector(condition.form)[0] for condition in self.conditions]
 
     def vector(self, form: Form) -> tuple[Integers, Fraction]:
         """A form's coefficient for each column, as whole multiples of a unit."""
@@ -153,10 +163,10 @@ class Polytope:
 
     def _program(self, columns: Indices) -> ExactSimplex:
         """These columns, and then a slack for each inequality."""
-        matrix = np.vstack([row[columns].astype(object) for row in (*self.sums, *self.rows)])
+        matrix = np.vstack([row[columns].astype(object) for row in self._sides])
         loose = [len(self.parts) + at for at, condition in enumerate(self.conditions) if not condition.is_equality]
         slacks = -np.eye(len(matrix), dtype=int)[:, loose].astype(object)
-        return ExactSimplex(np.hstack([matrix, slacks]), [1] * len(self.parts) + [0] * len(self.rows))
+        return ExactSimplex(np.hstack([matrix, slacks]), self._targets)
 
     def _padded(self, cost: Integers) -> Integers:
         """With a 0 for each slack."""
@@ -224,11 +234,17 @@ def mixed(mixtures: Sequence[Mixture], shares: Sequence[Fraction]) -> Mixture:
 
 
 def classes_of(rows: Sequence[np.ndarray]) -> Classes:
-    """Of the columns of a matrix that has these rows, of which there must be one."""
-    labels = np.zeros(len(rows[0]), int)
+    """Of the columns of a matrix that has these rows, of which there must be one. Classes are in lexical order."""
+    labels = np.zeros(len(rows[0]), np.int64)
+    count = 1
     for row in rows:
-        codes = np.unique(row, return_inverse=True)[1]
-        _, firsts, labels = np.unique(labels * len(row) + codes, return_index=True, return_inverse=True)
+        if row.dtype == object or int(row.max()) - int(row.min()) >= len(row):
+            row = np.unique(row, return_inverse=True)[1]
+        width = int(row.max() - row.min()) + 1
+        if count * width >= 2**62:
+            labels, count = np.unique(labels, return_inverse=True)[1], len(labels)
+        labels, count = labels * width + (row - row.min()), count * width
+    _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     return Classes(firsts, labels)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from plpcf.bounds.unknowns.forms import CERTAIN, Event, Form, Slot, scaled, size_of
+from plpcf.bounds.unknowns.forms import CERTAIN, Event, Form, Slot, size_of
 from plpcf.bounds.unknowns.polytope import Mixture, Part, Polytope, mixed
 
 Factor: TypeAlias = tuple[Part, ...]  # The parts of one polytope, which conditions tie together.
@@ -57,9 +57,6 @@ class Region:
             least, corners[polytope] = polytope.lowest(piece)
             total += least
         return total, Point(self, corners)
-
-    def highest(self, form: Form) -> Fraction:
-        return -self.lowest(scaled(form, -1))[0]
 
     def constant(self, form: Form) -> Fraction | None:
         """The form's value, if it is the same at every point."""

@@ -7,7 +7,9 @@ SCIP only proposes the columns of a large program, and the simplex method on int
 from __future__ import annotations
 
 import copy
+import math
 import random
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -19,24 +21,34 @@ Integers: TypeAlias = np.ndarray  # Of Python's integers, which cannot overflow.
 Indices: TypeAlias = np.ndarray
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
 
+_SMALL_ENTRY = 100
 _ENTRIES_WORTH_A_SOLVER = 100_000
 _CANDIDATES_PER_ROW = 4  # Columns that one pricing of all of them adds to those that may enter.
 
 
 class ExactSimplex:
-    """A corner of the bounded set where `matrix @ x == targets` and x >= 0. No target may be negative."""
+    """A corner of the bounded set where `matrix @ x == targets` and x >= 0."""
 
-    def __init__(self, matrix: Integers, targets: list[int]) -> None:
-        self.matrix = matrix
-        self._targets = targets
+    def __init__(self, matrix: Integers, targets: Sequence[Fraction]) -> None:
+        if abs(matrix).max() > _SMALL_ENTRY:
+            matrix, targets = _with_short_entries(matrix, targets)
+        signs = np.array([-1 if target < 0 else 1 for target in targets], object)
+        self.matrix: Integers = matrix * signs[:, np.newaxis]  # Its rows may differ from those that were given.
+        self._targets = [abs(target) for target in targets]
+        self._scale = math.lcm(*(target.denominator for target in targets))
         self._basis = [~row for row in range(len(targets))]  # Negative numbers are artificial columns.
-        # The basis's inverse and then the solution, both times `denominator`, which keeps them whole (Edmonds 1967).
-        self._table: Integers = np.column_stack([np.eye(len(targets), dtype=int), targets]).astype(object)
-        self.denominator = 1
+        # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
+        self._table: Integers = np.eye(len(targets), len(targets) + 1, dtype=int).astype(object)
+        self._table[:, -1] = [int(target * self._scale) for target in self._targets]
+        self._determinant = 1
         self._proposer: _Proposer | None = None
         self.is_feasible = False
         self.minimise(np.zeros(matrix.shape[1], object))
         self.is_feasible = all(column >= 0 for column in self.solution())
+
+    @property
+    def denominator(self) -> int:
+        return self._determinant * self._scale
 
     def solution(self) -> dict[int, int]:
         """The columns that are not 0, times `denominator`."""
@@ -89,7 +101,7 @@ class ExactSimplex:
             if rows := [row for row, rate in enumerate(direction) if rate and trial._basis[row] not in columns]:
                 trial._pivot(rows[0], column, direction)
         if all(column >= 0 and value > 0 for column, value in trial.solution().items()):
-            self._basis, self._table, self.denominator = trial._basis, trial._table, trial.denominator
+            self._basis, self._table, self._determinant = trial._basis, trial._table, trial._determinant
 
     def _improve(self, cost: Integers, candidates: Indices) -> None:
         """Ties between rows go as they would if the targets moved a little, at random. That prevents cycles."""
@@ -97,13 +109,13 @@ class ExactSimplex:
         generator = random.Random(0)
         while (reduced := self._reduced(cost, candidates)).min() < 0:
             if shift is None:
-                shift = np.array([(generator.getrandbits(60) + 1) * self.denominator for _ in self._basis], object)
+                shift = np.array([(generator.getrandbits(60) + 1) * self._determinant for _ in self._basis], object)
             column = int(candidates[np.argmin(reduced)])
             direction = self._direction(column)
             row, *tied = self._blocking(direction)
             if tied:
                 _, row = min((Fraction(shift[each], direction[each]), each) for each in (row, *tied))
-            shift = _eliminated(shift, row, direction, self.denominator) if direction[row] > 0 else None
+            shift = _eliminated(shift, row, direction, self._determinant) if direction[row] > 0 else None
             self._pivot(row, column, direction)
 
     def _direction(self, column: int) -> Integers:
@@ -114,7 +126,7 @@ class ExactSimplex:
         """Until a solution is found, it is the artificial columns that cost."""
         artificial = 0 if self.is_feasible else 1
         basic = np.array([cost[column] if column >= 0 else artificial for column in self._basis], object)
-        return cost[columns] * self.denominator - basic @ self._table[:, :-1] @ self.matrix[:, columns]
+        return cost[columns] * self._determinant - basic @ self._table[:, :-1] @ self.matrix[:, columns]
 
     def _blocking(self, direction: Integers) -> list[int]:
         """The rows whose column reaches 0 first. In a solution, an artificial column must stay there."""
@@ -132,10 +144,36 @@ class ExactSimplex:
 
     def _pivot(self, row: int, column: int, direction: Integers) -> None:
         check_time()
-        table = _eliminated(self._table, row, direction, self.denominator)
+        table = _eliminated(self._table, row, direction, self._determinant)
         self._table = table if direction[row] > 0 else -table
-        self.denominator = abs(direction[row])
+        self._determinant = abs(direction[row])
         self._basis = [*self._basis[:row], column, *self._basis[row + 1 :]]
+
+
+def _with_short_entries(matrix: Integers, targets: Sequence[Fraction]) -> tuple[Integers, list[Fraction]]:
+    """The same equations, each less the earlier ones, and with none that follows from the others.
+
+    P(a, b) = t P(b) has the digits of t in every entry, and a determinant would have those of all the rows. But as a
+    rule P(b) is known, and then the digits move to the target.
+    """
+    rows: list[Integers] = []
+    kept: list[Fraction] = []
+    pivots: list[int] = []
+    for row, target in zip(matrix, targets, strict=True):
+        check_time()
+        for earlier, earlier_target, pivot in zip(rows, kept, pivots, strict=True):
+            if rate := row[pivot]:
+                row = row * earlier[pivot] - earlier * rate
+                common = math.gcd(*row) or 1
+                row, target = row // common, (target * earlier[pivot] - earlier_target * rate) / common
+        columns = np.flatnonzero(row)
+        if not len(columns) and target:
+            return row[np.newaxis], [target]  # There is no solution.
+        if len(columns):
+            rows.append(row)
+            kept.append(target)
+            pivots.append(columns[abs(row[columns]).argmin()])
+    return np.array(rows), kept
 
 
 def _eliminated(table: Integers, row: int, direction: Integers, denominator: int) -> Integers:
@@ -148,7 +186,7 @@ def _eliminated(table: Integers, row: int, direction: Integers, denominator: int
 class _Proposer:
     """The same program in floating point."""
 
-    def __init__(self, matrix: Integers, targets: list[int]) -> None:
+    def __init__(self, matrix: Integers, targets: list[Fraction]) -> None:
         import pyscipopt
 
         self._program = pyscipopt.LP()
@@ -159,7 +197,7 @@ class _Proposer:
             columns = np.flatnonzero(row)
             size = abs(row).max() or 1
             entries = list(zip(columns.tolist(), (row[columns] / size).tolist(), strict=True))
-            self._program.addRow(entries, target / size, target / size)
+            self._program.addRow(entries, float(target / size), float(target / size))
 
     def best_basis(self, cost: Integers) -> list[int]:
         for column, weight in enumerate(cost / (abs(cost).max() or 1)):
