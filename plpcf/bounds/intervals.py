@@ -6,6 +6,7 @@ import contextlib
 import math
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from plpcf.base.errors import LimitError, OutOfTime
@@ -13,6 +14,7 @@ from plpcf.base.figures import Interval
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes, spaces_of_the_graph
 from plpcf.bounds.constraints.feasibility import is_inhabited
+from plpcf.bounds.solvers.corners import Corners
 from plpcf.bounds.solvers.extremes import PRECISION, QUICK, RANGES, THOROUGH, Method, Minimum
 from plpcf.bounds.solvers.objectives import Objective, Undefined, ends_of, simplified
 from plpcf.bounds.unknowns.algebra import blocks_of, denominators, forms_of
@@ -137,8 +139,16 @@ class Searches:
             sure = [ends.low.bound for ends, own in pairs if is_always_defined or self._cannot_vanish(own)]
             return max(sure or [min(ends.low.bound for ends in parts)])
 
+        def low_models() -> Iterator[Candidate]:
+            """If one model makes all the values as low as they can be, it does so to their sum."""
+            yield from (ends.low.model or {} for ends in parts)
+            total = sum((ends.low.objective.simple for ends in parts), Fraction(0))
+            if isinstance(total, Formula) and not self._space.couplings and (corners := Corners.of(self._space, total)):
+                while corners.descend(corners.best):
+                    yield corners.best
+
         return (
-            lower._replace(floor=lowest, seeds=lambda: [ends.low.model or {} for ends in parts]),
+            lower._replace(floor=lowest, seeds=low_models),
             upper._replace(
                 floor=lambda: min(ends.high.bound for ends in parts),
                 seeds=lambda: [ends.high.model or {} for ends in parts],

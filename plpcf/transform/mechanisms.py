@@ -7,17 +7,18 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from plpcf.base.errors import Error, LimitError, Span
+from plpcf.base.errors import Error, LimitError, Span, did_you_mean
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, is_ground, is_primed, list_items, negation
+from plpcf.syntax.terms import FALSE, TRUE, Clause, Goal, Struct, Term, is_ground, is_primed, list_items, negation
 from plpcf.syntax.unify import overlap
 from plpcf.transform.program import Program, atom_of
 
 # The weight of a row's head: response(Group, Variable, Row, Values). Confounded variables share their Group.
 RESPONSE = "$response"
+MONOTONE_EXAMPLE = ":- monotone(y, [x, \\+z])."
 _MAX_ROWS = 4096
 
 
@@ -73,8 +74,23 @@ def mechanisms_of(program: Program) -> dict[Struct, Mechanism]:
     return found
 
 
+def monotone_mechanism(declaration: Goal, mechanisms: Mapping[Struct, Mechanism]) -> Mechanism:
+    """The mechanism that a `monotone` declaration is about."""
+    term, span = declaration
+    assert type(term) is Struct
+    (variable,) = _variables(term.args[:1], span, MONOTONE_EXAMPLE)
+    if variable not in mechanisms:
+        near = did_you_mean(key(variable), {key(each): key(each) for each in mechanisms})
+        hint = near or f"if its clauses share one threshold, write :- noise({key(variable)}, monotone)."
+        raise Error(f"{key(variable)} has no mechanism, so it cannot be monotone", span.at(variable.name), hint)
+    return mechanisms[variable]
+
+
 def expand_mechanisms(program: Program) -> Program:
-    mechanisms = mechanisms_of(program).values()
+    declared = mechanisms_of(program)
+    for declaration in program.declarations["monotone"]:
+        monotone_mechanism(declaration, declared)
+    mechanisms = declared.values()
     if not mechanisms:
         return program
     expanded = program.rewritten(program.clauses + [row for each in mechanisms for row in _clauses(each, program)])

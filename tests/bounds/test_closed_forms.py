@@ -13,6 +13,12 @@ from tests.bounds.scm import Shape
 BOTH_WAYS = "do(x'). do(\\+x'').\n"
 EFFECT = "prob(y') - prob(y'')"
 WORLDS = [{}, {"x": 1}, {"x": 0}]
+RARE_HIT = "[0,1]::a. [0,1]::b. [0,1]::c. e :- a, b, c. h :- e. h :- \\+a, (b ; c)."
+THREE = "[0.2,0.4]::a(1). [0.1,0.3]::a(2). 0.5::a(3)."
+CASE_CONTROL = f"""
+    :- mechanism(x, []). :- mechanism(y, [x]). {BOTH_WAYS}
+    :- assume(prob(x | y) = 0.6). :- assume(prob(x | \\+y) = 0.3)."""
+RARE_RISK_RATIO = (0.6 / (0.6e-5 + 0.3 * (1 - 1e-5))) / (0.4 / (0.4e-5 + 0.7 * (1 - 1e-5)))
 SEEDS = pytest.mark.parametrize("seed", range(4))
 
 
@@ -102,6 +108,22 @@ def test_monotonicity_identifies_necessity():
     assert_sharp(monotone.quantity("prob(\\+y'' | x, y)"), 5 / 8, 5 / 8)
 
 
+def test_a_monotone_mechanism_needs_no_do_and_stands_beside_a_formula():
+    model = plpcf.parse(TRIAL.replace(BOTH_WAYS, ":- monotone(y, [x])."))
+    assert_sharp(*model.query("P(\\+y' | x, y, \\+x')").values(), 5 / 8, 5 / 8)
+
+
+def test_a_monotone_mechanism_follows_the_declared_order_of_values():
+    text = """
+        :- values(dose, [high, low, none]). 0.3::dose(high); 0.3::dose(low); 0.4::dose(none).
+        :- values(pain, [mild, bad, awful]). :- mechanism(pain, [dose]). 0.5::sleep.
+        :- mechanism(tired, [sleep]). :- monotone(pain, dose). :- monotone(tired, [\\+sleep])."""
+    model = plpcf.parse(text)
+    found = model.query("pain'(_)", evidence=["dose(none)", "pain(bad)"], do={"dose": "high"})
+    assert [found[f"pain'({value})"][:2] for value in ("mild", "bad", "awful")] == [(0, 1), (0, 1), (0, 0)]
+    assert model.query("tired'", evidence=["sleep", "tired"], do="\\+sleep")["tired'"] == plpcf.Interval(1, 1)
+
+
 def test_no_defiers_identify_the_effect_on_compliers(root):
     lipid = (root / "programs/lipid.csv").as_posix()
     model = plpcf.parse(f"""
@@ -136,6 +158,18 @@ def test_a_chain_of_fifty_mechanisms():
         ("[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 0.25).", "prob((a ; b))", 0.75, 1),
         ("[0,1]::a. [0,1]::b. :- assume(prob(a) =< prob(b)).", "prob((a, \\+b))", 0, 0.25),
         ("[0,1]::a. 0.5::b. :- assume(prob(a | (a ; b)) >= 0.5).", "prob(a)", 1 / 3, 1),
+        (f"{RARE_HIT} :- assume(prob(e | h) >= 0.001).", "prob(a)", 0.001, 1),
+        (f"{RARE_HIT} :- assume(prob(e | h) = 0.00001).", "prob(a)", 1e-5, 1),
+        ("[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 0.00001).", "prob((a ; b))", 2 * 1e-5**0.5 - 1e-5, 1),
+        ("[0,1]::a. [0,1]::b. :- assume(prob((a, b)) = 1e-9).", "prob((a, b)) / 1e-9", 1, 1),
+        ("[0,1]::a. [0,1]::b. :- assume(prob(a) / prob(b) = 2).", "prob(a | (a ; b))", 2 / 3, 1),
+        ("[0,1]::f(X). :- assume(prob((f(1), \\+f(2))) = 0.25).", "prob(f(1))", 0.5, 0.5),
+        (CASE_CONTROL, "prob(y') / prob(y'')", 1, 3.5),
+        (f"{CASE_CONTROL} :- assume(prob(y) = 0.00001).", "prob(\\+y'' | x, y)", 1 - 1 / RARE_RISK_RATIO, 1),
+        (THREE, "expect(count(a(_)))", 0.8, 1.2),
+        (THREE, "prob(count(a(_)) >= 2)", 0.15, 0.35),
+        (f"{THREE} e(1, 2). e(2, 3). e(3, 1). r(X) :- a(X). r(Y) :- e(X, Y), r(X).", "prob(r(1))", 0.64, 0.79),
+        ("[0,1]::a(1). [0,1]::a(2). :- assume(expect(count(a(_))) = 1.5).", "prob((a(1), a(2)))", 0.5, 0.5625),
     ],
 )
 def test_small_problems_by_hand(text, quantity, lower, upper):

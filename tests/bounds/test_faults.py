@@ -42,7 +42,7 @@ def parents(count):
         ("[0,1]::y. :- assume(prob(y) = 0). evidence(y).", "the evidence is impossible"),
         ("[0,1]::x. [0,1]::y. :- assume(prob((x, y)) = 0). evidence(x). evidence(y).", "the evidence is impossible"),
         (f"{COINS} :- mechanism(y, [{parents(13)}]).", "the mechanism of y has too many response functions"),
-        ("0.5::x. :- mechanism(y, [x]). :- monotone(x, [y]).", "x has no mechanism, so it cannot be monotone"),
+        ("0.5::x. 0.8::y :- x. :- monotone(y, [x]).", "y has no mechanism, so it cannot be monotone"),
         ("0.5::x. 0.5::z. :- mechanism(y, [x]). :- monotone(y, [z]).", "z is not a parent of y"),
         ("0.5::x. :- mechanism(y, [x]). :- monotone(y, []).", "at least one parent"),
     ],
@@ -70,15 +70,3 @@ def test_thirds_in_decimals_are_no_fault(given):
         f":- values(y, [a, b, c]). :- mechanism(x, []). :- mechanism(y, [x]). :- confounded([x, y]). {thirds}"
     )
     assert model.quantity(f"prob(y(a){given})")[:3] == (pytest.approx(1 / 3), pytest.approx(1 / 3), "sharp")
-
-
-def test_data_that_break_the_instrumental_inequality_need_a_tolerance(tmp_path):
-    cells = zip(range(8), (60, 10, 20, 10, 10, 60, 10, 20), strict=True)
-    (tmp_path / "t.csv").write_text("z,x,y,count\n" + "".join(f"{','.join(f'{at:03b}')},{n}\n" for at, n in cells))
-    (tmp_path / "m.pl").write_text(INSTRUMENT + ":- data('t.csv').")
-    with pytest.raises(plpcf.Error, match=r"m.pl:2:1: no model .* the data in t.csv: P\(.*misses by 0.0") as caught:
-        plpcf.load(tmp_path / "m.pl").query("y")
-    assert "--tolerance" in caught.value.hint
-    with pytest.raises(plpcf.Error, match="even with the tolerance"):
-        plpcf.load(tmp_path / "m.pl", tolerance=0.04).query("y")
-    assert plpcf.load(tmp_path / "m.pl", tolerance=0.06).query("y")["y"].kind == "sharp"

@@ -10,7 +10,7 @@ import plpcf
 VALUES = ("a", "b", "c")
 
 
-def network(rng, parents):
+def network(rng, parents, **options):
     """A precise program, and the one that knows only its tables."""
     precise, unknown = [], []
     for name, causes in parents.items():
@@ -26,7 +26,7 @@ def network(rng, parents):
             ]
             precise.append("; ".join(f"{chance}::{atom}" for atom, chance in row) + f" :- {given}.")
             unknown += [f":- assume(prob({atom} | {given}) = {chance})." for atom, chance in row[:-1]]
-    return plpcf.parse("\n".join(precise)), plpcf.parse("\n".join(unknown))
+    return plpcf.parse("\n".join(precise)), plpcf.parse("\n".join(unknown), **options)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -54,3 +54,25 @@ def test_a_question_across_worlds_is_not_taken_for_identified(seed):
 def test_a_row_may_be_given_for_parents_that_never_occur():
     model = plpcf.parse("0::x. :- mechanism(y, [x]). :- assume(prob(y | x) = 0.3).")
     assert model.query("y'", do="x")["y'"] == plpcf.Interval(0.3, 0.3)
+
+
+@pytest.mark.parametrize("limits", [{"max_responses": 10}, {"max_memory": 0.001}])
+@pytest.mark.parametrize("seed", range(2))
+def test_past_a_limit_the_bounds_are_outer_and_hold_the_sharp_ones(seed, limits):
+    parents = {"p": "", "q": "p", "r": "q"} if "max_responses" in limits else {"p": "", "q": "p", "r": "pq"}
+    question = {"evidence": "r(b)", "do": {"p": "a"}}
+    truth, model = network(random.Random(seed), parents)
+    limited = network(random.Random(seed), parents, **limits)[1]
+    sharp, outer = (each.query("r'(a)", **question)["r'(a)"] for each in (model, limited))
+    assert outer.lower - 1e-9 <= sharp.lower <= truth.query("r'(a)", **question)["r'(a)"] <= sharp.upper
+    assert sharp.upper <= outer.upper + 1e-9 and sharp.kind == "sharp"
+    assert outer.kind == "outer" or outer[:2] == pytest.approx(sharp[:2], abs=1e-6)
+
+
+def test_a_confounded_mechanism_with_many_parents_keeps_manskis_bounds():
+    others = "abcde"
+    text = " ".join(f":- mechanism({name}, [])." for name in f"{others}x") + " :- confounded([x, y]). :- data('t.csv')."
+    cells = itertools.product((0, 1), repeat=7)
+    rows = [dict(zip(f"{others}xy", cell, strict=True), count=[4, 1, 2, 3][2 * cell[5] + cell[6]]) for cell in cells]
+    model = plpcf.parse(f"{text} :- mechanism(y, [{', '.join(others)}, x]).", tables={"t.csv": rows})
+    assert model.query("y'", do="x")["y'"][:3] == (pytest.approx(0.3), pytest.approx(0.8), "outer")

@@ -28,6 +28,11 @@ def test_witnesses_have_safe_names_and_answer_the_other_questions_too(tmp_path):
     assert plpcf.load(paths[0]).query()["a"] == pytest.approx(0, abs=1e-6)
 
 
+def test_a_witness_keeps_a_named_parameter():
+    found = plpcf.parse(":- parameter(p, [0.2,0.4]). p::a. evidence(a). do(p = 0.1). query(a').").query()["a'"]
+    assert [plpcf.parse(found.witness(end)).query()["a'"] for end in ("lower", "upper")] == pytest.approx([0.25, 0.5])
+
+
 def test_intervals_compare_and_pickle_without_their_witnesses():
     one, other = (plpcf.parse(TWO_RATIOS).quantity("prob(a)") for _ in range(2))
     copy = pickle.loads(pickle.dumps(one))

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from plpcf.base.errors import Error, Span, did_you_mean
+from plpcf.base.errors import Error, Span
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import Form, form_of
 from plpcf.bounds.unknowns.formulas import Value, draw
@@ -16,11 +16,10 @@ from plpcf.questions import quantities
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, links, list_items, make_list, matches
-from plpcf.transform.mechanisms import Mechanism, settings, variables_in
+from plpcf.transform.mechanisms import MONOTONE_EXAMPLE, Mechanism, monotone_mechanism, settings
 from plpcf.transform.program import Program
 
 _RELATIONS = {"=": Relation.EQUAL, "=:=": Relation.EQUAL, ">=": Relation.AT_LEAST, "=<": Relation.AT_MOST}
-_MONOTONE = ":- monotone(y, [x, \\+z])."
 
 
 def assumptions_of(session: Session, mechanisms: Mapping[Struct, Mechanism]) -> list[Constraint]:
@@ -95,11 +94,8 @@ def _monotone(declaration: Goal, program: Program, mechanisms: Mapping[Struct, M
     """No response function may fall when one of the parents rises a step, with the others held still."""
     term, span = declaration
     assert type(term) is Struct
-    (variable,) = variables_in(make_list(term.args[:1]), span, _MONOTONE)
-    if variable not in mechanisms:
-        hint = did_you_mean(key(variable), {key(each): key(each) for each in mechanisms})
-        raise Error(f"{key(variable)} has no mechanism, so it cannot be monotone", span.at(variable.name), hint)
-    mechanism = mechanisms[variable]
+    mechanism = monotone_mechanism(declaration, mechanisms)
+    variable = mechanism.variable
     numbers = {setting: number for number, setting in enumerate(mechanism.rows(program))}
     values = list(settings(variable, program).values())
     ranked = [values.index(literal) for literal in _rising(variable, program)]
@@ -126,7 +122,7 @@ def _directions(listed: Term, mechanism: Mechanism, program: Program, span: Span
     """The position of each listed parent, and its literals in the order along which the variable never falls."""
     items = list_items(listed)
     if items is not None and not items:
-        raise Error("monotone needs at least one parent", span, f"write {_MONOTONE}")
+        raise Error("monotone needs at least one parent", span, f"write {MONOTONE_EXAMPLE}")
     for item in items or [listed]:
         parent = item.args[0] if matches(item, NOT, 1) else item
         if type(parent) is not Struct or parent not in mechanism.parents:

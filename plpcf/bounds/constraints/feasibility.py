@@ -189,7 +189,7 @@ def _nearest(space: ModelSpace, blocks: Collection[Block], couplings: Sequence[C
     freed = space.copy(freed=blocks)
     program = GlobalProgram(freed, [], constraints)
     program.keep_positive(denominators(*(each.value for each in constraints)), FLOORS[1])
-    model = program.nearest(min(_SECONDS_TO_EXPLAIN, time_left() / 2)).model or {}
+    model = program.nearest(min(_SECONDS_TO_EXPLAIN, time_left() / 2), gap=1e-3).model or {}
     return [Reached(each, freed.at(model, each.value) or Fraction(0)) for each in constraints]
 
 

@@ -23,8 +23,8 @@ from plpcf.transform.mechanisms import Mechanism
 _MAX_CELLS = 4096
 _SECONDS = 4.0
 _LEAST_SELECTED = 1e-5
-_GAP = 0.002
-_ROUNDING_UP = decimal.Context(prec=3, rounding=decimal.ROUND_CEILING)
+_GAP = 0.02
+_ROUNDING_UP = decimal.Context(prec=2, rounding=decimal.ROUND_CEILING)
 
 
 def frequencies(
@@ -53,13 +53,13 @@ def advice(session: Session, prior: ModelSpace, tables: list[Dataset]) -> str | 
             exact = frequencies(session, prior.mechanisms, tables)
             program = GlobalProgram(prior, [], [*exact, *prior.couplings])
             program.keep_positive(denominators(*(each.value for each in exact)), _LEAST_SELECTED)
-            solved = program.nearest(time_left(), hard=prior.couplings)
+            solved = program.nearest(time_left(), _GAP, hard=prior.couplings)
     except Error:
         return None
     if not 1e-8 < solved.least < 1:
         return None
     enough = _ROUNDING_UP.create_decimal(f"{solved.least:.6g}").normalize()
-    is_smallest = solved.bound >= solved.least * (1 - _GAP)
+    is_smallest = solved.bound >= solved.least * (1 - 2 * _GAP)
     return f"--tolerance {enough:f} lets each frequency move {'just ' if is_smallest else ''}far enough"
 
 

@@ -8,15 +8,25 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Callable
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.unknowns.algebra import Quotient, as_form, as_quotient, forms_of, is_multilinear, substitute
+from plpcf.bounds.unknowns.algebra import (
+    Quotient,
+    as_form,
+    as_quotient,
+    forms_of,
+    is_multilinear,
+    substitute,
+)
 from plpcf.bounds.unknowns.forms import Block, Form, add, scaled
 from plpcf.bounds.unknowns.formulas import Extended, Value
 from plpcf.bounds.unknowns.ranges import range_of
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
+
+_COST_BITS = 44
 
 
 class Corners:
@@ -49,33 +59,27 @@ class Corners:
         """Improve each block in turn, which finds good models and proves nothing. Says whether that gained anything."""
         before = self.least
         for block in self._regions:
-            if self._improve(block, start):
+            if self._improve(block, start, _rounded):
                 start = self.best
         return self.least < before
 
     def exhaust(self, limit: int) -> bool:
-        """Solve for the largest block at every corner of the others. Says whether it did, which proves `least`."""
-        *others, largest = sorted(self._forms, key=self._columns)
-        corners = self._corners(others, limit)
-        for corner in corners:
-            self._improve(largest, corner)
-        return bool(corners)
+        """Solve for the largest block at every corner of the others, unless there are more of them than the limit.
 
-    def _columns(self, block: Block) -> int:
-        return sum(polytope.size for polytope in self._regions[block].pieces(self._forms[block]))
+        Says whether it did, which proves `least`.
+        """
+        *others, largest = sorted(self._forms, key=lambda block: self._regions[block].size)
+        corners: list[list[Point]] = []
+        for block in others:
+            corners.append(self._regions[block].corners(self._forms[block], limit))
+            if not corners[-1]:
+                return False
+            limit //= len(corners[-1])
+        for points in itertools.product(*corners):
+            self._improve(largest, dict(zip(others, points, strict=True)), dict)
+        return True
 
-    def _corners(self, blocks: list[Block], limit: int) -> list[Candidate]:
-        """None of them, if they are more than the limit."""
-        found: list[list[Point]] = []
-        for block in blocks:
-            corners = self._regions[block].corners(self._forms[block], limit)
-            if not corners:
-                return []
-            found.append(corners)
-            limit //= len(corners)
-        return [dict(zip(blocks, points, strict=True)) for points in itertools.product(*found)]
-
-    def _improve(self, block: Block, others: Candidate) -> bool:
+    def _improve(self, block: Block, others: Candidate, as_cost: Callable[[Form], Form]) -> bool:
         def held(at: Block, form: Form) -> Fraction | None:
             return None if at == block else self._space.point(others, at).value(form)
 
@@ -83,8 +87,9 @@ class Corners:
         top, bottom = (as_form(substitute(side, held)) or {} for side in self._quotient)
         before = self.least
         while not isinstance(self.least, float):
-            gap, point = self._regions[block].lowest(add(top, scaled(bottom, -self.least)))
-            if gap >= 0:
+            excess = add(top, scaled(bottom, -self.least))
+            _, point = self._regions[block].lowest(as_cost(excess))
+            if (gap := point.value(excess)) >= 0:
                 break
             whole = point.value(bottom)
             self.least = self.least + gap / whole if whole else -math.inf
@@ -92,3 +97,9 @@ class Corners:
             if not any(bottom):  # The denominator is constant, so one step is enough.
                 break
         return self.least < before
+
+
+def _rounded(form: Form) -> Form:
+    """Nearly in proportion, with short whole weights and no constant, which makes a large program much quicker."""
+    unit = max((abs(weight) for event, weight in form.items() if event), default=Fraction(1)) / 2**_COST_BITS
+    return {event: Fraction(round(weight / unit)) for event, weight in form.items() if event}

@@ -24,7 +24,7 @@ PRECISION = 1e-6
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
-_FEW_CORNERS, _MANY_CORNERS = 32, 20_000
+_FEW_CORNERS, _MANY_CORNERS = 32, 5000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
 _HALVINGS_BETWEEN_GUESSES = 20
 _INSIDE = (Fraction(1, 10**5), Fraction(1, 10**8))
@@ -123,8 +123,9 @@ class Minimum:
     def from_parts(self) -> None:
         self.by_ranges()
         for model in self.objective.seeds() if self.objective.seeds else [{}]:
-            if not self._is_settled:
-                self._offer(model)
+            self._offer(model)
+            if self._is_settled:
+                return
 
     def by_ranges(self) -> None:
         self._prove(self.objective.floor())
@@ -265,7 +266,7 @@ THOROUGH = (
     Method("its parts again", Minimum.has_parts, Minimum.from_parts, 0.5),
     *QUICK,
     Method("global search", _always, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
-    Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.5),
+    Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.6),
     Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
     Method("global search", _always, partial(Minimum.search, seconds=math.inf), 1),
 )

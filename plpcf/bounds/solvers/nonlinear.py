@@ -78,7 +78,6 @@ class GlobalProgram:
             pieces = self._regions[block].pieces(forms)
             self._columns[block] = {polytope: self._add_polytope(polytope, own) for polytope, own in pieces.items()}
         for node in nodes(*values):
-            check_time()
             own = self._nodes[node] = self._variable(self._ranges[node])
             self._require_zero(self._draw(node, own) if isinstance(node, BlockDraw) else self._operation(node, own))
 
@@ -97,8 +96,8 @@ class GlobalProgram:
         scale = max(float(unit / _MAGNIFIED), sys.float_info.min)
         return Solved(max(bound * scale, float(self._ranges[value].low)), model, least * scale)
 
-    def nearest(self, seconds: float, hard: Sequence[Constraint] = ()) -> Solved:
-        """The model that misses its worst constraint by least, among those that meet the hard ones."""
+    def nearest(self, seconds: float, gap: float, hard: Sequence[Constraint] = ()) -> Solved:
+        """The model that misses its worst constraint by least, to a relative gap, and meets the hard ones."""
         slack = self._scip.addVar(lb=0)
         for constraint in self._constraints:
             if constraint in hard:
@@ -107,7 +106,7 @@ class GlobalProgram:
             for side in self._sides(constraint, 1):
                 self._scip.addCons(_MAGNIFIED * side + slack >= 0)
         self._scip.setParam("limits/absgap", 0)
-        self._scip.setParam("limits/gap", 1e-3)
+        self._scip.setParam("limits/gap", gap)
         bound, model, least = self._solve(slack + 0, seconds)
         return Solved(bound / _MAGNIFIED, model, least / _MAGNIFIED)
 
@@ -201,6 +200,7 @@ class GlobalProgram:
         return _Scaled(unit, Expr() + float(value / unit))
 
     def _variable(self, limits: Extent) -> _Scaled:
+        check_time()
         size = max(-limits.low, limits.high)
         unit = Fraction(size) if 0 < size < math.inf else Fraction(1)
         low, high = (float(end / unit) * _MAGNIFIED if -math.inf < end < math.inf else None for end in limits)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ class Objective(NamedTuple):
     simple: Value  # Has the same least value, over the fitting models in which `evidence` is positive.
     evidence: Value
     floor: Callable[[], Extended]  # Computes a bound that holds for sure.
-    seeds: Callable[[], Sequence[Candidate]] | None = None  # Models that may well reach that floor.
+    seeds: Callable[[], Iterable[Candidate]] | None = None  # Models that may well reach that floor.
 
 
 def simplified(space: ModelSpace, value: Value) -> Value:

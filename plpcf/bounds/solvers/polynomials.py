@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -56,7 +57,7 @@ class Expansion:
         (top, bottom), *others = (self._ratio(value) for value in (objective, *excesses))
         factors = [bottom]
         for other in others:
-            if other.bottom not in factors:
+            if other.bottom not in factors and self._can_vanish(other.bottom):
                 factors.append(other.bottom)
         sides = [functools.reduce(_product, factors[1:], side) for side in (bottom, top)]
         numerators = [other.top for other in others]
@@ -65,6 +66,11 @@ class Expansion:
     def exponents(self, monomial: int, polytope: Polytope) -> tuple[int, ...]:
         places = range(self._first[polytope], self._first[polytope] + len(self._corners[polytope]))
         return tuple(monomial >> (_BITS * place) & (2**_BITS - 1) for place in places)
+
+    def _can_vanish(self, polynomial: Polynomial) -> bool:
+        """Of one with no negative coefficient: whether it lacks a monomial."""
+        degrees = polynomial.degrees.items()
+        return len(polynomial.terms) < math.prod(math.comb(len(self._corners[at]) + n - 1, n) for at, n in degrees)
 
     def _ratio(self, value: Value) -> _Ratio:
         """With a denominator that has no negative coefficient."""

@@ -149,6 +149,8 @@ class Conditions:
         for slots in sorted(touching, key=lambda slots: len(slots - read)):
             if slots <= read or self._cost(chosen | {slots}, events) <= min(_CHEAP_COLUMNS, self._limit):
                 chosen |= {slots}
+        reached = read.union(*chosen)
+        chosen |= {slots for slot in reached for slots in self._touching[slot] if slots <= reached}
         region = self._new_region(chosen, events)
         # Conditions that were set aside have not been checked against each other.
         return self._new_region(frozenset(), events) if any(each.is_empty for each in region.polytopes()) else region

@@ -80,16 +80,26 @@ class Polytope:
         vector = np.zeros(self.size, np.int64 if sum(map(abs, weights.values())) < 2**62 else object)
         for event, weight in weights.items():
             part = self.places[next(iter(event))[0]].part if event else 0
-            self.part_of(vector, part)[self.index(part, dict(event))] += weight
+            self.part_of(vector, part)[self._index(part, dict(event))] += weight
         return vector, unit
 
     def part_of(self, vector: Integers, part: int) -> Integers:
         """A view with an axis for each of the part's slots."""
         return vector[self._starts[part] : self._starts[part + 1]].reshape(self._shapes[part])
 
-    def index(self, part: int, values: Mapping[Slot, int]) -> tuple[int | slice | EllipsisType, ...]:
+    def _index(self, part: int, values: Mapping[Slot, int]) -> tuple[int | slice | EllipsisType, ...]:
         """Where, in a part, slots have these values."""
         return (*(values.get(slot, slice(None)) for slot in self.parts[part]), ...)
+
+    def agreeing(self, columns: Indices, part: int, event: Event) -> Indices:
+        """Those of the columns that belong to a part, and agree with what the event says of it."""
+        start, shape = self._starts[part], self._shapes[part]
+        if len(self.parts) > 1:
+            columns = columns[(start <= columns) & (columns < self._starts[part + 1])]
+        for slot, value in event:
+            if (place := self.places[slot]).part == part:
+                columns = columns[(columns - start) // math.prod(shape[place.axis + 1 :]) % shape[place.axis] == value]
+        return columns
 
     def lowest(self, form: Form) -> tuple[Fraction, Mixture]:
         weights, unit = _whole_weights(form)
@@ -106,11 +116,11 @@ class Polytope:
         """A point at which every column is positive that can be."""
         weights = np.ones(self.size, object)
         while True:
-            mixture, reduced = self._containing(weights)
+            mixture, is_dear = self._containing(weights)
             if mixture.weights[weights > 0].all():
                 return mixture
             # No point holds any of the weights, so every point is optimal, and is 0 where the reduced cost is not.
-            weights[reduced[self._labels] > 0] = 0
+            weights[is_dear[self._labels]] = 0
 
     def near(self, weights: Mapping[int, Fraction]) -> Mixture:
         """A point close to weights that almost meet the conditions."""
@@ -155,32 +165,34 @@ class Polytope:
 
     def _new_lowest(self, weights: frozenset[tuple[Event, int]]) -> tuple[Fraction, Mixture]:
         vector, unit = self.vector({event: Fraction(weight) for event, weight in weights})
-        order = np.lexsort((vector, self._labels))
-        cheapest = order[np.searchsorted(self._labels[order], range(len(self._firsts)))]  # In each class.
+        cheapest = self._firsts  # In each class.
+        if len(cheapest) < self.size:
+            order = np.lexsort((vector, self._labels))
+            cheapest = order[np.searchsorted(self._labels[order], range(len(self._firsts)))]
         self._simplex.minimise(self._padded(vector[cheapest]))
         corner = self._with_solution(np.zeros(self.size, object), self._simplex, cheapest)
         return unit * corner.mean(vector), corner
 
     def _program(self, columns: Indices) -> ExactSimplex:
         """These columns, and then a slack for each inequality."""
-        matrix = np.vstack([row[columns].astype(object) for row in self._sides])
+        matrix = np.vstack([row[columns] for row in self._sides])
         loose = [len(self.parts) + at for at, condition in enumerate(self.conditions) if not condition.is_equality]
-        slacks = -np.eye(len(matrix), dtype=int)[:, loose].astype(object)
+        slacks = -np.eye(len(matrix), dtype=int)[:, loose]
         return ExactSimplex(np.hstack([matrix, slacks]), self._targets)
 
     def _padded(self, cost: Integers) -> Integers:
         """With a 0 for each slack."""
-        return np.append(cost.astype(object), np.zeros(self._simplex.matrix.shape[1] - len(cost), object))
+        return np.append(cost, np.zeros(self._simplex.matrix.shape[1] - len(cost), cost.dtype))
 
-    def _containing(self, weights: Integers) -> tuple[Mixture, Integers]:
-        """The point that holds the largest multiple of the weights, and the reduced costs that prove it."""
+    def _containing(self, weights: Integers) -> tuple[Mixture, np.ndarray]:
+        """The point that holds the largest multiple of the weights, and the classes that no such point uses."""
         totals = np.zeros(len(self._firsts), object)
         np.add.at(totals, self._labels, weights)
         program = self._simplex.with_column(self._simplex.matrix @ self._padded(totals))
         last = program.matrix.shape[1] - 1
-        reduced = program.minimise(np.append(np.zeros(last, object), -1))
+        is_dear = program.minimise(np.append(np.zeros(last, int), -1))
         multiple = program.solution().get(last, 0)
-        return self._with_solution(weights * multiple, program, self._firsts), reduced
+        return self._with_solution(weights * multiple, program, self._firsts), is_dear
 
     def _with_solution(self, weights: Integers, program: ExactSimplex, columns: Indices) -> Mixture:
         """Add a solution to the weights, with `columns` standing for the classes."""
@@ -205,15 +217,17 @@ class Mixture:
         self.total = total
         self._known: dict[Event, Fraction] = {}
 
+    @functools.cached_property
+    def _support(self) -> Indices:
+        return np.flatnonzero(self.weights)
+
     def mean(self, vector: Integers) -> Fraction:
-        support = np.flatnonzero(self.weights)
-        return Fraction(self.weights[support] @ vector[support].astype(object), self.total)
+        return Fraction(self.weights[self._support] @ vector[self._support].astype(object), self.total)
 
     def probability(self, event: Event) -> Fraction:
         if event not in self._known:
-            polytope, values = self.polytope, dict(event)
-            parts = {polytope.places[slot].part for slot in values}
-            masses = (polytope.part_of(self.weights, part)[polytope.index(part, values)].sum() for part in parts)
+            parts = {self.polytope.places[slot].part for slot, _ in event}
+            masses = (self.weights[self.polytope.agreeing(self._support, part, event)].sum() for part in parts)
             self._known[event] = Fraction(math.prod(masses), self.total ** len(parts))
         return self._known[event]
 

@@ -31,6 +31,11 @@ class Region:
     def polytopes(self) -> Iterator[Polytope]:
         return map(self._polytope, range(len(self._factors)))
 
+    @property
+    def size(self) -> int:
+        """The number of columns."""
+        return sum(math.prod(map(size_of, part)) for factor in self._factors for part in factor)
+
     def polytope_of(self, slot: Slot) -> Polytope | None:
         return self._polytope(self._numbers[slot]) if slot in self._numbers else None
 

@@ -1,7 +1,7 @@
 """Linear programs in exact arithmetic.
 
 A solver's tolerance would turn a rare event into an impossible one, and any answer conditioned on it into noise. So
-SCIP only proposes the columns of a large program, and the simplex method on integers proves the optimum.
+floats only pick out the columns of a large program that may be worth a look, and all else is done with integers.
 """
 
 from __future__ import annotations
@@ -9,21 +9,30 @@ from __future__ import annotations
 import copy
 import math
 import random
+import sys
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from plpcf.base.progress import check_time, time_left
+from plpcf.base.progress import check_time
 
-Integers: TypeAlias = np.ndarray  # Of Python's integers, which cannot overflow.
+Integers: TypeAlias = np.ndarray  # Native ones if they are short, and otherwise Python's, which cannot overflow.
 Indices: TypeAlias = np.ndarray
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
 
 _SMALL_ENTRY = 100
-_ENTRIES_WORTH_A_SOLVER = 100_000
+_ENTRIES_WORTH_FLOATS = 2000
+_FLOAT_ERROR = 1e-12  # Far more than a sum of a few thousand floats can lose.
 _CANDIDATES_PER_ROW = 4  # Columns that one pricing of all of them adds to those that may enter.
+
+
+class _Floats(NamedTuple):
+    """A matrix, with each column divided by its size."""
+
+    entries: np.ndarray
+    factors: np.ndarray  # The inverses of the sizes.
 
 
 class ExactSimplex:
@@ -31,19 +40,19 @@ class ExactSimplex:
 
     def __init__(self, matrix: Integers, targets: Sequence[Fraction]) -> None:
         if abs(matrix).max() > _SMALL_ENTRY:
-            matrix, targets = _with_short_entries(matrix, targets)
-        signs = np.array([-1 if target < 0 else 1 for target in targets], object)
+            matrix, targets = _with_short_entries(matrix.astype(object), targets)
+        signs = np.array([-1 if target < 0 else 1 for target in targets])
         self.matrix: Integers = matrix * signs[:, np.newaxis]  # Its rows may differ from those that were given.
-        self._targets = [abs(target) for target in targets]
+        is_wide = self.matrix.size > _ENTRIES_WORTH_FLOATS
+        self._floats = _as_floats(self.matrix) if is_wide else None
         self._scale = math.lcm(*(target.denominator for target in targets))
         self._basis = [~row for row in range(len(targets))]  # Negative numbers are artificial columns.
         # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
         self._table: Integers = np.eye(len(targets), len(targets) + 1, dtype=int).astype(object)
-        self._table[:, -1] = [int(target * self._scale) for target in self._targets]
+        self._table[:, -1] = [int(abs(target) * self._scale) for target in targets]
         self._determinant = 1
-        self._proposer: _Proposer | None = None
         self.is_feasible = False
-        self.minimise(np.zeros(matrix.shape[1], object))
+        self.minimise(np.zeros(matrix.shape[1], int))
         self.is_feasible = all(column >= 0 for column in self.solution())
 
     @property
@@ -57,21 +66,20 @@ class ExactSimplex:
     def with_column(self, column: Integers) -> ExactSimplex:
         wider = copy.copy(self)
         wider.matrix = np.column_stack([self.matrix, column])
-        wider._proposer = None
+        if self._floats:
+            last = _as_floats(column[:, np.newaxis])
+            wider._floats = _Floats(*map(np.hstack, zip(self._floats, last, strict=True)))
         return wider
 
-    def minimise(self, cost: Integers) -> Integers:
-        """Move to a corner of least cost. Returns the reduced costs, up to a positive factor."""
+    def minimise(self, cost: Integers) -> np.ndarray:
+        """Move to a corner of least cost. Says of each column whether it is 0 at all such corners by its price."""
         candidates = np.zeros(0, int)
         while True:
-            reduced = self._reduced(cost, slice(None))
-            better = np.flatnonzero(reduced < 0)
+            prices = self._prices(cost)
+            better = np.flatnonzero(prices < 0)
             if not len(better):
-                return reduced
-            if not len(candidates) and self.matrix.size > _ENTRIES_WORTH_A_SOLVER:
-                self._proposer = self._proposer or _Proposer(self.matrix, self._targets)
-                self._adopt(self._proposer.best_basis(cost))
-            best = better[np.argsort(reduced[better])[: _CANDIDATES_PER_ROW * len(self._basis)]]
+                return prices > 0
+            best = better[np.argsort(prices[better])[: _CANDIDATES_PER_ROW * len(self._basis)]]
             candidates = np.array(sorted({*candidates.tolist(), *best.tolist()}))
             self._improve(cost, candidates)
 
@@ -93,15 +101,23 @@ class ExactSimplex:
                         pending[-1]._pivot(row, column, direction)
         return [] if pending else list(found)
 
-    def _adopt(self, columns: list[int]) -> None:
-        """Move to a proposed basis, if it is feasible in exact arithmetic too."""
-        trial = copy.copy(self)
-        for column in columns:
-            direction = trial._direction(column)
-            if rows := [row for row, rate in enumerate(direction) if rate and trial._basis[row] not in columns]:
-                trial._pivot(rows[0], column, direction)
-        if all(column >= 0 and value > 0 for column, value in trial.solution().items()):
-            self._basis, self._table, self._determinant = trial._basis, trial._table, trial._determinant
+    def _prices(self, cost: Integers) -> np.ndarray:
+        """The reduced costs, roughly and up to a positive factor. If none is negative, their signs are exact."""
+        if not self._floats:
+            return self._reduced(cost, slice(None))
+        duals = self._duals(cost)
+        unit = max(max(int(abs(cost).max()), 1) * self._determinant, *map(abs, duals))
+        rough_duals = (duals / unit).astype(float)
+        own = cost * (self._determinant / unit) if cost.dtype != object else (cost * self._determinant / unit)
+        own = own.astype(float) * self._floats.factors
+        prices = own - rough_duals @ self._floats.entries
+        errors = _FLOAT_ERROR * (abs(own) + abs(rough_duals).sum()) + sys.float_info.min
+        if (prices < -errors).any():
+            return np.where(abs(prices) > errors, prices, 0)
+        doubtful = np.flatnonzero(prices <= errors)
+        exact = self._reduced(cost, doubtful)
+        prices[doubtful] = (exact > 0).astype(float) - (exact < 0)
+        return prices
 
     def _improve(self, cost: Integers, candidates: Indices) -> None:
         """Ties between rows go as they would if the targets moved a little, at random. That prevents cycles."""
@@ -122,11 +138,14 @@ class ExactSimplex:
         """How fast each basic column falls as this one rises."""
         return self._table[:, :-1] @ self.matrix[:, column]
 
-    def _reduced(self, cost: Integers, columns: Indices | slice) -> Integers:
+    def _duals(self, cost: Integers) -> Integers:
         """Until a solution is found, it is the artificial columns that cost."""
         artificial = 0 if self.is_feasible else 1
-        basic = np.array([cost[column] if column >= 0 else artificial for column in self._basis], object)
-        return cost[columns] * self._determinant - basic @ self._table[:, :-1] @ self.matrix[:, columns]
+        basic = np.array([int(cost[column]) if column >= 0 else artificial for column in self._basis], object)
+        return basic @ self._table[:, :-1]
+
+    def _reduced(self, cost: Integers, columns: Indices | slice) -> Integers:
+        return cost[columns].astype(object) * self._determinant - self._duals(cost) @ self.matrix[:, columns]
 
     def _blocking(self, direction: Integers) -> list[int]:
         """The rows whose column reaches 0 first. In a solution, an artificial column must stay there."""
@@ -148,6 +167,11 @@ class ExactSimplex:
         self._table = table if direction[row] > 0 else -table
         self._determinant = abs(direction[row])
         self._basis = [*self._basis[:row], column, *self._basis[row + 1 :]]
+
+
+def _as_floats(matrix: Integers) -> _Floats:
+    sizes = np.maximum(abs(matrix).max(axis=0), 1)
+    return _Floats((matrix / sizes).astype(float), (1 / sizes).astype(float))
 
 
 def _with_short_entries(matrix: Integers, targets: Sequence[Fraction]) -> tuple[Integers, list[Fraction]]:
@@ -181,30 +205,3 @@ def _eliminated(table: Integers, row: int, direction: Integers, denominator: int
     result = (table * direction[row] - np.multiply.outer(direction, table[row : row + 1])[:, 0]) // denominator
     result[row] = table[row]
     return result
-
-
-class _Proposer:
-    """The same program in floating point."""
-
-    def __init__(self, matrix: Integers, targets: list[Fraction]) -> None:
-        import pyscipopt
-
-        self._program = pyscipopt.LP()
-        self._time_limit = pyscipopt.SCIP_LPPARAM.LPTILIM
-        self._program.addCols([[] for _ in range(matrix.shape[1])])
-        for row, target in zip(matrix, targets, strict=True):
-            check_time()
-            columns = np.flatnonzero(row)
-            size = abs(row).max() or 1
-            entries = list(zip(columns.tolist(), (row[columns] / size).tolist(), strict=True))
-            self._program.addRow(entries, float(target / size), float(target / size))
-
-    def best_basis(self, cost: Integers) -> list[int]:
-        for column, weight in enumerate(cost / (abs(cost).max() or 1)):
-            self._program.chgObj(column, weight)
-        self._program.setRealParam(self._time_limit, min(max(time_left(), 0.01), 1e9))
-        try:
-            self._program.solve(dual=False)
-            return sorted(column for column in self._program.getBasisInds() if column >= 0)
-        except Exception:  # PySCIPOpt has no exception class of its own. The exact method can do without a proposal.
-            return []

@@ -1,0 +1,44 @@
+"""Bootstrap intervals, against the binomial's and by their coverage."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import plpcf
+from plpcf.questions import resampling
+from tests.bounds.test_samples import CAUSE, model, table
+
+
+def test_a_rate_gets_about_the_binomials_interval_and_one_seed_gives_one_result():
+    rows = table("y", [300, 100])
+    one, again, other = (
+        model(":- mechanism(y, []). [0.1,0.2]::a.", rows, confidence=0.95, seed=seed).query("y", "a")
+        for seed in (0, 0, 1)
+    )
+    assert one["y"].confidence[1:] == pytest.approx(stats.binomtest(100, 400).proportion_ci(), abs=0.012)
+    assert one["y"] == again["y"] != other["y"]
+    assert one["a"].confidence is None and one.to_dict()["answers"]["y"]["confidence"]["level"] == 0.95
+
+
+def test_an_outcome_that_was_never_seen_is_not_taken_for_impossible():
+    found = model(":- mechanism(y, []).", table("y", [20, 0]), confidence=0.95).query("y")["y"]
+    assert found.upper == 0 and 0.08 < found.confidence.upper < 0.2
+
+
+def test_shares_cannot_be_resampled():
+    with pytest.raises(plpcf.Error, match="holds shares"):
+        model(":- mechanism(y, []).", table("y", [0.5, 0.5]), confidence=0.95).query("y")
+
+
+def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
+    """Of 39 resamples, the second from each end gives a level of 0.9. The range of benefit is [0.4, 0.6]."""
+    monkeypatch.setattr(resampling, "_FEWEST_RESAMPLES", 39)
+    monkeypatch.setattr(resampling, "_RESAMPLES_IN_A_TAIL", 1)
+    covered, widths = [], []
+    for counts in np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=40).tolist():
+        fitted = model(CAUSE, table("xy", counts), confidence=0.899)
+        _, lower, upper = fitted.quantity("prob((y', \\+y''))", do=["x'", "\\+x''"]).confidence
+        covered.append(lower <= 0.4 and upper >= 0.6)
+        widths.append(upper - lower)
+    assert stats.binomtest(sum(covered), len(covered), 0.9, "less").pvalue > 0.05
+    assert np.mean(widths) == pytest.approx(0.2 + 1.645 * (0.063 + 0.049), abs=0.04)
