@@ -166,6 +166,13 @@ def test_a_chain_of_fifty_mechanisms():
         ("[0,1]::f(X). :- assume(prob((f(1), \\+f(2))) = 0.25).", "prob(f(1))", 0.5, 0.5),
         (CASE_CONTROL, "prob(y') / prob(y'')", 1, 3.5),
         (f"{CASE_CONTROL} :- assume(prob(y) = 0.00001).", "prob(\\+y'' | x, y)", 1 - 1 / RARE_RISK_RATIO, 1),
+        (
+            f":- noise(y, monotone). 0.5::x. 0.8::y :- x. 0.6::y :- \\+x. [0,1]::u. z :- u, y. {BOTH_WAYS}"
+            ":- assume(prob(z', z'') = 0.3).",
+            "prob(z')",
+            0.4,
+            0.4,
+        ),
         (THREE, "expect(count(a(_)))", 0.8, 1.2),
         (THREE, "prob(count(a(_)) >= 2)", 0.15, 0.35),
         (f"{THREE} e(1, 2). e(2, 3). e(3, 1). r(X) :- a(X). r(Y) :- e(X, Y), r(X).", "prob(r(1))", 0.64, 0.79),

@@ -35,8 +35,8 @@ def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
     monkeypatch.setattr(resampling, "_FEWEST_RESAMPLES", 39)
     monkeypatch.setattr(resampling, "_RESAMPLES_IN_A_TAIL", 1)
     covered, widths = [], []
-    for counts in np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=40).tolist():
-        fitted = model(CAUSE, table("xy", counts), confidence=0.899)
+    for seed, counts in enumerate(np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=40).tolist()):
+        fitted = model(CAUSE, table("xy", counts), confidence=0.899, seed=seed)
         _, lower, upper = fitted.quantity("prob((y', \\+y''))", do=["x'", "\\+x''"]).confidence
         covered.append(lower <= 0.4 and upper >= 0.6)
         widths.append(upper - lower)

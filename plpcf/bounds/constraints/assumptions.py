@@ -14,6 +14,7 @@ from plpcf.bounds.unknowns.weighing import SymbolicMeasure
 from plpcf.circuit.weights import Row
 from plpcf.questions import quantities
 from plpcf.questions.pipeline import Session
+from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, links, list_items, make_list, matches
 from plpcf.transform.mechanisms import MONOTONE_EXAMPLE, Mechanism, monotone_mechanism, settings
@@ -69,7 +70,9 @@ def _statistics(
         return known
     goals = quantities.goals_of(asked)
     needs_worlds = any(not session.resolver.is_actual(goal.term) for goal in goals)
-    worlds = session.reasoner.worlds(session.resolver.checked_interventions(()) if needs_worlds else (), goals)
+    setting = Setting((), session.resolver.checked_interventions(()) if needs_worlds else ())
+    reasoner, setting = session.coupler.couple(setting, goals, is_varied=False, may_sample=False)
+    worlds = reasoner.worlds(setting.interventions, goals)
     values = SymbolicMeasure(worlds, {}, session.options).expectations([at.grounded(worlds) for at in asked.values()])
     return known | dict(zip(asked, values, strict=True))
 

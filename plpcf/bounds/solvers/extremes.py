@@ -16,7 +16,7 @@ from plpcf.bounds.solvers.corners import Corners
 from plpcf.bounds.solvers.objectives import Objective
 from plpcf.bounds.solvers.polishing import polished
 from plpcf.bounds.solvers.polynomials import Unsuitable
-from plpcf.bounds.unknowns.algebra import denominators
+from plpcf.bounds.unknowns.algebra import blocks_of, denominators
 from plpcf.bounds.unknowns.formulas import Extended, Formula, Value
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
@@ -116,7 +116,11 @@ class Minimum:
         return self._corners is not None
 
     def is_curved(self) -> bool:
-        return self.is_unknown() and not self.is_multilinear()
+        return self.is_unknown() and self._has_all_conditions() and not self.is_multilinear()
+
+    def _has_all_conditions(self) -> bool:
+        """Only interval arithmetic uses those that were set aside."""
+        return all(self.space.conditions(block).are_all_kept for block in blocks_of(self.objective.simple))
 
     # The methods
 
@@ -190,7 +194,7 @@ class Minimum:
 
     @cached_property
     def _corners(self) -> Corners | None:
-        is_free = self.is_unknown() and not self.couplings
+        is_free = self.is_unknown() and not self.couplings and self._has_all_conditions()
         return Corners.of(self.space, self.objective.simple) if is_free else None
 
     @cached_property
