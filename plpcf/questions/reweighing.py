@@ -53,11 +53,16 @@ def checked_weights(calculator: Calculator, annotations: Sequence[Term], span: S
     return np.maximum(weights, 0)
 
 
+def for_arrays(options: Options) -> Options:
+    """Only our own exact engines can weigh arrays."""
+    return options if options.engine in ("bdd", "elimination") else options._replace(engine="auto")
+
+
 class Reweighable:
     def __init__(self, problem: Problem, options: Options) -> None:
         self.sites = sites_under(problem.circuit, [*problem.evidence, *problem.queries])
         free = {choice for site in self.sites for choice in site.choices}
-        self.compiled = engines.compile(problem, options, free)
+        self.compiled = engines.compile(problem, for_arrays(options), free)
 
 
 class Reweighing:

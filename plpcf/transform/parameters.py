@@ -22,6 +22,7 @@ from plpcf.transform.program import Program
 from plpcf.transform.tied import Range, with_tied_intervals
 
 LEARNT = "$learnt"  # '$learnt'(Clause, Head, X, ...) names the parameter of an annotation t(_, X, ...).
+_EQUALITIES = ("=", "\\=", "==", "\\==")
 _UNFITTED = Fraction(1, 1000)  # Stands for a named parameter until it is fitted. So small a value suits any clause.
 
 
@@ -205,7 +206,8 @@ def _refuse_in_bodies(program: Program, declared: Mapping[Struct, Parameter]) ->
     """A body is grounded once, so what it computes could follow neither a soft intervention nor a sweep."""
     for clause in program.clauses if declared else ():
         for goal in atoms(clause.body, program.definitions):
-            if goal.name == "is" or goal.name in COMPARISONS:
+            is_equation = goal.name in _EQUALITIES and any(isinstance(side, int | Real) for side in goal.args)
+            if is_equation or goal.name == "is" or goal.name in COMPARISONS:
                 for name in _operands(*goal.args):
                     if name in declared:
                         hint = f"write the expression before the head, as in {key(name)}*K::ill(X) :- risk(X, K)."

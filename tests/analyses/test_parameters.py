@@ -110,6 +110,7 @@ def test_a_soft_intervention_beside_an_interval():
     "text, message",
     [
         ("P::a :- P is rate*2.", "not in a body"),
+        ("a :- rate = 0.3.", "not in a body"),
         ("rat::a.", "did you mean the parameter rate"),
         ("0.3::a. do(rate = 0.2).", "changes nothing"),
         ("rate::a. do(rate = 1.5).", "1.5 is not between"),

@@ -29,6 +29,7 @@ from plpcf.circuit.simplify import Problem
 from plpcf.questions.pipeline import Session
 from plpcf.questions.races import annotations_of
 from plpcf.questions.resolver import Setting
+from plpcf.questions.reweighing import for_arrays
 from plpcf.syntax.terms import Term
 from plpcf.transform.annotations import parameters_in
 
@@ -128,16 +129,13 @@ class Factoriser:
     ) -> None:
         """Try them all together, then those with the same blanks together, and then each by itself."""
         columns = sorted({column for row in rows for column in row})
-        patterns = defaultdict(list)
         if sum(map(len, rows)) >= _LEAST_FILLED * len(rows) * len(columns):
             cells = np.array([[row.get(column, _BLANK) for column in columns] for row in rows], np.intp)
-            effort = _SHARED_EFFORT if (cells != cells[0]).any() else math.inf
-            try:
-                return self._add_group(
-                    _Cut(circuit, [gates[column] for column in columns], cells), numbers, sign, effort
-                )
-            except engines.TooLarge:
-                pass
+            cut = _Cut(circuit, [gates[column] for column in columns], cells)
+            with contextlib.suppress(engines.TooLarge):
+                self._add_group(cut, numbers, sign, _SHARED_EFFORT if (cells != cells[0]).any() else math.inf)
+                return
+        patterns = defaultdict(list)
         for position, row in enumerate(rows):
             patterns[frozenset(row)].append(position)
         groups = [*patterns.values()] if len(patterns) > 1 else [[position] for position in range(len(rows))]
@@ -145,10 +143,9 @@ class Factoriser:
             progress.check_time()
             progress.update(f"{done} of {len(groups)} groups of rows")
             self._add_rows(circuit, gates, [rows[position] for position in group], numbers[group], sign)
-        return None
 
     def _add_group(self, cut: _Cut, numbers: Indexes, sign: int, effort: float) -> None:
-        options = self._session.options
+        options = for_arrays(self._session.options)
         cut.require_one_value(options, effort)
         pieces = [_Piece(cut.circuit, constraints) for constraints in cut.independent_constraints()]
         for piece in pieces:
@@ -198,6 +195,7 @@ class _Cut:
         """Those that share no choice, other than indicators that every row fixes."""
         nodes = self.circuit.nodes
         fixed = {choice for choice, cells in self._cells.items() if _BLANK not in cells}
+        # A graph of the other choices and of the nodes that depend on them.
         neighbours: dict[Hashable, list[Hashable]] = defaultdict(list)
         for component in self.circuit.components(self._constraints):
             kind, inputs = nodes[component[0]]

@@ -58,9 +58,8 @@ class LearntSemantics(Semantics):
         self._confidence = fit.session.options.confidence
         self.figure_type = Estimate if self._confidence else settled.figure_type
         self.may_sample = settled.may_sample
-        self.varies_parameters = bool(self._confidence) or not all(
-            fit.is_settled(each.name) for each in fit.learnt.values()
-        )
+        is_settled = all(fit.is_settled(each.name) for each in fit.learnt.values())  # No t(_, X) is, for every X.
+        self.varies_parameters = bool(self._confidence) or not is_settled
 
     def measure(self, worlds: Worlds, evidence: Evidence) -> Measure:
         if self.varies_parameters:
