@@ -74,7 +74,7 @@ class WeightTable:
         return self.size - size
 
 
-class Block(NamedTuple):
+class CaseBlock(NamedTuple):
     """One compiled circuit, and the distinct cases in which it is weighed."""
 
     compiled: engines.Compiled
@@ -116,13 +116,13 @@ class Factoriser:
             self._add_rows(worlds.circuit, gates, [selection] * len(rows), numbers, sign=-1)
         self._add_rows(worlds.circuit, gates, rows, numbers, sign=1)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CaseBlock]:
         for (sign, _), (compiled, starts, rows) in self._shapes.items():
             distinct, cases = _distinct_rows(np.concatenate(starts))
             places = []
             for own, weights in zip(distinct.T, compiled.problem.circuit.choices, strict=True):
                 places.append((own[:1] if (own == own[0]).all() else own) + np.arange(len(weights))[:, np.newaxis])
-            yield Block(compiled, places, np.concatenate(rows), cases, len(distinct), sign)
+            yield CaseBlock(compiled, places, np.concatenate(rows), cases, len(distinct), sign)
 
     def _add_rows(
         self, circuit: Circuit, gates: list[list[Gate]], rows: list[Cells], numbers: Indexes, sign: int

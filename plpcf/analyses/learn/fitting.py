@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from plpcf.analyses.learn.arms import Arm, arm_of_examples, arms_of_table
-from plpcf.analyses.learn.blocks import Block, Factoriser, WeightTable
+from plpcf.analyses.learn.blocks import CaseBlock, Factoriser, WeightTable
 from plpcf.analyses.learn.likelihood import Likelihood
 from plpcf.analyses.learn.search import Optimum, Searcher, feasible
 from plpcf.analyses.learn.space import Space
@@ -104,7 +104,7 @@ class Fit:
         values = self.space.values(points)
         return {name: values[coordinate] for name, coordinate in self.space.coordinates.items()}
 
-    def _possible_likelihood(self, blocks: list[Block], table: WeightTable) -> Likelihood:
+    def _possible_likelihood(self, blocks: list[CaseBlock], table: WeightTable) -> Likelihood:
         """Disjunctions are exhaustive, unless some row can only be explained by none of a disjunction's heads."""
         counts = np.concatenate([arm.counts for arm in self._arms])
         for is_exhaustive in (True, False):

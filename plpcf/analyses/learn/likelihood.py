@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.analyses.learn.blocks import Block, Indexes
+from plpcf.analyses.learn.blocks import CaseBlock, Indexes
 from plpcf.analyses.learn.space import Space
 from plpcf.questions.derivatives import Array
 
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 class Likelihood:
     """`counts` has one for each row of the data."""
 
-    def __init__(self, blocks: Sequence[Block], space: Space, counts: Array) -> None:
+    def __init__(self, blocks: Sequence[CaseBlock], space: Space, counts: Array) -> None:
         self.space = space
         self.total = float(counts.sum())
         self._blocks = blocks
@@ -45,13 +45,13 @@ class Likelihood:
             kept, cases = np.unique(block.cases[is_kept], return_inverse=True)
             places = [own if own.shape[1] == 1 else own[:, kept] for own in block.places]
             if len(kept):
-                blocks.append(Block(block.compiled, places, block.rows[is_kept], cases, len(kept), block.sign))
+                blocks.append(CaseBlock(block.compiled, places, block.rows[is_kept], cases, len(kept), block.sign))
         return Likelihood(blocks, self.space, counts)
 
     def sample(self, counts: Array, extra: Array) -> Sample:
         """`counts` has a line for each row of the data."""
 
-        def case_counts(block: Block) -> Array:
+        def case_counts(block: CaseBlock) -> Array:
             columns = [np.bincount(block.cases, own[block.rows], block.size) for own in counts.T]
             return block.sign * np.array(columns, float).T
 
@@ -106,7 +106,7 @@ class Likelihood:
             is_impossible[block.rows[np.isneginf(np.broadcast_to(logs, block.size))[block.cases]]] = True
         return int(is_impossible.argmax()) if is_impossible.any() else None
 
-    def _weigh(self, block: Block, table: Array, counts: Array, by_weights: Array) -> Array:
+    def _weigh(self, block: CaseBlock, table: Array, counts: Array, by_weights: Array) -> Array:
         """The log-likelihood of one block for each column of the table. Its gradient is added to `by_weights`."""
         width = table.shape[1]
         places = block.places if width == 1 else [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
@@ -121,6 +121,6 @@ class Likelihood:
         return np.where(counts == 0, 0, counts * evaluation.log_evidence.reshape(-1, width)).sum(axis=0)
 
 
-def _parts(block: Block, width: int) -> Iterator[slice]:
+def _parts(block: CaseBlock, width: int) -> Iterator[slice]:
     step = max(1, _CASES_AT_ONCE // block.size)
     return (slice(start, start + step) for start in range(0, width, step))
