@@ -58,20 +58,29 @@ class Spelling:
     def check(self) -> None:
         for intervention in self._imposed:
             self._check_imposed(intervention)
-        for term, span in (*(Goal(each.target, each.span) for each in self._removed), *self._conditions):
-            for atom in atoms([term], self._program.definitions):
-                for stranger in self._strangers(atom, self._introduced):
-                    if not self._is_asked_number(stranger.constant):
-                        raise self._error(stranger, f"{key(atom)} can never hold", span)
+        for intervention in self._removed:
+            self._check_possible(Goal(intervention.target, intervention.span))
+        for goal in self._conditions:
+            self._check_possible(goal)
         self._check_directions()
-        # As in ProbLog, a query may ask about a stranger, and get 0.
-        for term, span in self._goals:
-            if not any(map(self._is_new, data_in([term]))):
-                continue
-            for atom in atoms([term], self._program.definitions):
-                for stranger in self._strangers(atom, self._introduced):
-                    if self._near(stranger.constant):
-                        raise self._error(stranger, f"{key(atom)} can never hold", span)
+        for goal in self._goals:
+            self._check_query(goal)
+
+    def _check_possible(self, goal: Goal) -> None:
+        for stranger in self._strangers_in(goal):
+            if not self._is_asked_number(stranger.constant):
+                raise self._error(stranger, f"{key(stranger.atom)} can never hold", goal.span)
+
+    def _check_query(self, goal: Goal) -> None:
+        """As in ProbLog, a query may ask about a stranger and get 0, unless it looks misspelt."""
+        if any(map(self._is_new, data_in([goal.term]))):
+            for stranger in self._strangers_in(goal):
+                if self._near(stranger.constant):
+                    raise self._error(stranger, f"{key(stranger.atom)} can never hold", goal.span)
+
+    def _strangers_in(self, goal: Goal) -> Iterator[_Stranger]:
+        for atom in atoms([goal.term], self._program.definitions):
+            yield from self._strangers(atom, self._introduced)
 
     def _strangers(self, atom: Struct, introduced: Collection[Term]) -> Iterator[_Stranger]:
         if atom.signature not in self._program.definitions:
@@ -113,8 +122,6 @@ class Spelling:
     def _check_directions(self) -> None:
         """Refuse to remove `contact(bob, ann)` alone, where the model lists only `contact(ann, bob)`."""
         pairs = [each for each in self._removed if len(each.target.args) == 2 and is_ground(each.target)]
-        if not pairs:
-            return
         targets = {each.target for each in pairs}
         imposed = {each.target.signature for each in self._imposed}
         answers = Counter(each.span for each in pairs)  # A rule for `do` may well give pairs that the model lacks.
@@ -193,7 +200,7 @@ class Spelling:
             hint = f"{self._names.hint(constant)} {_IF_NEW}".strip()
             return Error(f"the model has no name {key(constant)}, and {consequence}", span.at(text_of(constant)), hint)
         reverse = _reversed(atom)
-        hint = None if any(self._strangers(reverse, ())) else f"did you mean {key(reverse)}?"
+        hint = "" if any(self._strangers(reverse, ())) else f"did you mean {key(reverse)}?"
         place = f"argument {position + 1} of {show_signature(atom.signature)}"
         return Error(f"the model never has {key(constant)} as {place}, and {consequence}", span.at(key(constant)), hint)
 

@@ -78,7 +78,8 @@ class Sorts:
 
     def _sort(self, place: Place) -> set[Hashable]:
         if place not in self._sorts:
-            sort = set(reachable([place], lambda member: self._links.get(member, ())))
+            start: list[Hashable] = [place]
+            sort = set(reachable(start, lambda member: self._links.get(member, ())))
             self._sorts.update((member, sort) for member in sort if type(member) is Place)
         return self._sorts[place]
 

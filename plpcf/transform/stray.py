@@ -49,7 +49,8 @@ def _suspects(program: Program) -> Iterator[tuple[str, Error]]:
         head = clauses[0].heads[0]
         if not 1 <= arity <= 3 or head.signature != (name, arity) or clauses[0].weights:
             continue
-        if hint := _as_declaration(head, program) or _as_question(head, program) or _as_decision(head, program):
+        as_declaration = None if clauses[0].body else _as_declaration(head, program)
+        if hint := as_declaration or _as_question(head, program) or _as_decision(head, program):
             message = f"nothing uses {show_signature((name, arity))}, so this line would do nothing"
             yield name, Error(message, clauses[0].span.at(name), hint)
 

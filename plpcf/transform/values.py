@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span, did_you_mean
 from plpcf.syntax.printer import key
@@ -22,10 +23,18 @@ def name_of(atom: Struct) -> Struct:
     return Struct(atom.name, atom.args[:-1])
 
 
+class _Heads(NamedTuple):
+    """Those of one predicate, in the order written."""
+
+    all: dict[Struct, None]
+    general: list[Struct]  # Those that have a variable.
+    values: dict[Term, None]  # Their last arguments.
+
+
 class ModelValues:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._written: dict[Signature, dict[Term, None]] = {}
+        self._heads: dict[Signature, _Heads] = {}
 
     def is_variable(self, term: Term) -> bool:
         return type(term) is Struct and (self.has_values(term) or self.has_truth(term))
@@ -54,13 +63,7 @@ class ModelValues:
 
     def listed(self, name: Struct) -> tuple[Term, ...] | dict[Term, None]:
         """The declared values; or else the last arguments of the predicate's heads, which may have variables."""
-        return self._program.values.get(name.within(0)) or self._in_heads((name.name, len(name.args) + 1))
-
-    def _in_heads(self, signature: Signature) -> dict[Term, None]:
-        if signature not in self._written:
-            heads = (atom_of(head) for clause in self._program.definitions.get(signature, ()) for head in clause.heads)
-            self._written[signature] = {head.args[-1]: None for head in heads if head.signature == signature}
-        return self._written[signature]
+        return self._program.values.get(name.within(0)) or self._heads_of((name.name, len(name.args) + 1)).values
 
     def may_have(self, name: Struct, value: Term) -> bool:
         listed = self.listed(name)
@@ -68,10 +71,17 @@ class ModelValues:
 
     def can_hold(self, atom: Struct) -> bool:
         """Whether it matches the head of some clause."""
-        if atom.args and not self.may_have(name_of(atom), atom.args[-1]):
-            return False
-        clauses = self._program.definitions.get(atom.signature, ())
-        return any(overlap(atom.within(0), atom_of(head)) for clause in clauses for head in clause.heads)
+        atom, heads = atom.within(0), self._heads_of(atom.signature)
+        candidates = heads.general if is_ground(atom) else heads.all
+        return atom in heads.all or any(overlap(atom, head) for head in candidates)
+
+    def _heads_of(self, signature: Signature) -> _Heads:
+        if signature not in self._heads:
+            written = (atom_of(head) for clause in self._program.definitions.get(signature, ()) for head in clause.heads)
+            heads = {head: None for head in written if head.signature == signature}
+            general = [head for head in heads if not is_ground(head)]
+            self._heads[signature] = _Heads(heads, general, {head.args[-1]: None for head in heads if head.args})
+        return self._heads[signature]
 
     def spelling(self, name: Struct, value: Term) -> Term:
         """The model's own spelling of a value: a data frame has 1.0 for 1, and nobody quotes `20-29`."""
@@ -91,7 +101,7 @@ class ModelValues:
         program, seen = self._program, set[Struct]()
         for clause, calls in zip(program.clauses, program.calls, strict=True) if program.values else ():
             for atom in calls:
-                if atom not in seen and atom.args and atom.args[-1] not in self._in_heads(atom.signature):
+                if atom not in seen and atom.args and atom.args[-1] not in self._heads_of(atom.signature).values:
                     self.check_declared(atom, clause.span)
                 seen.add(atom)
 
