@@ -10,7 +10,6 @@ from plpcf.base.options import Options
 from plpcf.files.reports import TableReport
 from plpcf.syntax import files
 from plpcf.syntax.terms import Clause, Struct, matches
-from plpcf.transform.program import Program
 
 
 class WithFacts(NamedTuple):
@@ -31,14 +30,6 @@ def with_facts(clauses: list[Clause], options: Options) -> WithFacts:
             found.clauses.extend(facts)
             found.reports.append(report)
     return found
-
-
-def check_headers(program: Program, reports: list[TableReport]) -> None:
-    """Some faults of a table show only beside the rest of the model."""
-    if reports:
-        from plpcf.files.joins import check_joins
-
-        check_joins(program, reports)
 
 
 def _check_names(given: Iterable[str], clauses: list[Clause]) -> None:
