@@ -87,7 +87,7 @@ class _Weighing(Job[list[Element]]):
                 return weighing.weigh(own, counting.large_counts(own, effort), self.ring, weigh_part)
 
         def by_groups(report: Report) -> list[Element]:
-            parts = {}
+            parts: dict[Gate, list[Element]] = {}
             for queries in groups:
                 total, *found = self.solve(simple._replace(queries=queries), effort / len(groups))
                 parts |= {query: [total, weight] for query, weight in zip(queries, found, strict=True)}

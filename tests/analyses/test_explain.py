@@ -122,3 +122,22 @@ def test_a_drawing_is_written_beside_the_answer(cli, tmp_path):
     marked = [line for line in (tmp_path / "squad.dot").read_text(encoding="utf-8").splitlines() if "2.4" in line]
     assert any("order\\n0.1 → 0.917" in line for line in marked)
     assert sum(" -> " in line for line in marked) == 3
+
+
+CHAIN = """:- parameter(rate, 0.3).
+state(0, a). step(T, S) :- between(1, 2, T), S is T - 1.
+rate::state(T, a); 0.25::state(T, b); 0.75-rate::state(T, c) :- step(T, S), state(S, _), \\+drug.
+rate/2::state(T, a); 0.5::state(T, b); 0.5-rate/2::state(T, c) :- step(T, S), state(S, _), drug.
+drug :- fail.
+evidence(state(1, b)). evidence(state(2, a)). query((state'(1, b), state'(2, b))).
+"""
+
+
+@pytest.mark.parametrize("do", ["drug", "rate = 0.2"])
+@pytest.mark.parametrize("noise", ["independent", "monotone", "gumbel"])
+def test_a_parameter_under_shared_noise_has_the_slope_of_the_answer(noise, do):
+    text = f":- noise(state(_), {noise}). do({do}). {CHAIN}"
+    low, high = (next(iter(plpcf.parse(text, parameters={"rate": rate}).query().values())) for rate in (0.2999, 0.3001))
+    explanation = plpcf.parse(text).explain()
+    assert explanation.parameters["rate"] == pytest.approx((high - low) / 0.0002, abs=1e-5)
+    assert noise == "independent" or list(explanation.parameters) == ["rate"]

@@ -26,7 +26,9 @@ def marked(
     _add_posteriors(vertices, chances)
     links = _mark_story(vertices, story) if story else set()
     arcs = [arc._replace(is_in_story=arc.sign != "cut" and (arc.source, arc.target) in links) for arc in drawing.arcs]
-    caption = [f"The probability of {query} is {float(answer):.3g}.", *network.caption]
+    caption = [f"The probability of {query} is {float(answer):.3g}."]
+    if not vertices.is_ground:
+        caption.append("A node is a predicate.")
     if any(map(is_moved, chances.values())):
         caption.append("a → b: a chance before and after the evidence")
     return Graph(drawing._replace(arcs=arcs), network.by, caption)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from plpcf.circuit.gates import Origin
 from plpcf.syntax.builtins import RELATIONS, TESTS
 from plpcf.syntax.goals import has_totals
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Clause, Struct, Term, is_ground, variables
+from plpcf.syntax.terms import Clause, Signature, Struct, Term, is_ground, variables
 from plpcf.syntax.unify import Bindings, clause_instance, instance
 from plpcf.transform import Program
 
@@ -34,10 +35,9 @@ class Namer:
 
     def heads(self, origin: Origin, priors: Sequence[float]) -> list[Head]:
         choice, binding = origin
-        is_own = choice.heads[0].name not in self._generated
-        clause = choice if is_own else self._written.get((choice.span, choice.weights))
+        clause = self._as_written(choice)
         bindings = dict(zip(variables(*choice.heads, *choice.weights), binding, strict=True)) if binding else {}
-        if clause is None or len(clause.heads) != len(choice.heads):
+        if clause is None:
             return self._shared_noise(choice, bindings, priors)
         if choice.heads not in self._clause_names:
             spelt = _spelt(clause)
@@ -45,15 +45,18 @@ class Namer:
         names, clause_names = self._clause_names[choice.heads]
         if bindings:
             clause = clause_instance(clause, bindings)
-            names = _spelt(clause._replace(body=tuple(goal for goal in clause.body if not self._is_settled(goal))))
+            names = _spelt(
+                clause._replace(body=tuple(goal for goal in clause.body if not is_settled(goal, self._defined)))
+            )
         parts = zip(clause.heads, names, clause_names, strict=True)
         return [Head(atom, _unique(name, self._heads), clause_name) for atom, name, clause_name in parts]
 
-    def _is_settled(self, goal: Term) -> bool:
-        """Whether it is a ground built-in, such as `between(1,5,2)`, which tells a reader nothing."""
-        if type(goal) is not Struct or goal.signature in self._defined or has_totals(goal):
-            return False
-        return (goal.signature in TESTS or goal.signature in RELATIONS) and is_ground(goal)
+    def _as_written(self, choice: Clause) -> Clause | None:
+        """The user's clause, if this choice is all its noise. See transform/choices.py for the names."""
+        name = choice.heads[0].name
+        if name not in self._generated:
+            return choice
+        return self._written.get((choice.span, choice.weights)) if re.fullmatch(r"choicex*\d+", name) else None
 
     def _shared_noise(self, choice: Clause, bindings: Bindings, priors: Sequence[float]) -> list[Head]:
         """Declared noise, or a soft intervention, makes one choice for several rows. See transform/draws.py."""
@@ -66,6 +69,13 @@ class Namer:
         bands = itertools.pairwise(itertools.accumulate(priors[:-1], initial=0.0))
         names = [f"noise of {key(subject)} from {low:.6g} to {high:.6g}" for low, high in bands]
         return [Head(subject, _unique(name, self._heads), None) for name in names]
+
+
+def is_settled(goal: Term, defined: Container[Signature] = ()) -> bool:
+    """Whether it is a ground built-in, such as `between(1,5,2)`, which tells a reader nothing."""
+    if type(goal) is not Struct or goal.signature in defined or has_totals(goal):
+        return False
+    return (goal.signature in TESTS or goal.signature in RELATIONS) and is_ground(goal)
 
 
 def _spelt(clause: Clause) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from plpcf.analyses.explain.influence import Influences
+from plpcf.analyses.explain.names import is_settled
 from plpcf.analyses.explain.parts import Difference, ProofStep, Sensitivity, Story
 from plpcf.analyses.results import columns
 from plpcf.base.figures import Number, text_of
@@ -89,7 +90,7 @@ class Writer:
             lines += self._differences(story.differences)
         if story.literals != (goal,) or not story.proof:
             lines.append(f"It holds that {_joined(story.literals)}.")
-        steps = self._few([step for step in story.proof if step.kind != "fact" or step.atom == goal], _FEW_STEPS)
+        steps = self._few([step for step in story.proof if step.atom == goal or not _is_data(step)], _FEW_STEPS)
         lines += columns([[_sentence(step), _source(step)] for step in steps]).splitlines()
         return [f"The likeliest story of {_phrase(goal)} ({share} of its probability):", *_indented(lines)]
 
@@ -157,6 +158,10 @@ def _grouped(name: str) -> str:
 def _change(difference: Difference) -> str:
     name = key(difference.atom.within(0))
     return f"{name} (from false to true)" if difference.what_if else f"{name} (from true to false)"
+
+
+def _is_data(step: ProofStep) -> bool:
+    return step.kind in ("fact", "rule") and all(map(is_settled, step.because))
 
 
 def _sentence(step: ProofStep) -> str:

@@ -46,9 +46,9 @@ class Plan:
         if self.entries > _WORTH_A_SWEEP:
             gates = len(simple.problem.circuit.nodes)
             max_terms = min(max_terms, _SWEEP_SHARE * self.entries / _ENTRIES_PER_TERM, _SWEPT_TERMS_PER_GATE * gates)
-            obstacle = self._obstacle
+            first_obstacle = self._obstacle
             self._consider(lambda: Tables(simple, sweep(simple.problem), _SWEPT_STATES, max_terms), report)
-            self._obstacle = obstacle
+            self._obstacle = first_obstacle
 
     def _consider(self, make_tables: Callable[[], Tables], report: Report) -> None:
         try:
