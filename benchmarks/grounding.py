@@ -67,6 +67,8 @@ class Bench:
         yield heading("Large question", "Cost", "Target")
         for name, (family, size) in LARGE.items():
             yield line([name, cost(self.answered(*family(size, Random(self.seed)))), "10 s, 2000 MB"])
+        harm = self.answered(*relational.doses(300, Random(self.seed)), command="harm")
+        yield line(["The harm of 300 doses, with 1,681 states of noise", cost(harm), "10 s, 2000 MB"])
 
     def endless(self) -> Iterator[str]:
         yield heading("Endless grounding", "Refused after", "Target")
@@ -85,11 +87,19 @@ class Bench:
         done = run([*GROUND, *arguments], LIMITS)
         return float(done.output) if done.status == "done" else None
 
-    def answered(self, text: str, expected: Answers) -> Run:
+    def answered(self, text: str, expected: Answers, command: str = "query") -> Run:
         """A whole process. One with a wrong answer counts as an error."""
-        done = measure([*PLPCF, self.saved(text), "--json"], LIMITS)
-        is_wrong = done.status == "done" and not (expected and agree(json.loads(done.output)["answers"], expected))
+        done = measure([*PLPCF, command, self.saved(text), "--json"], LIMITS)
+        is_wrong = done.status == "done" and not (expected and agree(figures(done.output), expected))
         return Run("error", done.seconds) if is_wrong else done
+
+
+def figures(output: str) -> Answers:
+    """The answers of a query, or each figure of each option of `harm`."""
+    document = json.loads(output)
+    options = document.get("options", {})
+    by_option = {f"{name} {column}": value for name, own in options.items() for column, value in own.items()}
+    return document.get("answers", by_option)
 
 
 def ratio(part: float | None, whole: float | None) -> str:

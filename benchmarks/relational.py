@@ -88,6 +88,27 @@ def _row(states: int, rng: Random) -> list[float]:
     return [(high - low) / 1000 for low, high in zip(cuts, cuts[1:], strict=False)]
 
 
+def doses(count: int, rng: Random, levels: int = 41) -> tuple[str, Answers]:
+    """A response to each dose, with two uncertain coefficients. The answers are for `harm`, against a dose of 0."""
+    slopes, bends = ([low + step / 1000 for step in sorted(rng.sample(range(1000), levels))] for low in (0.4, -2.1))
+    text = f"""
+        {"; ".join(f"1/{levels}::slope({slope:.3f})" for slope in slopes)}.
+        {"; ".join(f"1/{levels}::bend({bend:.3f})" for bend in bends)}.
+        step(0).
+        relief(Y) :- step(K), slope(A), bend(B), D is K * 30 / {count}, Y is A * D + B * D**3 / 900.
+        utility(relief(Y), Y).
+        option(K, step = K) :- between(0, {count}, K).
+        default_option(0).
+    """
+    expected = {}
+    for step in range(count + 1):
+        dose = step * 30 / count
+        relief = np.add.outer(np.array(slopes) * dose, np.array(bends) * dose**3 / 900)
+        expected[f"{step} expected_utility"] = float(relief.mean())
+        expected[f"{step} harm"] = float(np.maximum(-relief, 0).mean())
+    return text, expected
+
+
 def facts(size: int, rng: Random) -> tuple[str, Answers]:
     """A join of two tables, of which one row in a hundred can raise the alarm."""
     levels = [rng.randrange(100) for _ in range(size)]
