@@ -10,7 +10,7 @@ import pytest
 
 import plpcf
 from plpcf.analyses import search
-from plpcf.analyses.search import exact
+from plpcf.analyses.search import exact, sampled
 
 AIMS = [
     "prob(a'(6))",
@@ -58,6 +58,8 @@ def test_against_every_set(seed, monkeypatch):
     if seed % 4:  # The bounds must hold without a good first guess to hide behind.
         monkeypatch.setattr(search, "climb", lambda _: None)
         monkeypatch.setattr(search, "swap", lambda _: None)
+    if seed % 5:  # On so small a model a pass back would not pay.
+        monkeypatch.setattr(exact, "_PASSES_PER_GRADIENT", 0)
     if seed % 7 == 0:
         monkeypatch.setattr(search, "_EFFORT", -(10**9))
     model = plpcf.parse(text + "".join(f" lever({action}, {cost})." for action, cost in costs.items()))
@@ -112,6 +114,46 @@ def test_the_files_do_applies_beside_the_levers():
     text = "0.5::a(1). 0.5::a(2). 0.5::a(3). do(\\+a(_)). do(a(3)). lever(a(X), 1) :- between(1, 3, X)."
     found = plpcf.parse(text).search(maximize="count(a(_))", budget=1)
     assert (found.baseline.value, found.value) == (1, 2)
+
+
+def test_a_pattern_lists_the_atoms_that_could_be_made_true():
+    text = "p(a). p(b). 0.5::ill(X) :- p(X), \\+vac(X). vac(nobody). bad :- ill(_)."
+    found = plpcf.parse(text).search(minimize="bad", levers="vac(_)", budget=2)
+    assert (found.best, found.value) == (["vac(a)", "vac(b)"], 0)
+
+
+def ladder(rungs):
+    """A network with cycles, in which the last node was reached."""
+    links = [(at, at + step) for at in range(2 * rungs) for step in (1, 2) if at + step < 2 * rungs]
+    rules = f"on(0). on(Y) :- on(X), (link(X, Y) ; link(Y, X)). evidence(on({2 * rungs - 1})). "
+    return rules + " ".join(f"0.{5 + (one + other) % 4}::link({one}, {other})." for one, other in links)
+
+
+@pytest.mark.parametrize("engine", ["bdd", "elimination", "sample"])
+def test_knock_outs_of_facts_that_the_evidence_reads(engine, monkeypatch):
+    monkeypatch.setattr(search, "_FRESH_GATES", 0)
+    ranking = plpcf.parse(ladder(4), engine=engine).search(minimize="on(7)", levers="\\+link(_, _)").ranking
+    model = plpcf.parse(ladder(4))
+    expected = [model.quantity("prob(on'(7))", do=each.levers) for each in ranking]
+    assert len(ranking) == 13
+    if engine == "sample":
+        misses = [not each.value.lower <= own <= each.value.upper for each, own in zip(ranking, expected, strict=True)]
+        assert sum(misses) <= 1 and max(each.value.upper - each.value.lower for each in ranking) < 0.02
+    else:
+        assert [each.value for each in ranking] == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_lever_that_leaves_a_tiny_chance():
+    text = "0.9::part(K) :- between(1, 20, K). fails :- part(1). 1e-30::fails :- part(_)."
+    best = plpcf.parse(text).search(minimize="fails", levers="\\+part(_)").winner
+    assert best.levers == ("\\+part(1)",) and best.value == pytest.approx(19 * 0.9e-30, rel=1e-9, abs=0)
+
+
+def test_few_samples_screen_many_levers(monkeypatch):
+    monkeypatch.setattr(sampled, "_SCREENING", 10**5)
+    text = "P::gain(K) :- between(1, 200, K), try(K), (K mod 70 =:= 0 -> P = 0.9 ; P = 0.1). try(0)."
+    found = plpcf.parse(text, engine="sample").search(maximize="count(gain(_))", levers="try(_)", budget=2)
+    assert found.best == ["try(70)", "try(140)"]
 
 
 def test_a_parameter_as_a_lever():
@@ -178,7 +220,9 @@ def test_dtproblog_programs_run_unchanged(text):
         ("lever(b, 1). evidence(a). evidence(\\+b).", {"maximize": "a"}, "evidence is impossible"),
         ("lever(b, 1). [0.1,0.2]::a.", {"maximize": "a"}, "precise"),
         ("lever(b, 1).", {"maximize": "prob(a' | a', \\+b')"}, "impossible"),
-        ("c(_) :- false.", {"maximize": "a", "levers": "c(_)"}, "no ground instances"),
+        ("c(_) :- false.", {"maximize": "a", "levers": "\\+c(_)"}, "no ground instances"),
+        ("c(1). lever(c(X), 1).", {"maximize": "a"}, "nothing binds X"),
+        ("", {"maximize": "a", "levers": "b/0"}, "no predicate's name"),
         ("lever(b, 1).", {"maximize": "a", "reach": "75%"}, "plain number"),
         ("lever(b, 1).", {"maximize": "a", "budget": -1}, "cannot be negative"),
     ],

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from plpcf.analyses import query
 from plpcf.analyses.harm import decision
 from plpcf.base.errors import Error
+from plpcf.circuit.gates import Gate
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions import quantities
 from plpcf.questions.measure import Expectation
@@ -45,7 +46,11 @@ class Aim(NamedTuple):
         return [goal for each in self.statistics.values() for goal in (*each.goals(), each.given)]
 
 
-def stated_aim(session: Session, asked: Goal) -> Aim:
+def aim_of(session: Session, asked: Goal | None, interventions: Sequence[Intervention]) -> Aim:
+    return _stated(session, asked) if asked else _utility(session, interventions)
+
+
+def _stated(session: Session, asked: Goal) -> Aim:
     """A goal stands for its probability, and a count for its expectation. With no prime at all, it gets one."""
     term, span = asked
     resolver, defined = session.resolver, session.program.definitions
@@ -72,7 +77,7 @@ def stated_aim(session: Session, asked: Goal) -> Aim:
     return aim._replace(statistics=statistics)
 
 
-def utility_aim(session: Session, interventions: Sequence[Intervention]) -> Aim:
+def _utility(session: Session, interventions: Sequence[Intervention]) -> Aim:
     rules = session.program.definitions.get(("utility", 2))
     if not rules:
         hint = "say what it is for with --maximize or --minimize (maximize= in Python), or state utility/2"
@@ -81,6 +86,10 @@ def utility_aim(session: Session, interventions: Sequence[Intervention]) -> Aim:
     span = rules[0].span
     name = Struct("utility")
     return Aim(name.name, Goal(name, span), {name: TotalUtility(utilities, Goal(TRUE, span))})
+
+
+def gates_of(asked: Sequence[Expectation]) -> list[Gate]:
+    return [gate for amounts, given in asked for gate in (*amounts, given)]
 
 
 def _is_total(term: Term) -> bool:

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from plpcf.analyses.search.aim import aim_of, gates_of
 from plpcf.base.errors import Error, Span
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.pipeline import Session
+from plpcf.questions.pipeline import Session, pose
+from plpcf.questions.races import choices_under
+from plpcf.questions.resolver import Setting
+from plpcf.questions.structure import coin_clause
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
@@ -26,10 +31,12 @@ from plpcf.syntax.terms import (
     chain,
     is_ground,
     matches,
+    subterms,
     variables,
 )
 from plpcf.syntax.unify import instance, substitute
 from plpcf.transform import Intervention
+from plpcf.transform.decisions import undecided
 from plpcf.transform.interventions import by_world
 from plpcf.transform.soft import SET
 
@@ -40,14 +47,16 @@ class Lever(NamedTuple):
     interventions: tuple[Intervention, ...] = ()  # A decision has none, as it is a coin of the model.
 
 
-def read_levers(session: Session, patterns: Sequence[Goal], standing: Sequence[Intervention]) -> list[Lever]:
+def read_levers(
+    session: Session, patterns: Sequence[Goal], standing: Sequence[Intervention], asked: Goal | None
+) -> list[Lever]:
     """Those of `lever/2`, then those of the patterns. `standing` are the interventions that hold whatever is chosen."""
     found: dict[str, Lever] = {}
     for action, cost in _declared(session):
         if found.setdefault(key(action.term), _lever(session, action, cost)).cost != cost:
             raise Error(f"the lever {key(action.term)} has two costs", action.span, "keep one")
     for pattern in patterns:
-        for action in _instances(session, pattern):
+        for action in _instances(session, pattern, standing, asked):
             found.setdefault(key(action.term), _lever(session, action, Fraction(1)))
     for lever in found.values():
         check_disjunctions(session.reasoner, [*standing, *lever.interventions])
@@ -95,6 +104,11 @@ def _declared(session: Session) -> Iterator[tuple[Goal, Fraction]]:
     for rule in session.program.definitions.get(("lever", 2), ()):
         if rule.weights or rule.heads[0].name == NOT:
             raise Error("a clause for lever cannot have a probability or a negated head", rule.span)
+        mentions = Counter(part for part in subterms(*rule.heads, *rule.body) if type(part) is Var)
+        for variable in variables(rule.heads[0].args[0]):
+            if mentions[variable] == 1 and not variable.name.startswith("_"):
+                hint = "for a lever for each value, bind it in the body; for one lever that sets them all, write _"
+                raise Error(f"nothing binds {variable.name} in this lever", rule.span.at(variable.name), hint)
         for head, is_certain in session.reasoner.solutions(rule):
             if not is_certain:
                 raise Error("the body of this rule for lever depends on chance", rule.span)
@@ -112,9 +126,11 @@ def _cost(term: Term, span: Span) -> Fraction:
     return cost
 
 
-def _instances(session: Session, pattern: Goal) -> list[Goal]:
-    """The pattern for each instance of its atom that may hold in the actual world."""
+def _instances(session: Session, pattern: Goal, standing: Sequence[Intervention], asked: Goal | None) -> list[Goal]:
+    """The pattern for each instance of its atom that may hold in the actual world, or that it would make true."""
     term, span = pattern
+    if matches(term, "/", 2):
+        raise Error("a lever is an atom, and no predicate's name", span, "write its arguments as _, as in treated(_)")
     if is_ground(term):
         return [pattern]
     atom = term.args[0] if matches(term, NOT, 1) else term
@@ -122,11 +138,33 @@ def _instances(session: Session, pattern: Goal) -> list[Goal]:
         atom = atom.args[0]
     goal = session.resolver.within(session.resolver.goal(atom, span).term, 0)
     found = session.reasoner.solutions(Clause((Struct("lever", (term,)),), (), (goal,), span))
-    actions = [Goal(head.args[0], span) for head, _ in found]
+    instances = [head.args[0] for head, _ in found]
+    if atom is term and type(goal) is Struct and goal.signature in session.program.definitions:
+        names = list(variables(goal))
+        with suppress(Error):  # The rules call it with unbound arguments, so only the model can say what they are.
+            bindings = _called(session, goal, span, standing, asked)
+            instances += [substitute(term, dict(zip(names, values, strict=True))) for values in bindings]
+    actions = [Goal(each, span) for each in instances]
     if not actions or not all(is_ground(action.term) for action in actions):
         hint = "list the levers with a rule, as in lever(treated(P), 1) :- patient(P)."
         raise Error(f"the actual world has no ground instances of {key(atom)} to list", span, hint)
     return actions
+
+
+def _called(
+    session: Session, atom: Struct, span: Span, standing: Sequence[Intervention], asked: Goal | None
+) -> list[tuple[Term, ...]]:
+    """The values of an atom's variables that the aim depends on. A coin for each instance shows which are reached."""
+    program = session.program
+    idle = Struct(program.fresh("idle"))  # To open the what-if world.
+    clauses = [*undecided(program), coin_clause([atom], span), coin_clause([idle], span)]
+    probe = session.with_program(program.rewritten(clauses, [idle.name]))
+    interventions = (*standing, Intervention(1, idle, TRUE, span))
+    aim = aim_of(probe, asked, interventions)
+    worlds = pose(probe, Setting((), interventions), aim.goals()).worlds
+    gates = gates_of([each.grounded(worlds) for each in aim.statistics.values()])
+    origins = [worlds.circuit.origins[choice] for choice in sorted(choices_under(worlds.circuit, gates))]
+    return [each.binding for each in origins if each and each.clause.span == span and all(map(is_ground, each.binding))]
 
 
 def _lever(session: Session, action: Goal, cost: Fraction) -> Lever:

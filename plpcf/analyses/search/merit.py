@@ -11,7 +11,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from plpcf.analyses.search.panel import Panel, gates_of
+from plpcf.analyses.search.aim import gates_of
+from plpcf.analyses.search.panel import Panel
 from plpcf.analyses.search.trends import trends
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS, Gate

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from plpcf.analyses.search.aim import Aim, stated_aim, utility_aim
+from plpcf.analyses.search.aim import Aim, aim_of, gates_of
 from plpcf.analyses.search.levers import Lever, read_levers, rivals, switched
 from plpcf.analyses.search.trends import readers_of
 from plpcf.base.errors import Error
@@ -35,7 +35,7 @@ class Panel:
     """The statistics of an aim, as gates over the context and the switches."""
 
     def __init__(self, session: Session, setting: Setting, asked: Goal | None, patterns: Sequence[Goal]) -> None:
-        self.levers = read_levers(session, patterns, setting.interventions)
+        self.levers = read_levers(session, patterns, setting.interventions, asked)
         self.rivals = list(rivals(self.levers))
         # A decision between several heads has a lever for each but the first, which is taken if none of them is.
         self.defaults: dict[str, list[int]] = {}
@@ -99,7 +99,7 @@ class Panel:
         interventions = switched(self.levers, coins, standing)
         if deciding:
             interventions.append(Intervention(1, DECIDING, TRUE, deciding[0].span))
-        aim = stated_aim(session, asked) if asked else utility_aim(self._session, interventions)
+        aim = aim_of(session if asked else self._session, asked, interventions)
         unswitched = (*standing, *(each for lever in self.levers for each in lever.interventions))
         session.resolver.check_spelling(Setting(evidence, unswitched), aim.goals())
         if deciding and not asked:  # As in DTProbLog, which has only the world in which the decisions are taken.
@@ -139,10 +139,6 @@ class Panel:
             evidence = {now[gate]: goal for gate, goal in measure.observations.items()}
             measure = self._session.semantics.measure(measure.worlds, evidence)
         return measure, [Expectation(_renamed(amounts, now), now[given]) for amounts, given in asked]
-
-
-def gates_of(asked: Sequence[Expectation]) -> list[Gate]:
-    return [gate for amounts, given in asked for gate in (*amounts, given)]
 
 
 def _decided(circuit: Circuit, deciding: list[Clause], gates: list[Gate]) -> dict[int, list[str]]:
