@@ -28,7 +28,8 @@ from plpcf.syntax.terms import Struct
 
 NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
-_STEPS_PER_GROWTH = 40
+_STEPS_PER_GROWTH = 100
+_STEPS_PER_GOAL = 5  # Trying a goal or a clause takes much longer than passing on an answer.
 
 
 class Caller(NamedTuple):
@@ -137,6 +138,7 @@ class TablingEngine(UnifyingEngine):
                 continue
             try:
                 if action == "e":
+                    self.spend(_STEPS_PER_GOAL)
                     is_done, replies = False, self.eval(receiver, **context)
                 else:
                     record = self.stack[receiver]
