@@ -45,7 +45,18 @@ def parse_clauses(source: Source, max_depth: int = Options().max_depth) -> list[
 
 
 def parse_goal(source: Source, max_depth: int = Options().max_depth) -> Goal:
-    return Goal(cast(Term, _parse(source, "goal", max_depth)), source.whole())
+    term = cast(Term, _parse(source, "goal", max_depth))
+    if "%" in source.text:
+        _refuse_percentages(source)
+    return Goal(term, source.whole())
+
+
+def _refuse_percentages(source: Source) -> None:
+    """In `rate=0.5%` the sign would start a comment, and leave a number a hundred times too large."""
+    for token in LexerThread.from_text(_lexer(), source.text).lex(None):
+        start, end = _start(token), _start(token) + len(token)
+        if token[0].isdigit() and source.text[end:].lstrip(" ").startswith("%"):
+            raise Error(f"{token}% is not a number", Span(source, start, end), f"write {token}/100")
 
 
 def split_at_semicolons(text: str) -> list[str]:
