@@ -14,6 +14,8 @@ from plpcf.syntax.terms import Clause, Signature, Struct, Term, conjunction, is_
 LIBRARIES = frozenset(("pita", "pitaind", "mcintyre", "viterbi", "kbest", "cplint_util"))
 DIRECTIVES = frozenset(("pita", "pitaind", "mc", "viterbi", "kbest", "begin_lpad", "end_lpad", "begin_plp", "end_plp"))
 
+COLLECTORS = frozenset((name, 3) for name in ("bagof", "setof", "aggregate_all"))
+
 _QUERIES = """prob abd_prob map dt_solve viterbi kbest mc_prob mc_sample mc_rejection_sample mc_mh_sample
     mc_gibbs_sample mc_lw_sample mc_particle_sample mc_sample_arg mc_sample_arg_first mc_sample_arg_one
     mc_expectation"""
@@ -23,7 +25,7 @@ NOT_READ: dict[str, str] = {
     **dict.fromkeys(("msw", "set_sw"), "PRISM's msw and set_sw are not read; write an annotated disjunction"),
     **{name: f"cplint's {name} is not read inside a model; ask with query/1 or -q" for name in _QUERIES.split()},
     **dict.fromkeys(("~=", "~"), "cplint's distributional clauses are not read; write an annotated disjunction"),
-    **{name: f"Prolog's {name} is not read; use findall, count or sum" for name in ("bagof", "setof", "aggregate_all")},
+    **{name: f"Prolog's {name} is read only where it stands in the body of a rule" for name, _ in COLLECTORS},
     "op": "a model cannot declare operators; write the terms as name(Left, Right)",
     "initialization": "ask with query/1 or -q",
     "{}": "constraints in braces, as in library(clpr), are not read",
@@ -72,6 +74,8 @@ def with_prolog_arithmetic(clauses: list[Clause]) -> list[Clause]:
     def goal(term: Term) -> Term:
         if type(term) is not Struct:
             return term
+        if term.signature in COLLECTORS or term.signature == ("^", 2):
+            return term._replace(args=(term.args[0], goal(term.args[1]), *term.args[2:]))
         term = map_subgoals(term, goal, ())
         if type(term) is not Struct or term.name not in ARITHMETIC or len(term.args) != 2:
             return term

@@ -1,23 +1,17 @@
-r"""If-then-else and the cut, as negation and `once`, which have a meaning in every world.
+r"""If-then-else as negation and `once`, which have a meaning in every world.
 
     (C -> Then ; Else)          (once(C), Then ; \+C, Else)
 
-    p(a, X) :- G(X), !, B.      p(a, X) :- once(G(X)), B.
-    p(Y, b) :- C.               p(Y, Z) :- \+(Y = a, G(Z)), Z = b, C.
-
-`once(Goal)` is the first answer, in Prolog's order, that holds in the world at hand. A later clause tests the guards of
-the earlier ones before it matches its own head, since Prolog would have cut before it came to that head.
+`once(Goal)` is the first answer, in Prolog's order, that holds in the world at hand.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 
-from plpcf.base.errors import Error, LimitError
-from plpcf.syntax.builtins import DETERMINISTIC, refusal
-from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_subgoals, mentions, shared_variables
+from plpcf.syntax.builtins import refusal
+from plpcf.syntax.goals import SIDE_EFFECTS, atoms, free_variables, is_control, map_subgoals, mentions, shared_variables
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -38,20 +32,23 @@ from plpcf.syntax.terms import (
     subterms,
     variables,
 )
-from plpcf.syntax.unify import Bindings, substitute
-from plpcf.transform.program import atom_of
+from plpcf.transform.cuts import committed, has_cut, has_one_answer, is_conditional
 
-CUT = Struct("!")
+_UNBOUND = Struct("unbound")
 _CONSTRUCTS = frozenset(("->", "*->", "!", "once", "ignore"))
-_MAX_CUTS = 300  # Each clause repeats the guards of all those before it.
-_EXCLUSIVE = "write an if-then-else, or make the clauses exclusive with \\+"
 
 
 def without_conditionals(clause: Clause, defined: Container[Signature]) -> Clause:
     if not _has_constructs(*clause.body):
         return clause
-    rewriter = _Conditionals(mentions(*clause.heads, *clause.weights, *clause.body), defined)
-    return clause._replace(body=links(AND, rewriter.goal(conjunction(clause.body))))
+    body, ends = conjunction(clause.body), (*clause.heads, *clause.weights)
+    if has_cut(body):
+        body = refusal("a cut is not read in a question or a directive", "write once(Goal) for the first answer")
+    if not clause.weights:
+        return clause._replace(body=links(AND, _Conditionals(mentions(*ends, body), defined).goal(body)))
+    # There is a choice for each binding, so each variable of the body is used once more, and must have a value.
+    body = _Conditionals(mentions(*ends, body, *free_variables(body)), defined).goal(body)
+    return clause._replace(body=links(AND, _padded(body, set(variables(*ends)))))
 
 
 def goal_without_conditionals(goal: Term, defined: Container[Signature]) -> Term:
@@ -67,6 +64,24 @@ def _both(*goals: Term) -> Term:
     return conjunction([part for goal in goals for part in links(AND, goal) if part != TRUE])
 
 
+def _padded(goal: Term, used_outside: set[Var]) -> Term:
+    """The goal, in which each branch gives a placeholder to the variables that only other branches bind."""
+    if matches(goal, "once", 1):
+        return Struct("once", (_padded(goal.args[0], used_outside),))
+    if type(goal) is not Struct or not is_control(goal) or goal.name == NOT:
+        return goal
+    parts = []
+    for position, part in enumerate(goal.args):
+        if goal.name == AND:
+            beside = {*free_variables(*goal.args[:position]), *variables(*goal.args[position + 1 :])}
+            parts.append(_padded(part, used_outside | beside))
+        else:
+            bound = used_outside.union(free_variables(part))
+            padding = [Struct("=", (variable, _UNBOUND)) for variable in free_variables(goal) if variable not in bound]
+            parts.append(_both(_padded(part, used_outside), *padding))
+    return _both(*parts) if goal.name == AND else chain(OR, parts)
+
+
 class _Conditionals:
     def __init__(self, in_clause: Counter[Var], defined: Container[Signature]) -> None:
         self._mentions = in_clause
@@ -77,13 +92,13 @@ class _Conditionals:
             return goal
         if goal.world and goal.name in _CONSTRUCTS:
             return Struct("call", (self.goal(goal.within(0)),), goal.world)
-        if goal == CUT:
-            return refusal("a cut is read only between the commas of the body of a model's rule", _EXCLUSIVE)
+        if has_cut(goal):  # The clause's own cuts are gone, so this one is local to a negation, a findall or the like.
+            return self.goal(conjunction(committed([goal])))
         if goal.signature == ("once", 1):
             return self._first(goal.args[0])
         if goal.signature == ("ignore", 1):
             return self._branches([Struct("->", (goal.args[0], TRUE)), TRUE])
-        if _is_conditional(goal) or (goal.name == OR and len(goal.args) > 1):
+        if is_conditional(goal) or (goal.name == OR and len(goal.args) > 1):
             return self._branches(links(OR, goal))
         return map_subgoals(goal, self.goal, self._defined)
 
@@ -91,7 +106,7 @@ class _Conditionals:
         """A disjunction. Whatever follows a conditional branch is its else."""
         rest: Term | None = None
         for branch in reversed(branches):
-            if type(branch) is not Struct or not _is_conditional(branch):
+            if type(branch) is not Struct or not is_conditional(branch):
                 rest = self.goal(branch) if rest is None else chain(OR, [self.goal(branch), rest])
                 continue
             condition, then = branch.args
@@ -107,86 +122,8 @@ class _Conditionals:
 
     def _first(self, goal: Term) -> Term:
         """The first answer of a goal, in the cheapest form that has its bindings and counts as one proof."""
-        if all(map(self._is_deterministic, links(AND, goal))):
+        if has_one_answer(links(AND, goal)):
             return self.goal(goal)
         if shared_variables(goal, self._mentions):
             return Struct("once", (self.goal(goal),))
         return negation(negation(self.goal(goal)))
-
-    def _is_deterministic(self, goal: Term) -> bool:
-        if type(goal) is not Struct or goal.signature in self._defined:
-            return False
-        return goal == TRUE or goal.signature in DETERMINISTIC or goal.signature == (NOT, 1)
-
-
-def _is_conditional(goal: Term) -> bool:
-    return matches(goal, "->", 2) or matches(goal, "*->", 2)
-
-
-def without_cuts(clauses: list[Clause]) -> list[Clause]:
-    """Only the cuts between the commas of a body. `without_conditionals` refuses any other, if it is reached."""
-    cutting: dict[Signature, list[Clause]] = defaultdict(list)
-    done = []
-    for written in clauses:
-        clause = _flattened(written)
-        earlier = [other for head in clause.heads for other in cutting.get(atom_of(head).signature, ())]
-        if CUT in clause.body and not clause.weights and clause.heads[0].name != NOT:
-            cutting[clause.heads[0].signature].append(clause)
-        if CUT in clause.body:
-            clause = clause._replace(body=_committed(clause))
-        done.append(_guarded(clause, earlier) if earlier else clause)
-    return done
-
-
-def _flattened(clause: Clause) -> Clause:
-    body = tuple(part for goal in clause.body for part in links(AND, goal))
-    return clause if body == clause.body else _flattened(clause._replace(body=body))
-
-
-def _committed(clause: Clause) -> tuple[Term, ...]:
-    """The body, with each run of goals before a cut under `once`."""
-    if clause.weights or clause.heads[0].name == NOT:
-        return (refusal("a cut is not read in a clause with a probability or a negated head", _EXCLUSIVE),)
-    body: list[Term] = []
-    run: list[Term] = []
-    for goal in clause.body:
-        if goal != CUT:
-            run.append(goal)
-        elif run:
-            body.append(Struct("once", (conjunction(run),)))
-            run = []
-    return (*body, *run)
-
-
-def _guarded(clause: Clause, earlier: list[Clause]) -> Clause:
-    """A clause that is tried only if none of the earlier ones reaches its cut."""
-    head = clause.heads[0]
-    if len(clause.heads) > 1 or head.name == NOT:
-        message = "a disjunction or a negated head is not read after a clause of its predicate that has a cut"
-        raise Error(message, clause.span, _EXCLUSIVE)
-    if len(earlier) > _MAX_CUTS:
-        message = f"{show_signature(head.signature)} has more than the limit of {_MAX_CUTS} clauses with a cut"
-        raise LimitError(message, clause.span, _EXCLUSIVE)
-    fresh = (Var(f"_#cut{number}") for number in itertools.count())
-    args = [argument if _is_open(head, position) else next(fresh) for position, argument in enumerate(head.args)]
-    guards = [negation(_reaches_cut(other, args, fresh)) for other in earlier]
-    matching = [Struct("=", pair) for pair in zip(args, head.args, strict=True) if pair[0] != pair[1]]
-    return clause._replace(heads=(head._replace(args=tuple(args)),), body=(*guards, *matching, *clause.body))
-
-
-def _is_open(head: Struct, position: int) -> bool:
-    """Whether that argument matches anything and binds nothing."""
-    argument = head.args[position]
-    return type(argument) is Var and argument not in variables(*head.args[:position])
-
-
-def _reaches_cut(clause: Clause, args: Sequence[Term], fresh: Iterator[Var]) -> Term:
-    """The goal that holds if a call with these arguments gets as far as the clause's first cut."""
-    head, guard = clause.heads[0], clause.body[: clause.body.index(CUT)]
-    renaming: Bindings = {variable: next(fresh) for variable in variables(head, *guard)}
-    for position, argument in enumerate(head.args):
-        if type(argument) is Var and _is_open(head, position):
-            renaming[argument] = args[position]
-    pairs = zip(args, (substitute(argument, renaming) for argument in head.args), strict=True)
-    matching = [Struct("=", pair) for pair in pairs if pair[0] != pair[1]]
-    return conjunction([*matching, *(substitute(goal, renaming) for goal in guard)])

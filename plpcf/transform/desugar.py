@@ -28,8 +28,10 @@ from plpcf.syntax.terms import (
 )
 from plpcf.transform.assignments import read_assignments
 from plpcf.transform.capitals import quote_capitals
-from plpcf.transform.control import CUT, without_conditionals, without_cuts
+from plpcf.transform.collectors import without_collectors
+from plpcf.transform.control import without_conditionals
 from plpcf.transform.cplint import refuse_distributional_clauses, with_annotations, without_cplint_directives
+from plpcf.transform.cuts import CUT, without_cuts
 from plpcf.transform.idle import refuse_idle_directives, refuse_idle_heads
 from plpcf.transform.library import with_library
 from plpcf.transform.mechanisms import expand_mechanisms
@@ -38,6 +40,7 @@ from plpcf.transform.stray import refuse_stray_facts
 from plpcf.transform.unevaluated import refuse_unevaluated_arithmetic
 
 _QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2), ("do", 1), ("do", 2)}
+_ANALYSES_FACTS = {("option", 2), ("utility", 2), ("lever", 2)}
 _MAY_BE_QUESTIONS = {NOT, *(name for name, _ in _QUESTIONS)}
 _DECLARATIONS = {
     "quantity": (2,),
@@ -61,7 +64,7 @@ def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
         refuse_distributional_clauses(program.clauses)
     if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
         program = program.rewritten(with_annotations(program.clauses, directives))
-    program = with_library(program, is_cplint)
+    program = with_library(without_collectors(program, is_cplint), is_cplint)
     refuse_idle_heads(program)
     program = read_assignments(quote_capitals(expand_mechanisms(program)))
     program = _with_called_questions(_spelt_out(program))
@@ -100,15 +103,19 @@ def _reserved(signature: Signature, fault: str, span: Span) -> Error:
 
 def _add_directive(program: Program, clause: Clause) -> None:
     goal, span = clause.body[0], clause.span
-    if type(goal) is not Struct or len(clause.body) > 1:
+    if len(clause.body) > 1 and all(type(part) is Struct and part.name in _DECLARATIONS for part in clause.body):
+        for part in clause.body:
+            _add_directive(program, clause._replace(body=(part,)))
+    elif type(goal) is not Struct or len(clause.body) > 1:
         program.directives.append(clause)
     elif goal.name in _DECLARATIONS:
         if len(goal.args) not in _DECLARATIONS[goal.name]:
-            raise Error(f"{goal.name} takes {' or '.join(map(str, _DECLARATIONS[goal.name]))} arguments", span)
+            forms = " or ".join(show_signature((goal.name, arity)) for arity in _DECLARATIONS[goal.name])
+            raise Error(f"the declaration is {forms}, not {show_signature(goal.signature)}", span)
         program.declarations[goal.name].append(Goal(goal, span))
         if goal.name == "values":
             _declare_values(program, goal.args[0], goal.args[1], span)
-    elif goal.signature in _QUESTIONS:
+    elif goal.signature in _QUESTIONS or goal.signature in _ANALYSES_FACTS:
         raise Error(f"{goal.name} is a fact, not a directive", span, f"write {key(goal)}. without the :-")
     elif goal.name == "dynamic":
         for item in (item for argument in goal.args for item in list_items(argument) or links(AND, argument)):

@@ -34,9 +34,12 @@ def refuse_idle_directives(program: Program) -> None:
         # A directive that calls nothing of the model's is left to fail as an unknown predicate.
         if others and (may_call_python or reached.isdisjoint(program.definitions)):
             continue
-        goal = conjunction(directive.body)
-        hint = f"to rule it out, write evidence({show(negation(goal))}).; to ask about it, use query"
-        raise Error("this directive does nothing: plpcf has no constraints", directive.span, hint)
+        raise _constraint("directive", directive)
+
+
+def _constraint(kind: str, clause: Clause) -> Error:
+    hint = f"to rule it out, write evidence({show(negation(conjunction(clause.body)))}).; to ask about it, use query"
+    return Error(f"this {kind} does nothing: plpcf has no constraints", clause.span, hint)
 
 
 def _is_builtin(signature: Signature) -> bool:
@@ -45,6 +48,9 @@ def _is_builtin(signature: Signature) -> bool:
 
 def refuse_idle_heads(program: Program) -> None:
     """A head such as `a -> b` or `rate:a` defines an operator, which is only of use if something calls it."""
+    for name in ("false", "fail"):
+        for clause in program.definitions.get((name, 0), ()):
+            raise _constraint("clause", clause)
     suspects = [signature for signature in program.definitions if signature[0] in _SYMBOLS]
     if not suspects:
         return

@@ -1,5 +1,6 @@
 """A plain Prolog interpreter with the cut, and random programs for it. It shares only the parser with plpcf."""
 
+import contextlib
 import itertools
 from collections import Counter
 from fractions import Fraction
@@ -9,6 +10,15 @@ from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.terms import Struct, Var, conjunction
 
 COINS = ["c(1)", "c(2)", "c(3)", "k"]
+_NESTED_CUTS = [
+    "({}, !, {} ; {})",
+    "({} ; {}, ! ; {})",
+    "({} -> {}, ! ; {})",
+    "({} -> {} ; ({}, ! ; {}))",
+    "{}, !, ({}, ! ; {})",
+    "\\+(({}, !, {}))",
+    "(({}, !, {}) -> {} ; {})",
+]
 _fresh = itertools.count()
 
 
@@ -45,6 +55,11 @@ def solve(goal, bindings, clauses):
     def run(part, given=bindings):
         return solve(part, given, clauses)
 
+    def first(part):
+        """A cut in there acts only on the part."""
+        with contextlib.suppress(Cut):
+            return next(run(part), None)
+
     if name == "true":
         yield bindings
     elif name == "!":
@@ -59,14 +74,15 @@ def solve(goal, bindings, clauses):
         rest = args[1] if len(args) == 2 else Struct(";", args[1:])
         if args[0].name != "->":
             yield from itertools.chain(run(args[0]), run(rest))
-        elif (first := next(run(args[0].args[0]), None)) is not None:
-            yield from run(args[0].args[1], first)
+        elif (found := first(args[0].args[0])) is not None:
+            yield from run(args[0].args[1], found)
         else:
             yield from run(rest)
     elif name == "once":
-        yield from itertools.islice(run(args[0]), 1)
+        if (found := first(args[0])) is not None:
+            yield found
     elif name == "\\+":
-        if next(run(args[0]), None) is None:
+        if first(args[0]) is None:
             yield bindings
     elif name == "=":
         yield from unify(args[:1], args[1:], bindings)
@@ -128,6 +144,8 @@ def random_rules(rng):
             body = [goal(names, 2) for _ in range(rng.randint(1, 2))]
             if rng.random() < 0.4:
                 body.insert(rng.randint(0, len(body)), "!")
+            elif rng.random() < 0.5:
+                body.insert(0, rng.choice(_NESTED_CUTS).format(*(goal(names, 1) for _ in range(4))))
             argument = rng.choice("XXX123")
             lines.append(f"{name}({argument}) :- {', '.join(body)}, once(d({argument})).")
         names.append(name)

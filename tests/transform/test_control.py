@@ -50,12 +50,21 @@ def test_rewriting(source, result):
         ("f(1) :- k, !. 0.5::f(2). a :- f(X), X = 2.", "1/4"),
         ("f(0, 1) :- !. f(N, F) :- M is N - 1, f(M, G), F is N * G. a :- f(5, 120), k.", "1/2"),
         ("m(X, [X|_]) :- !. m(X, [_|T]) :- m(X, T). a :- findall(x, m(1, [1,1]), [x]).", "1"),
-        ("f(X) :- (c(X), ! ; true). a :- k.", "1/2"),
+        ("f(X) :- c(X), (k, ! ; true). a :- k.", "1/2"),
+        ("0.9::a :- k, !. 0.3::a.", "3/5"),
+        ("P::a :- (k -> N is 2 * 2, P is 1 / N ; P = 0.5).", "3/8"),
+        ("a :- findall(X, (c(X), !), [2]).", "1/4"),
         ("a :- (count(c(_)) > 1 -> k ; true).", "3/4"),
     ],
 )
 def test_answers(source, expected):
     assert plpcf.parse(COINS + source, fractions=True).query("a")["a"] == Fraction(expected)
+
+
+@pytest.mark.parametrize("body", ["e(X)", "e(X), !", "once(e(_))", "(e(X) -> X > 0 ; fail)"])
+def test_control_leaves_one_choice_for_each_binding(body):
+    model = plpcf.parse(f"e(1) :- k. e(2) :- \\+k. 0.5::k. 0.4::a :- {body}.", fractions=True)
+    assert model.query("a'", evidence=["a", "k"], do=["\\+k"])["a'"] == Fraction(2, 5)
 
 
 def test_a_question_and_a_policy_may_branch():
@@ -66,8 +75,8 @@ def test_a_question_and_a_policy_may_branch():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("a :- (k, ! ; true).", "2:1: a cut is read only between the commas"),
-        ("0.5::a :- k, !.", "2:1: a cut is not read in a clause with a probability"),
+        ("a :- c(X), (X > 1, ! ; true).", "2:1: a cut inside a branch is not read after a goal that may have"),
+        ("0.5::a; 0.5::b :- k, !.", "2:1: a cut is not read in a clause with several heads"),
         ("a :- k, !.\n0.5::a; 0.5::b.", "3:1: a disjunction or a negated head is not read after"),
         ("a :- G = (k -> true ; fail), call(G).", "built at run time"),
     ],

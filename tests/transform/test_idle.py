@@ -12,6 +12,8 @@ MODEL = "0.5::a. 0.5::b. n(0).\n"
     [
         (":- a, b.", r"write evidence\(\\\+\(a, b\)\)"),
         (":- not a.", "directive does nothing"),
+        ("false :- a, b.", "clause does nothing"),
+        (":- lever(a, 1).", "lever is a fact"),
         ("?- a.", "directive does nothing"),
         (":- n(X), X > 3.", "directive does nothing"),
         (":- use_module(library(lists)). :- member(X, [1]), n(X).", "directive does nothing"),
@@ -49,6 +51,7 @@ def test_refused(line, message):
         "show :- write(hello). :- show.",
         "s:u. 1:v. w :- 1:v.",
         "s:u.",
+        ":- parameter(p, 0.1), parameter(q, 0.2). p::u. q::v.",
         "x & y. u :- x & y.",
         "e(0). e(E) :- n(X), E = X + 1. v(V) :- e(E), V is E.",
         "p(0). p(P) :- n(K), n(V), P = K-V.",

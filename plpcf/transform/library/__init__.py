@@ -40,13 +40,14 @@ def with_library(program: Program, is_cplint: bool) -> Program:
 
 
 def _mentions(program: Program) -> Iterator[tuple[Signature, Span]]:
-    """Each predicate that is called, and each meta-predicate, with the last clause first."""
+    """Each predicate that is or may come to be called, and each meta-predicate, with the last clause first."""
     questions = [clause for clauses in program.questions.values() for clause in clauses]
     for clause in reversed([*program.clauses, *program.directives, *questions]):
         is_question = clause.heads and clause.heads[0].name in program.questions
         goals = [*clause.body, *clause.heads[0].args] if is_question else clause.body
-        meta = [term for term in subterms(*goals) if type(term) is Struct and term.signature in META]
-        for atom in [*atoms(goals, program.definitions), *meta]:
+        terms = [term for term in subterms(*goals) if type(term) is Struct]
+        others = terms if program.opaque_calls else [term for term in terms if term.signature in META]
+        for atom in [*atoms(goals, program.definitions), *others]:
             yield atom.signature, clause.span
 
 
@@ -62,8 +63,12 @@ def _imports(called: dict[Signature, Span], program: Program) -> list[Clause]:
     for library, names in (("lists", _LISTS), ("apply", _APPLY)):
         span = next((used[name] for name in names.split() if name in used), None)
         if span and library not in map(library_of, program.directives):
-            imports.append(Clause((), (), (Struct("use_module", (Struct("library", (Struct(library),)),)),), span))
+            imports.append(importing(library, span))
     return imports
+
+
+def importing(library: str, span: Span) -> Clause:
+    return Clause((), (), (Struct("use_module", (Struct("library", (Struct(library),)),)),), span)
 
 
 @functools.cache

@@ -17,6 +17,8 @@ pairs_keys([Key-_|Pairs], [Key|Keys]) :- pairs_keys(Pairs, Keys).
 pairs_values([], []).
 pairs_values([_-Value|Pairs], [Value|Values]) :- pairs_values(Pairs, Values).
 
+dif(X, Y) :- (X \= Y -> true ; X \== Y, error('dif/2 is read only where its arguments are bound')).
+
 scanl(_, _, _, _) :- error('the scanl of SWI-Prolog is not read').
 
 % One draw for each Key, from a list that is only known at run time. Each item in turn has a coin, whose

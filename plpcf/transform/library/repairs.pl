@@ -7,6 +7,9 @@ append([List|Lists], All) :- 'lists.append'(List, Rest, All), append(Lists, Rest
 'lists.append'([], Tail, Tail).
 'lists.append'([X|Xs], Tail, [X|Ys]) :- 'lists.append'(Xs, Tail, Ys).
 
+'lists.member'(X, [X|_]).
+'lists.member'(X, [_|Xs]) :- 'lists.member'(X, Xs).
+
 select(Old, [Old|Rest], New, [New|Rest]).
 select(Old, [X|Xs], New, [X|Ys]) :- select(Old, Xs, New, Ys).
 
