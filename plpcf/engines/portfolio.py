@@ -149,10 +149,8 @@ class _Portfolio(Generic[Result]):
         """Where a small part of a circuit defeats both engines, so will the whole."""
         size = min(self._size // _PART_OF_LARGE, _LARGEST_PART)
         effort = min(self._effort, capacity(self._options) / _BLIND_SHARE * 2)
-        probes = [
-            ("elimination", self._whole),
-            ("bdd", self._simple.problem),
-        ]  # Each with the circuit that it would get.
+        # Each engine gets a part of the circuit that it would be given.
+        probes = [("elimination", self._whole), ("bdd", self._simple.problem)]
         reasons = []
         with stage("try a part"):
             for engine, problem in reversed(probes) if is_wide else probes:
