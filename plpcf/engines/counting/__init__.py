@@ -52,7 +52,7 @@ class Count(NamedTuple):
 def large_counts(problem: Problem, effort: float = math.inf) -> list[Count]:
     """The counts that are worth an axis of the array, if any are. `effort` is in the nodes of a diagram."""
     chosen, cells = [], 1
-    for count in sorted(_outermost(problem), key=lambda count: -len(count.amounts)):
+    for count in sorted(outermost(problem), key=lambda count: -len(count.amounts)):
         if cells * count.width <= MAX_CELLS:
             chosen.append(count)
             cells *= count.width
@@ -73,7 +73,7 @@ def by_counts(problem: Problem) -> list[list[Gate]]:
     """The queries, grouped by the long counts that they read besides the evidence's. Each group needs fewer axes."""
     circuit = problem.circuit
     observed = {circuit.nodes[node].inputs for node in circuit.cone(problem.evidence) if node in circuit.thresholds}
-    long = [count for count in _outermost(problem) if len(count.amounts) > _MANY_TERMS]
+    long = [count for count in outermost(problem) if len(count.amounts) > _MANY_TERMS]
     under: dict[int, frozenset[int]] = defaultdict(frozenset)
     for number, count in enumerate(long):
         if not any(circuit.nodes[abs(gate)].inputs in observed for gate in count.bounds):
@@ -90,7 +90,7 @@ def by_counts(problem: Problem) -> list[list[Gate]]:
     return list(groups.values())
 
 
-def _outermost(problem: Problem) -> list[Count]:
+def outermost(problem: Problem) -> list[Count]:
     """The counts that no other count and no cycle reads."""
     circuit = problem.circuit
     if not circuit.thresholds:
