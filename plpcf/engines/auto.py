@@ -75,6 +75,7 @@ class _Weighing(Job[list[Element]]):
         if not (self.allows_shortcuts and simple.circuit.thresholds):
             return
         from plpcf.engines import counting
+        from plpcf.engines.counting import parting
 
         def weigh_part(part: Problem, ring: Ring) -> list[Element]:
             return weigh(part, self.options, ring, effort, often=True)
@@ -86,16 +87,10 @@ class _Weighing(Job[list[Element]]):
             with as_too_large():
                 return weighing.weigh(own, counting.large_counts(own, effort), self.ring, weigh_part)
 
-        def by_groups(report: Report) -> list[Element]:
-            parts: dict[Gate, list[Element]] = {}
-            for queries in groups:
-                total, *found = self.solve(simple._replace(queries=queries), effort / len(groups))
-                parts |= {query: [total, weight] for query, weight in zip(queries, found, strict=True)}
-            return self.join(parts, simple.queries)
-
-        if len(groups := counting.by_counts(simple)) > 1:
-            yield Trial("counting apart", by_groups)
-        elif counting.large_counts(simple, effort):
+        if way := parting.way_apart(simple):
+            yield Trial("counting apart", lambda _: way(lambda part: self.solve(part, effort / 2)))
+            raise TooLarge("the counts have too many combinations of totals")  # The whole is harder than any part.
+        if counting.large_counts(simple, effort):
             yield Trial("counting", by_counting)
 
 

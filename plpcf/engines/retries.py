@@ -39,7 +39,7 @@ class Stalled(TooLarge):
 
 def capacity(options: Options) -> int:
     """The nodes that fit in memory."""
-    return min(options.max_memory * 10**6 // _BYTES_PER_NODE, 2**31 - 2)
+    return max(1, min(int(options.max_memory * 10**6 // _BYTES_PER_NODE), 2**31 - 2))
 
 
 def nodes_to_finish(stalls: Sequence[Stall], gates: int) -> float:

@@ -75,9 +75,11 @@ class _Grouper:
         return groups.families()
 
     def by_stages(self) -> Iterator[Family]:
-        from plpcf.engines.elimination.sweep import Sweep
+        from plpcf.engines.elimination.sweep import Frontiers
 
-        return Sweep(self._terms, self._choice_of, self._public_choices(most_uses=math.inf), self._unused).families()
+        return Frontiers(
+            self._terms, self._choice_of, self._public_choices(most_uses=math.inf), self._unused
+        ).families()
 
     def _groups(self, public: set[int]) -> Groups:
         return Groups(self._circuit, self._terms, self._choice_of, public)

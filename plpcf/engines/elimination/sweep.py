@@ -19,7 +19,7 @@ from plpcf.engines.terms import Conjunction, Terms
 _WIDEST = 1000  # Gates that one stage hands to the next.
 
 
-class Sweep:
+class Frontiers:
     """A choice is made one stage after the gates that guard it. Any other gate is derived as soon as it can be."""
 
     def __init__(
