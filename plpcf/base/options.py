@@ -30,10 +30,10 @@ class Options(NamedTuple):
     executor: Executor | None = None  # Or any executor, such as a Dask cluster's.
     parameters: Mapping[str, object] | None = None  # Other values for the model's named parameters.
     tables: Mapping[str, object] | None = None  # Data frames or rows, in place of the files that the model names.
-    shortcuts: bool = True  # False sends even ground clauses through ProbLog's search.
+    shortcuts: bool = True  # False sends every question through ProbLog's search.
     max_file_size: int = 50  # Megabytes.
     max_depth: int = 1000  # Levels of nesting in one term.
-    max_ground: int = 3_000_000  # Steps of ProbLog's search.
+    max_ground: int = 3_000_000  # Steps of grounding.
     max_memory: int = 1500  # Megabytes for an engine's diagrams and tables.
     max_responses: int = 1_000_000  # Response functions of an unknown mechanism.
 
