@@ -61,7 +61,7 @@ def simulator_rate(outbreak: Outbreak) -> float:
 
 
 def problog_rate(outbreak: Outbreak, folder: Path) -> tuple[float, bool]:
-    """On the ready-made twin, and whether it finished. If not, the rate is an upper bound."""
+    """On the ready-made twin, start-up included, and whether it finished. If not, the rate is an upper bound."""
     model, twin = folder / "rate.pl", folder / "twin.pl"
     model.write_text(outbreak.program().replace(outbreaks.QUANTITY, "query(case'(_))."))
     twin.write_text(subprocess.run([*PLPCF, "twin", str(model)], capture_output=True, text=True, check=True).stdout)

@@ -34,7 +34,7 @@ from plpcf.syntax.terms import Term
 
 _RARE_CONDITION = 0.02  # One that holds less often is met like evidence, with samples of its own.
 _EVIDENCE = object()  # The value of the evidence's probability, while that is not known.
-_ADVICE = "it may be impossible; if not, observe less, or observe its causes too"
+_ADVICE = "what is given is very rare, or impossible; observe less, or observe its causes too"
 
 
 class SampledMeasure(Measure):
@@ -185,9 +185,7 @@ class SampledMeasure(Measure):
             self._quick.refuse_evidence()
         except Collapse as reason:
             span = next(iter(self.observations.values())).span if self.observations else None
-            raise Error(
-                f"the samples cannot support an interval: {reason}", span, f"the evidence is very rare: {_ADVICE}"
-            ) from None
+            raise Error(f"the samples cannot support an interval: {reason}", span, _ADVICE) from None
 
 
 class SampledSemantics(Semantics):

@@ -153,6 +153,13 @@ def test_a_cause_too_rare_for_the_particles_is_not_overlooked(only_particles, mo
         sampled(text).query("fluke", evidence=["seen"])
 
 
+def test_rejection_goes_on_after_tasks_that_keep_nothing(monkeypatch):
+    monkeypatch.setattr(abduction, "_MOST_FAILURES", 0)
+    monkeypatch.setattr("plpcf.engines.sampling.tape._MOST_WORDS", 1)
+    figure = sampled("0.0005::a. 0.0005::b. c :- a ; b.", precision=0.1).query("a", evidence=["c"])["a"]
+    assert is_near(figure, 0.5) and reach(figure) <= 0.1
+
+
 def test_collapsed_weights_are_an_error(only_particles, monkeypatch):
     monkeypatch.setattr(returns, "_MOST_UNEVENNESS", 0.001)
     with pytest.raises(plpcf.Error, match="a few samples carry nearly all the weight"):

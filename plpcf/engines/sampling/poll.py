@@ -7,6 +7,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -70,7 +71,7 @@ class Poll:
         for gate, amount in amounts.items():
             joint[self.abduction.circuit.both(gate, given)] += float(amount)
         part, whole = self._row(joint), self._row({given: 1})
-        return lambda: self.returns.margin(0, part, whole, *self._limits(amounts))
+        return lambda: self.returns.margin(0, part, whole, *map(float, self._limits(amounts)))
 
     def listed(self, sums: Sequence[Mapping[Gate, int]]) -> range:
         """Have these sums found sample by sample, for `means_by`."""
@@ -151,15 +152,15 @@ class Poll:
             self._start_again()
         return row
 
-    def _limits(self, amounts: Amounts) -> tuple[float, float]:
+    def _limits(self, amounts: Amounts) -> tuple[Fraction | float, Fraction | float]:
         """The least and the most that a sum can be."""
         constants = self._harvester.simulator.constants if self._harvester else {}
-        certain = sum(float(amount) for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
-        others = [float(amount) for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
-        return certain + sum(min(each, 0.0) for each in others), certain + sum(max(each, 0.0) for each in others)
+        certain = sum(amount for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
+        others = [amount for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
+        return certain + sum(min(each, 0) for each in others), certain + sum(max(each, 0) for each in others)
 
     def _extremes(self, function: Function, sums: list[Mapping[Gate, int]]) -> tuple[float, float]:
         """Over the corners of the sums' ranges, where equal sums are equal."""
-        corners = np.array([list(map(int, corner)) for corner in itertools.product(*map(self._limits, sums))], object)
+        corners = np.array(list(itertools.product(*map(self._limits, sums))), object)
         values = function([corners[:, sums.index(amounts)] for amounts in sums])
         return float(min(values)), float(max(values))
