@@ -77,9 +77,8 @@ class _Grouper:
     def by_stages(self) -> Iterator[Family]:
         from plpcf.engines.elimination.sweep import Frontiers
 
-        return Frontiers(
-            self._terms, self._choice_of, self._public_choices(most_uses=math.inf), self._unused
-        ).families()
+        public = self._public_choices(most_uses=math.inf)
+        return Frontiers(self._terms, self._choice_of, public, self._unused).families()
 
     def _groups(self, public: set[int]) -> Groups:
         return Groups(self._circuit, self._terms, self._choice_of, public)
