@@ -16,7 +16,7 @@ from .report import cost, heading, line
 from .tools import read_json
 
 LIMITS = Limits(seconds=60, megabytes=2048)
-TASKS = [(501, False, "10 s and 2 GB"), (501, True, "10 s and 2 GB"), (1001, True, "-")]
+TASKS = [(501, False, "10 s and 2 GB"), (501, True, "10 s and 2 GB"), (2001, False, "-"), (2001, True, "-")]
 
 
 def majority(chances: list[float]) -> float:

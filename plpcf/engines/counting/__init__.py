@@ -10,13 +10,12 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from plpcf.circuit.gates import ALL, ANY, LEAF, Gate, Node
+from plpcf.circuit.gates import ALL, ANY, Gate, Node
 from plpcf.circuit.simplify import Problem
 
 MAX_CELLS, MAX_STEPS = 10_000_000, 5 * 10**9
 _STEPS_PER_NODE = 30
 _DEVIATIONS = 17  # So many standard deviations span all but 1e-16 of a sum of independent terms.
-_MANY_TERMS = 100
 _FEW_STEPS = 10_000  # A diagram takes these in less time than NumPy takes to load.
 
 
@@ -67,27 +66,6 @@ def large_counts(problem: Problem, effort: float = math.inf) -> list[Count]:
     for_others = cells * sum(len(amounts) * bound for amounts, bound in others)
     is_affordable = for_others <= MAX_STEPS and cells * terms + for_others <= effort * _STEPS_PER_NODE
     return chosen if in_diagram > _FEW_STEPS and is_affordable else []
-
-
-def by_counts(problem: Problem) -> list[list[Gate]]:
-    """The queries, grouped by the long counts that they read besides the evidence's. Each group needs fewer axes."""
-    circuit = problem.circuit
-    observed = {circuit.nodes[node].inputs for node in circuit.cone(problem.evidence) if node in circuit.thresholds}
-    long = [count for count in outermost(problem) if len(count.amounts) > _MANY_TERMS]
-    under: dict[int, frozenset[int]] = defaultdict(frozenset)
-    for number, count in enumerate(long):
-        if not any(circuit.nodes[abs(gate)].inputs in observed for gate in count.bounds):
-            under.update(dict.fromkeys(map(abs, count.bounds), frozenset([number])))
-    for node in circuit.cone(problem.queries) if len(set(under.values())) > 1 else ():
-        kind, inputs = circuit.nodes[node]
-        if kind != LEAF:
-            under[node] = under[node].union(*(under[abs(gate)] for gate in inputs))
-    # A query joins any group that reads all its counts anyway.
-    groups: dict[frozenset[int], list[Gate]] = {}
-    for query in sorted(set(problem.queries), key=lambda query: (-len(under[abs(query)]), query)):
-        own = under[abs(query)]
-        groups.setdefault(next(filter(own.issubset, groups), own), []).append(query)
-    return list(groups.values())
 
 
 def outermost(problem: Problem) -> list[Count]:

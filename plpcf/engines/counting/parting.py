@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import TypeAlias
@@ -32,6 +33,13 @@ def way_apart(problem: Problem) -> Callable[[Solve], list[Element]] | None:
     if any(len(_long_counts(case)) < len(counts) for case in cases):
         return functools.partial(_by_cases, cases)
     return None
+
+
+def is_entangled(problem: Problem) -> bool:
+    """Whether two long counts read many of the same choices, so that a diagram has to follow both totals at once."""
+    wide = [count for count in _long_counts(problem) if count.ceiling > _MANY_TERMS]
+    under = [_choices(problem, list(count.amounts)) for count in wide]
+    return any(len(one & other) > _MANY_TERMS for one, other in itertools.combinations(under, 2))
 
 
 def _independently(problem: Problem, solve: Solve) -> list[Element]:
