@@ -18,6 +18,7 @@ from plpcf.engines.rings import Element, Ring, decimals, fractions, numbers
 
 _MANY_QUERIES = 200
 _QUERIES_PER_CORE_GATE = 4  # With fewer, cutting off the twigs leaves the engines about as much to do.
+_ENTANGLED_EFFORT = 3_000_000  # A diagram of such counts is either small, as where they hardly differ, or hopeless.
 
 
 def weigh(
@@ -87,11 +88,15 @@ class _Weighing(Job[list[Element]]):
             with as_too_large():
                 return weighing.weigh(own, counting.large_counts(own, effort), self.ring, weigh_part)
 
+        too_many = TooLarge("the counts have too many combinations of totals")
         if way := parting.way_apart(simple):
             yield Trial("counting apart", lambda _: way(lambda part: self.solve(part, effort / 2)))
-            raise TooLarge("the counts have too many combinations of totals")  # The whole is harder than any part.
+            raise too_many  # The whole is harder than any part.
         if counting.large_counts(simple, effort):
             yield Trial("counting", by_counting)
+        if effort > _ENTANGLED_EFFORT and parting.is_entangled(simple):
+            yield Trial("diagram of counts", lambda _: self.solve(simple, _ENTANGLED_EFFORT))
+            raise too_many
 
 
 class _Compiling(Job[Form]):
