@@ -86,8 +86,8 @@ class Columns:
                     raise Error(f"the column for {key(absent[near])} is missing", span.at(cell), hint)
 
     def check_mechanisms(self, read: Collection[Struct], span: Span) -> None:
-        """Each mechanism needs a column in some table, or a mention in an assumption."""
-        assumed = subterms(*(goal.term for goal in self._program.declarations["assume"]))
+        """Each mechanism needs a column in some table, or a mention in an assumption or in `given`."""
+        assumed = subterms(*(goal.term for kind in ("assume", "data") for goal in self._program.declarations[kind]))
         parts = [part for part in assumed if type(part) is Struct]
         mentioned = {Struct(part.name, args) for part in parts for args in (part.args, part.args[:-1])}
         for variable in self._mechanisms:
