@@ -16,7 +16,7 @@ def added(source):
         (r"0.5::u. a :- u. b :- u. c :- a. c :- b. do(\+a). query(c').", "a' :- fail. c' :- a'. c' :- b."),
         ("0.5::a. 0.3::b :- a. do(a). query(b').", "a'. b' :- a', choice1."),
         ("0.5::p(1). 0.5::p(2). a :- p(1). b :- p(2). do(p(1)). query(a').", "p'(1). a' :- p'(1)."),
-        ("0.5::q(1). p(X) :- q(X). do(p(2)). query(p'(1)).", r"p'(2). p'(X) :- q(X), X \= 2."),
+        ("0.5::q(1). p(X) :- q(X). q(2) :- q(1). do(p(2)). query(p'(1)).", r"p'(2). p'(X) :- q(X), X \= 2."),
         ("0.5::s. 0.5::t. do(t', s). query(t').", "t' :- s."),
         ("0.5::x. m :- x. y :- m. do(x'). do(m'', m'). query(y'').", "x'. m' :- x'. y' :- m'. m'' :- m'. y'' :- m''."),
         ("0.5::a. b :- forall(a, call(a)), c(a). c(_). do(a). query(b').", "a'. b' :- forall(a',a'), c(a)."),
