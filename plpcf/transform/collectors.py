@@ -1,15 +1,13 @@
 r"""`bagof`, `setof` and `aggregate_all` by way of `findall`.
 
-    best(L) :- setof(X, Y^p(X,Y), L).       best(L) :- collected1(L).
-                                            collected1(L) :- findall(X, p(X,Y), F), F \= [], sort(F, L).
+    best(L) :- setof(X, Y^p(X,Y), L).       best(L) :- findall(X, p(X,Y), F), sort(F, L), L \= [].
 
-Each gets a clause of its own, so that the variables that it needs give a clause with a probability no new choices.
+In a clause with a probability these goals move to a clause of their own, so that their variables make no new choices.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.arithmetic import IN_PROLOG
@@ -18,14 +16,14 @@ from plpcf.syntax.dialect import COLLECTORS, library_of
 from plpcf.syntax.goals import free_variables, map_subgoals, mentions
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import AND, Clause, Struct, Term, Var, links, make_list, matches, variables
+from plpcf.syntax.terms import AND, Clause, Struct, Term, Var, conjunction, links, make_list, matches, variables
 from plpcf.syntax.unify import substitute
 from plpcf.transform.library import importing
 from plpcf.transform.program import Program
 
 _BAGS = {
-    "bagof": r"findall(Item, Goal, Found), Found \= [], Result = Found",
-    "setof": r"findall(Item, Goal, Found), Found \= [], sort(Found, Result)",
+    "bagof": r"findall(Item, Goal, Result), Result \= []",
+    "setof": r"findall(Item, Goal, Found), sort(Found, Result), Result \= []",
 }
 # Prolog gives one bag for each binding of the goal's other variables, in their order.
 _EACH_GROUP = "findall(Group, possible(Goal), Groups), sort(Groups, Sorted), 'lists.member'(Group, Sorted)"
@@ -40,14 +38,16 @@ _AGGREGATES = {
 
 
 def without_collectors(program: Program, is_cplint: bool) -> Program:
-    called = {atom.signature for calls in program.calls for atom in calls}
-    if (called & COLLECTORS) <= program.definitions.keys():
+    undefined = COLLECTORS - program.definitions.keys()
+    pairs = zip(program.clauses, program.calls, strict=True)
+    callers = [clause for clause, calls in pairs for atom in calls if atom.signature in undefined]
+    if not callers:
         return program
     rewriter = _Collectors(program, is_cplint)
     clauses = [rewriter.clause(clause) for clause in program.clauses]
     program = program.rewritten(clauses + rewriter.helpers, (helper.heads[0].name for helper in rewriter.helpers))
-    if rewriter.helpers and "lists" not in map(library_of, program.directives):
-        program.directives = [importing("lists", rewriter.helpers[0].span), *program.directives]
+    if "lists" not in map(library_of, program.directives):
+        program.directives = [importing("lists", callers[0].span), *program.directives]
     return program
 
 
@@ -67,27 +67,27 @@ class _Collectors:
                 return goal
             if goal.signature not in COLLECTORS:
                 return map_subgoals(goal, rewritten, self._defined)
-            return self._collected(goal, in_clause, clause.span).within(goal.world)
+            steps = self._aggregate(*goal.args) if goal.name == "aggregate_all" else self._bags(goal, clause.span)
+            if clause.weights:
+                shared = [variable for variable, count in mentions(goal).items() if in_clause[variable] > count]
+                bound = [variable for variable in free_variables(steps) if variable in in_clause]
+                steps = self._helper(variables(*shared, *bound), steps, clause.span)
+            return Struct("call", (rewritten(steps),), goal.world) if goal.world else rewritten(steps)
 
-        return clause._replace(body=tuple(map(rewritten, clause.body)))
+        return clause._replace(body=links(AND, rewritten(conjunction(clause.body)))) if clause.body else clause
 
-    def _collected(self, collector: Struct, in_clause: Counter[Var], span: Span) -> Struct:
+    def _bags(self, collector: Struct, span: Span) -> Term:
         item, goal, result = collector.args
         hidden = variables(item)
         while matches(goal, "^", 2):
             hidden += variables(goal.args[0])
             goal = goal.args[1]
-        group: list[Var] = []
-        if collector.name == "aggregate_all":
-            body = self._aggregate(item, goal, result)
-        else:
-            group = [variable for variable in free_variables(goal) if variable not in hidden]
-            if group:  # ProbLog's `possible` takes only an atom.
-                goal = self._helper(variables(goal), goal, span)
-            steps = f"{_EACH_GROUP}, {_BAGS[collector.name]}" if group else _BAGS[collector.name]
-            body = self._filled(steps, Item=item, Goal=goal, Result=result, Group=make_list(group))
-        shared = [variable for variable, count in mentions(collector).items() if in_clause[variable] > count]
-        return self._helper(variables(*shared, *group, result), body, span)
+        steps = _BAGS[collector.name]
+        group = [variable for variable in free_variables(goal) if variable not in hidden]
+        if group:
+            steps = f"{_EACH_GROUP}, {steps}"
+            goal = self._helper(variables(goal), goal, span)  # ProbLog's `possible` takes only an atom.
+        return self._filled(steps, Item=item, Goal=goal, Result=result, Group=make_list(group))
 
     def _helper(self, args: list[Var], body: Term, span: Span) -> Struct:
         """The head of a new clause with that body."""

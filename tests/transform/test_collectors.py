@@ -38,6 +38,11 @@ def test_the_list_behind_a_result_makes_no_choice_of_its_own():
     assert model.query("r'", evidence=["r"], do=["\\+p(c,1)"])["r'"] == Fraction(1)
 
 
+def test_a_set_that_is_only_measured_is_not_listed():
+    model = plpcf.parse("0.5::up(X) :- between(1, 41, X). most :- setof(X, up(X), L), length(L, N), N > 20.")
+    assert model.query("most")["most"] == pytest.approx(0.5)
+
+
 def test_other_aggregates_are_refused():
     with pytest.raises(plpcf.Error, match="aggregate_all is not read with max"):
         plpcf.parse(f"{MODEL} r(R) :- aggregate_all(max(S,X), p(X,S), R).").query("r(_)")
