@@ -103,7 +103,7 @@ def _committed_branches(branches: Sequence[Term], after: list[Term]) -> Term:
         condition, then = branch.args
         taken: Term = Struct("->", (condition, conjunction(committed([then, *after]))))
     else:
-        taken = Struct("call", (conjunction(committed([branch, *after])),))  # So that it is no `If -> Then` itself.
+        taken = conjunction([TRUE, *committed([branch, *after])])  # With `true` first, it is no `If -> Then` itself.
         rest = conjunction([negation(conjunction(_way_to_cut([branch, *after]))), rest])
     return chain(OR, [taken, rest])
 
