@@ -50,3 +50,16 @@ def paused_collector() -> Iterator[None]:
         if was_collecting:
             with _lock:
                 gc.enable()
+
+
+@contextmanager
+def without_pyparsing() -> Iterator[None]:
+    """For importing ProbLog, which spends two thirds of that time on loading pyparsing, only to note its version."""
+    if "pyparsing" in sys.modules or threading.active_count() > 1:  # Another thread may want it meanwhile.
+        yield
+        return
+    sys.modules["pyparsing"] = None  # type: ignore[assignment]  # Python's way to make an import fail.
+    try:
+        yield
+    finally:
+        del sys.modules["pyparsing"]

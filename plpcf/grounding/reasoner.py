@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from plpcf import transform
 from plpcf.base.errors import Error
+from plpcf.base.interpreter import without_pyparsing
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER
@@ -89,7 +90,8 @@ class Reasoner:
         return search
 
     def _new_search(self) -> ProblogGrounder:
-        from plpcf.grounding.problog.search import ProblogGrounder
+        with without_pyparsing():
+            from plpcf.grounding.problog.search import ProblogGrounder
 
         return ProblogGrounder(self._model, self.program, self.options)
 
