@@ -22,6 +22,33 @@ def proof(explanation):
     return {step["atom"]: step["because"] for step in explanation["story"]["proof"]}
 
 
+HERD = """{0}::wet. {1}::weak(1). {2}::weak(2). {3}::seen :- ill(_).
+ill(X) :- weak(X), wet. ill(2) :- ill(1). ill(1) :- \\+wet, \\+weak(2).
+evidence(seen). do(wet).
+"""
+
+
+@pytest.mark.parametrize(
+    "quantity",
+    [
+        "expect(count(ill'(_)))",
+        "expect(sum(X, ill'(X)) - 3 * count(ill(_)) + 1 | weak(1))",
+        "log(prob(ill'(2)) / prob(ill(1) | \\+weak(2))) - atan(prob(ill'(1))) ** 2",
+    ],
+)
+def test_the_influences_on_a_quantity_are_its_finite_differences(quantity):
+    def value(shifted=None, step=0.0):
+        chances = [p + step if name == shifted else p for name, p in priors.items()]
+        return plpcf.parse(HERD.format(*chances, 0.5)).query(quantity).to_records()[0]["value"]
+
+    priors = {"wet": 0.3, "weak(1)": 0.6, "weak(2)": 0.25}
+    why = plpcf.parse(HERD.format(*priors.values(), 0.5) + f":- quantity(q, {quantity}).").explain()
+    assert (why.query, why.answer, why.story) == ("q", pytest.approx(value()), None)
+    assert "The value of q is" in why.text() and "The value of q is" in str(why.graph())
+    for name in priors:
+        assert why.choices[name].influence == pytest.approx((value(name, 1e-5) - value(name, -1e-5)) / 2e-5, abs=1e-6)
+
+
 def test_the_story_of_the_firing_squad():
     story = plpcf.parse(SQUAD).explain()["story"]
     assert story["probability"] == pytest.approx(0.1 * 0.99**4 / (0.108 * 109 / 120))
@@ -102,7 +129,8 @@ def test_users_text_stays_text_in_a_notebook():
     ("text", "goals", "message"),
     [
         (SQUAD, ["dead'", "s1"], "one question"),
-        (SQUAD, ["prob(dead') - prob(dead)"], "this is a quantity"),
+        (SQUAD, ["sqrt(prob(s2'))"], "no finite derivative"),
+        (SQUAD, ["prob(dead' | s2')"], "condition .* is impossible"),
         (SQUAD, ["dead"], "no goal has a prime"),
         ("0.5::a.", [], "no query"),
         ("[0.2,0.5]::a.", ["a"], "one number for each probability"),

@@ -11,16 +11,18 @@ from plpcf import engines
 from plpcf.analyses import query
 from plpcf.analyses.explain.context import Context
 from plpcf.analyses.explain.influence import Weighing
-from plpcf.analyses.explain.parts import Story
-from plpcf.analyses.explain.result import Explanation
+from plpcf.analyses.explain.parts import Story, Subject
+from plpcf.analyses.explain.quantity import Quantity
+from plpcf.analyses.explain.result import Explanation, Findings
 from plpcf.analyses.explain.story import Narrator
 from plpcf.analyses.graph import graph
 from plpcf.analyses.graph.result import Graph
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.figures import plain
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import NEVER
+from plpcf.circuit.gates import NEVER, Gate
 from plpcf.circuit.simplify import Problem
+from plpcf.questions import quantities
 from plpcf.questions.measure import Measure, NotPrecise
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.races import races
@@ -29,69 +31,87 @@ from plpcf.syntax.terms import Goal
 
 
 class _Asked(NamedTuple):
-    goal: Goal
+    goal: Goal  # Or the expression of a quantity.
     setting: Setting
     has_others: bool
+    quantity: str | None = None  # Its name.
 
 
 def explain(session: Session, goals: Sequence[Goal], setting: Setting) -> Explanation:
+    asked = _first_asked(session, goals, setting)
+
+    def network(goal: Goal) -> Graph:
+        with session.working():
+            return graph(session, [goal], asked.setting, "auto")
+
     try:
-        return _explained(session, _first_goal(session, goals, setting))
+        findings = _of_goal(session, asked) if asked.quantity is None else _of_quantity(session, asked, asked.quantity)
     except LimitError as error:
         if "--estimate" not in error.hint:
             raise
         cause = "an explanation cannot be sampled; ask for less, or"
         raise LimitError.passed(error.message, "max_memory", error.span, cause) from None
+    shown = Goal(findings.subject.term, asked.goal.span)
+    return Explanation(findings, asked.setting, lambda: network(shown), session.provenance())
 
 
-def _explained(session: Session, asked: _Asked) -> Explanation:
-    goal, setting, has_others = asked
+def _of_goal(session: Session, asked: _Asked) -> Findings:
+    goal, setting = asked.goal, asked.setting
     measure = pose(session, setting, [goal])
     with stage("ground queries"):
         instances = measure.worlds.instances(goal)
-    _require_precise(session, measure, goal)
     term, gate = next((each for each in instances if each[1] != NEVER), instances[0])
     goal = Goal(term, goal.span)
 
-    problem = Problem(measure.circuit, measure.evidence, [gate])
+    weighing = _weighing(session, measure, [gate], goal)
+    (answer,) = weighing.chances
+    story = _story(measure, goal, setting, weighing) if answer else None
+    has_others = asked.has_others or len(instances) > 1
+    return Findings(Subject(term), plain(answer), weighing.influences([1.0]), story, has_others)
+
+
+def _of_quantity(session: Session, asked: _Asked, name: str) -> Findings:
+    statistics = quantities.resolved([asked.goal], session.resolver)
+    measure = pose(session, asked.setting, quantities.goals_of(statistics))
+    with stage("ground queries"):
+        quantity = Quantity(asked.goal, statistics, measure)
+    weighing = _weighing(session, measure, quantity.gates, asked.goal)
+    answer, slopes = quantity.differentiated(weighing.chances)
+    return Findings(Subject(asked.goal.term, name), plain(answer), weighing.influences(slopes), None, asked.has_others)
+
+
+def _weighing(session: Session, measure: Measure, gates: list[Gate], asked: Goal) -> Weighing:
+    _require_precise(session, measure, asked)
+    problem = Problem(measure.circuit, measure.evidence, gates)
     weighing = Weighing(problem, session.options, session.program, measure.worlds.twin.model)
-    evidence, joint = weighing.compiled.weigh()
-    if not evidence:
+    if not weighing.evidence:
         measure.evidence_probability()  # This says which observations clash.
-    with stage("differentiate"):
-        influences = weighing.influences(float(joint / evidence))
-    story = _story(measure, goal, setting, weighing, joint) if joint else None
-
-    def network() -> Graph:
-        with session.working():
-            return graph(session, [goal], setting, "auto")
-
-    has_others = has_others or len(instances) > 1
-    return Explanation(
-        term, setting, plain(joint / evidence), influences, story, has_others, network, session.provenance()
-    )
+    return weighing
 
 
-def _first_goal(session: Session, goals: Sequence[Goal], setting: Setting) -> _Asked:
+def _first_asked(session: Session, goals: Sequence[Goal], setting: Setting) -> _Asked:
     """A goal of the file with no prime is asked in every world. Then the first what-if world is the one to explain."""
     if len(goals) > 1:
         raise Error("explain takes one question", goals[1].span, "explain each in a run of its own")
     questions = query.questions(session, goals, setting, in_every_world=False)
     found = [(question, goal) for question in questions for goal in question.goals]
-    if not found:
-        if quantities := list(questions[0].quantities.values()):
-            hint = "ask with -q for one of the goals that it is made of"
-            raise Error("explain takes a goal, and this is a quantity", quantities[0].span, hint)
-        hint = "add a line such as query(dead')., or ask with -q"
-        raise Error("there is no query to explain", session.program.sources[0].end(), hint)
-    question, goal = found[0]
-    actual, *supposed = query.copies(session, question, goal)
-    has_others = len(found) > 1 or len(supposed) > 1 or bool(questions[0].quantities)
-    return _Asked(supposed[0] if supposed else actual, question.setting, has_others)
+    named = questions[0].quantities
+    if found:
+        question, goal = found[0]
+        actual, *supposed = query.copies(session, question, goal)
+        has_others = len(found) > 1 or len(supposed) > 1 or bool(named)
+        return _Asked(supposed[0] if supposed else actual, question.setting, has_others)
+    if named:
+        name, *others = named
+        return _Asked(named[name], setting, bool(others), name)
+    hint = "add a line such as query(dead')., or ask with -q"
+    raise Error("there is no query to explain", session.program.sources[0].end(), hint)
 
 
 def _require_precise(session: Session, measure: Measure, goal: Goal) -> None:
     hint = "it cannot work with intervals, unknown mechanisms, estimates, or learnt numbers that the data leave open"
+    if session.options.confidence:
+        hint = "it gives no confidence intervals, so leave out --confidence (confidence= in Python)"
     refusal = Error("explain needs exact inference, and one number for each probability", goal.span, hint)
     try:
         measure.precise_ring()
@@ -102,8 +122,7 @@ def _require_precise(session: Session, measure: Measure, goal: Goal) -> None:
     session.semantics.require_settled(lambda: measure.worlds)
 
 
-def _story(measure: Measure, goal: Goal, setting: Setting, weighing: Weighing, weight: engines.Element) -> Story:
-    """`weight` is that of the evidence together with the goal."""
+def _story(measure: Measure, goal: Goal, setting: Setting, weighing: Weighing) -> Story:
     values = weighing.compiled.likeliest(query=0)
     with stage("prove"):
         narrator = Narrator(Context(measure.worlds, values, goal.span), goal, setting.interventions)
@@ -118,6 +137,7 @@ def _story(measure: Measure, goal: Goal, setting: Setting, weighing: Weighing, w
         if weights[value] < (best := max(weights)):
             # Where no head is taken, the surprise is that the likeliest one is not.
             surprises[own[value if value < len(own) else weights.index(best)].name] = weights[value] / best
+    weight = weighing.evidence * weighing.chances[0]
     probability = plain(min(math.prod(taken) / weight, weight / weight))
     return Story(
         probability, choices, sorted(surprises, key=surprises.__getitem__), narrator.literals, steps, differences

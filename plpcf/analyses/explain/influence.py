@@ -13,6 +13,7 @@ from plpcf import engines
 from plpcf.analyses.explain.names import Namer
 from plpcf.analyses.explain.parts import Sensitivity
 from plpcf.base.options import Options
+from plpcf.base.progress import stage
 from plpcf.circuit.gates import Origin
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.derivatives import Array, weight_slopes
@@ -54,10 +55,20 @@ class Weighing:
         if len(extreme) <= _MOST_FREED:
             self._free |= extreme
         self.compiled = engines.compile(problem, options, self._free)
+        self.evidence, *self._joints = self.compiled.weigh()
 
-    def influences(self, answer: float) -> Influences:
-        evaluation = self.compiled.evaluate()
-        posteriors, gradient = evaluation.posteriors(), evaluation.gradient(of_probabilities=1)
+    @property
+    def chances(self) -> list[engines.Element]:
+        """The probability of each query given the evidence, which must be possible."""
+        return [joint / self.evidence for joint in self._joints]
+
+    def influences(self, factors: Sequence[float]) -> Influences:
+        """`factors` are the derivatives of the answer by the `chances`."""
+        with stage("differentiate"):
+            evaluation = self.compiled.evaluate()
+            posteriors = evaluation.posteriors()
+            gradient = evaluation.gradient(of_probabilities=[[factor] for factor in factors])
+        scale = sum(abs(factor) * float(chance) for factor, chance in zip(factors, self.chances, strict=True))
         chances, left_out = {}, 0
         parameters: dict[str, float] = defaultdict(float)
         clauses: dict[str, float] = defaultdict(float)
@@ -65,7 +76,7 @@ class Weighing:
         for choice, heads in self.heads.items():
             priors = self._priors[choice]
             after, slopes = posteriors[choice][:, 0].tolist(), gradient[choice][:, 0].tolist()
-            noise = _ROUNDING * max(answer, *map(abs, slopes))
+            noise = _ROUNDING * max(scale, *map(abs, slopes))
             for value, (atom, name, clause) in enumerate(heads):
                 if priors[value] in (0, 1) and choice not in self._free:
                     left_out += 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 
-from plpcf.analyses.explain.parts import Sensitivity, Story
+from plpcf.analyses.explain.parts import Sensitivity, Story, Subject
 from plpcf.analyses.explain.words import in_words, is_moved
 from plpcf.analyses.graph.result import Graph
 from plpcf.base.figures import Number
@@ -18,7 +18,7 @@ _MOST_REMARKS = 3
 
 
 def marked(
-    network: Graph, query: str, answer: Number, chances: Mapping[str, Sensitivity], story: Story | None
+    network: Graph, subject: Subject, answer: Number, chances: Mapping[str, Sensitivity], story: Story | None
 ) -> Graph:
     """The network's own drawing is changed."""
     drawing = network.drawing
@@ -26,7 +26,7 @@ def marked(
     _add_posteriors(vertices, chances)
     links = _mark_story(vertices, story) if story else set()
     arcs = [arc._replace(is_in_story=arc.sign != "cut" and (arc.source, arc.target) in links) for arc in drawing.arcs]
-    caption = [f"The probability of {query} is {float(answer):.3g}."]
+    caption = [f"The {subject.noun} of {subject.name} is {float(answer):.3g}."]
     if not vertices.is_ground:
         caption.append("A node is a predicate.")
     if any(map(is_moved, chances.values())):

@@ -12,6 +12,21 @@ from plpcf.syntax.terms import Struct, Term
 _LONGEST_CLAUSE = 200
 
 
+class Subject(NamedTuple):
+    """What is explained: a goal, or the expression of a quantity."""
+
+    term: Term
+    quantity: str | None = None  # Its name.
+
+    @property
+    def name(self) -> str:
+        return self.quantity or key(self.term)
+
+    @property
+    def noun(self) -> str:
+        return "value" if self.quantity else "probability"
+
+
 class Sensitivity(NamedTuple):
     """One head of one ground choice."""
 

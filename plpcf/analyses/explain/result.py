@@ -4,41 +4,38 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from typing import NamedTuple
 
 from plpcf.analyses.explain import words
 from plpcf.analyses.explain.influence import Influences
 from plpcf.analyses.explain.marks import marked
-from plpcf.analyses.explain.parts import Story
+from plpcf.analyses.explain.parts import Story, Subject
 from plpcf.analyses.graph.result import Graph
 from plpcf.analyses.results import Result
 from plpcf.base.figures import Number, Provenance
 from plpcf.questions.resolver import Setting
-from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Term
+
+
+class Findings(NamedTuple):
+    subject: Subject
+    answer: Number
+    influences: Influences
+    story: Story | None
+    has_others: bool  # Whether further questions were asked.
 
 
 class Explanation(Result):
     """It prints the few things that matter most. `text(everything=True)` and `to_dict()` have the rest."""
 
     def __init__(
-        self,
-        goal: Term,
-        setting: Setting,
-        answer: Number,
-        influences: Influences,
-        story: Story | None,
-        has_others: bool,
-        network: Callable[[], Graph],
-        provenance: Provenance,
+        self, findings: Findings, setting: Setting, network: Callable[[], Graph], provenance: Provenance
     ) -> None:
-        self.query = key(goal)
-        self.answer = answer
-        self.choices = influences.chances
-        self.parameters = influences.parameters | influences.clauses
-        self.story = story
+        self._subject, self.answer, self._influences, self.story, self._has_others = findings
+        self.query = self._subject.name
+        self.choices = self._influences.chances
+        self.parameters = self._influences.parameters | self._influences.clauses
         self.provenance = provenance
-        self._goal, self._setting, self._influences = goal, setting, influences
-        self._has_others, self._network = has_others, network
+        self._setting, self._network = setting, network
 
     def parts(self) -> dict[str, object]:
         return {
@@ -65,17 +62,17 @@ class Explanation(Result):
     def text(self, everything: bool = False) -> str:
         writer = words.Writer(everything)
         sections = [
-            writer.question(self._goal, self._setting, self.answer),
+            writer.question(self._subject, self._setting, self.answer),
             writer.abduction(self.choices) if self._setting.evidence else [],
             writer.dependence(self._influences),
-            writer.story(self._goal, self._setting, self.story),
+            writer.story(self._subject, self._setting, self.story),
             [*writer.omissions(), *self.notes(), *self.provenance.notes],
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def graph(self) -> Graph:
         """The twin network, with the posteriors on it and the story marked."""
-        return marked(self._network(), self.query, self.answer, self.choices, self.story)
+        return marked(self._network(), self._subject, self.answer, self.choices, self.story)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `graph()` in the format that the suffix names."""

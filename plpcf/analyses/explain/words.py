@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from plpcf.analyses.explain.influence import Influences
 from plpcf.analyses.explain.names import is_settled
-from plpcf.analyses.explain.parts import Difference, ProofStep, Sensitivity, Story
+from plpcf.analyses.explain.parts import Difference, ProofStep, Sensitivity, Story, Subject
 from plpcf.analyses.results import columns
 from plpcf.base.figures import Number, text_of
 from plpcf.questions.resolver import Setting
@@ -33,7 +33,7 @@ class Writer:
         self._everything = everything
         self._has_left_out = False
 
-    def question(self, goal: Term, setting: Setting, answer: Number) -> list[str]:
+    def question(self, subject: Subject, setting: Setting, answer: Number) -> list[str]:
         lines = []
         if setting.evidence:
             lines.append(f"Seen: {self._listed([_phrase(each.term) for each in setting.evidence])}.")
@@ -42,7 +42,7 @@ class Writer:
             own = [_supposition(each) for each in setting.interventions if each.world == world]
             primes = "'" * world
             lines.append(f"What if: {self._listed(own)}. Names that end in {primes} belong to that what-if world.")
-        return [*lines, f"The probability of {_phrase(goal)} is {text_of(answer)}."]
+        return [*lines, f"The {subject.noun} of {subject.quantity or _phrase(subject.term)} is {text_of(answer)}."]
 
     def abduction(self, chances: Mapping[str, Sensitivity]) -> list[str]:
         moved = {name: each for name, each in chances.items() if is_moved(each)}
@@ -78,7 +78,10 @@ class Writer:
                 ]
         return lines
 
-    def story(self, goal: Term, setting: Setting, story: Story | None) -> list[str]:
+    def story(self, subject: Subject, setting: Setting, story: Story | None) -> list[str]:
+        if subject.quantity:
+            return ["A quantity has no story. For one, explain a goal that it is made of."]
+        goal = subject.term
         if story is None:
             return [f"There is no story in which {_phrase(goal)} holds."]
         surprises = [in_words(name) if story.choices[name] else f"not {_grouped(name)}" for name in story.surprises]
