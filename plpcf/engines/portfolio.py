@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from plpcf.base.errors import LimitError, OutOfTime
+from plpcf.base.interpreter import without_pyparsing
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
@@ -161,7 +162,8 @@ class _Portfolio(Generic[Result]):
         raise TooLarge("; ".join(reasons))
 
     def _stock(self, name: str) -> Trial[Result]:
-        from plpcf.engines.stock import Stock
+        with without_pyparsing():
+            from plpcf.engines.stock import Stock
 
         return Trial(name, lambda report: self._job.finish(Stock(self._plain(propagate=True).problem, name, report)))
 
