@@ -124,12 +124,16 @@ class Resolver:
         spelt = with_sides_quoted(spelt, target, self._values, span)
         return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
 
+    def goal_without_rows(self, term: Term, span: Span, amount: Term = TRUE) -> Goal:
+        """A goal whose instances are not listed, so that nothing would show if a name were read as a variable."""
+        if not is_ground(term):
+            term = substitute(term, meant_names([term], variables(amount), self._names, span))
+        return self.goal(term, span)
+
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):
             raise Error(f"evidence is true or false, not {key(value)}", span.at(key(value)))
-        if not is_ground(term):
-            term = substitute(term, meant_names([term], (), self._names, span))
-        goal = self.goal(term, span)
+        goal = self.goal_without_rows(term, span)
         given = term.args[1] if type(term) is Struct and is_comparison(term) else None
         if type(given) is Var and not given.name.startswith("_") and not is_ground(goal.term):
             raise unquoted(given, span)
