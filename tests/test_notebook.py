@@ -98,3 +98,10 @@ def test_a_tilde_is_the_home_folder(monkeypatch):
     monkeypatch.setenv("HOME", "/home/ann")
     words = words_of('~/m.pl --output=~/out.txt -q "~/kept" a~b')
     assert words == ["/home/ann/m.pl", "--output=/home/ann/out.txt", "-q", "~/kept", "a~b"]
+
+
+def test_a_cell_is_learnt_from_a_file_of_examples(shell, tmp_path):
+    examples = tmp_path / "coins.ev"
+    examples.write_text("evidence(a).\n---\n" * 3 + "evidence(a, false).\n")
+    learnt = shell.run_cell(f'%%plpcf learn "{examples}"\nt(_)::a.\n').result
+    assert learnt.parameters["a"] == pytest.approx(0.75)

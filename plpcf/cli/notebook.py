@@ -74,12 +74,15 @@ def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
         raise Error("the line's last option needs a value")
     options = arguments.options
     progress.listener.set(commands.Stages(None, arguments.verbose))
+    names, examples = arguments.files, []
+    if arguments.command == "learn":
+        names = names[:1] if cell is None else [_CELL]
+        examples = [name for name in arguments.files if name not in names]
     # The cell's first line is the magic's, so errors have the line numbers that the notebook shows.
-    sources = [
-        Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in arguments.files
-    ]
+    sources = [Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in names]
     with commands.options_in_force(arguments) as given:
-        result = commands.ask(Model(sources, given), arguments)
+        model = Model(sources, given)
+        result = model.learn(*examples) if arguments.command == "learn" else commands.ask(model, arguments)
     if arguments.json or arguments.output or isinstance(result, str):
         return commands.show(result, arguments, sys.stdout)
     return result

@@ -112,9 +112,9 @@ def resolved(expressions: Iterable[Goal], resolver: Resolver) -> dict[Term, Prob
                 hint = "put the prime on the goal inside it, as in prob(dead') or expect(count(ill'(_)))"
                 raise Error(f"{statistic.name} cannot have a prime", span.at(statistic.name), hint)
             subject, conditions = map(conjunction, sides(statistic))
-            given = resolver.goal(conditions, span)
+            given = resolver.goal_without_rows(conditions, span)
             if statistic.name == "prob":
-                found[statistic] = Probability(resolver.goal(subject, span), given)
+                found[statistic] = Probability(resolver.goal_without_rows(subject, span), given)
             else:
                 found[statistic] = _mean(Goal(subject, span), given, resolver)
     return found
@@ -130,8 +130,8 @@ def _mean(expression: Goal, given: Goal, resolver: Resolver) -> Mean:
 
     def noted(total: Struct) -> Term:
         goal = Struct("call", total.args[-1:], total.world) if total.world else total.args[-1]
-        counted[total] = resolver.goal(goal, span)
-        if matches(counted[total].term, NOT, 1) and variables(goal):
+        counted[total] = resolver.goal_without_rows(goal, span, total.args[0] if total.name == "sum" else 1)
+        if matches(counted[total].term, NOT, 1) and variables(counted[total].term):
             raise unlisted_instances(goal, span)
         return 0
 
