@@ -58,9 +58,11 @@ def _with_named_choice(clause: Clause, name: str) -> list[Clause]:
 
 
 def _sole_heads(program: Program) -> set[Struct]:
-    """The heads that no other head can overlap: a predicate's only one, or one written once among ground ones."""
+    """Where there are random facts, the heads that no other can overlap: an only one, or unique among ground ones."""
     found: set[Struct] = set()
     for signature, clauses in program.definitions.items():
+        if not any(clause.weights and not clause.body for clause in clauses):
+            continue
         heads = [atom for clause in clauses for atom in map(atom_of, clause.heads) if atom.signature == signature]
         if len(heads) == 1 or all(map(is_ground, heads)):
             found.update(head for head, uses in Counter(heads).items() if uses == 1)

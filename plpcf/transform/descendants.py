@@ -23,7 +23,9 @@ class World(NamedTuple):
     changed: frozenset[Unit]  # The descendants of the targets, and predicates that are copied whole.
 
     def changes(self, atom: Struct) -> bool:
-        return self.program.unit(atom) in self.changed or atom.signature in self.changed
+        """An atom of a first-order predicate is never listed itself, since its unit is the predicate."""
+        name, args, world = atom
+        return (atom.within(0) if world else atom) in self.changed or (name, len(args)) in self.changed
 
     def predicates(self) -> set[Signature]:
         return {unit.signature if isinstance(unit, Struct) else unit for unit in self.changed}
@@ -62,7 +64,7 @@ def descendants(program: Program, seeds: list[Unit]) -> list[Unit]:
     def children(unit: Unit) -> Iterator[Unit]:
         for position in program.callers.get(unit, ()):
             for head in program.clauses[position].heads:
-                if head.signature not in program.comparisons:
+                if not program.comparisons or head.signature not in program.comparisons:
                     yield program.unit(head)
 
     return reachable(seeds, children)

@@ -136,10 +136,10 @@ class Program:
 
     def _positions(self, mentions: Iterable[Iterable[Struct]]) -> dict[Unit, list[int]]:
         found: dict[Unit, list[int]] = defaultdict(list)
-        unit = self.unit
+        has_variables = bool(self.first_order)
         for position, mentioned in enumerate(mentions):
             for atom in mentioned:
-                found[unit(atom)].append(position)
+                found[self.unit(atom) if has_variables or atom.world else atom].append(position)
         return dict(found)
 
     @cached_property

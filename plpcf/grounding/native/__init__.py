@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
@@ -17,7 +16,6 @@ from plpcf.grounding.native.budget import Budget
 from plpcf.grounding.native.linker import Linker
 from plpcf.grounding.native.procedures import AUXILIARY, Row, Unsupported
 from plpcf.grounding.native.tabling import Tabler, merged
-from plpcf.grounding.native.tracing import Tracer
 from plpcf.grounding.native.values import Store
 from plpcf.syntax.dialect import library_of
 from plpcf.syntax.terms import Clause, Goal, Struct, Term, Var, conjunction, matches, variables
@@ -41,6 +39,7 @@ class Native:
         self._tabler = tabler(self.circuit, Cycles(self.circuit), self._store, self._budget)
         self._linker = Linker(model, self._tabler)
         self._twin: Twin | None = None
+        self._tracing: Native | None = None  # A second grounder, which notes who calls whom.
 
     @property
     def size(self) -> int:
@@ -81,15 +80,14 @@ class Native:
         return [(fill(terms(values)), gate) for values, gate in rows]
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
-        twin, tracing = self._twin, self._tracing
+        from plpcf.grounding.native.tracing import Tracer
+
+        twin = self._twin
+        tracing = self._tracing = self._tracing or Native(self._model, self._options, Tracer)
         assert twin and isinstance(tracing._tabler, Tracer)
         tracing.enter(twin)
         hidden = {AUXILIARY, *twin.generated}
         return tracing._tabler.network(tracing._rows(goal)[1], lambda atom: atom.name not in hidden)
-
-    @cached_property
-    def _tracing(self) -> Native:
-        return Native(self._model, self._options, Tracer)
 
     def _rows(self, goal: Goal) -> tuple[list[Var], list[Row]]:
         request, own = self._linker.entry(goal)

@@ -13,19 +13,16 @@ with X and T bound becomes, in outline:
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
 
-from plpcf.base.errors import Span
 from plpcf.circuit.gates import ALWAYS, NEVER
-from plpcf.grounding.native import lists
 from plpcf.grounding.native.budget import STEP
-from plpcf.grounding.native.code import Code, Functions, Rest, as_tuple
-from plpcf.grounding.native.expressions import ArithmeticWriter, Computations
-from plpcf.grounding.native.joins import Joins
+from plpcf.grounding.native.chance import HeadChoice
+from plpcf.grounding.native.code import Code, Rest, as_tuple
+from plpcf.grounding.native.environment import Environment
+from plpcf.grounding.native.expressions import ArithmeticWriter
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, Wanted, call_of
 from plpcf.grounding.native.scope import Failure, Scope
-from plpcf.grounding.native.services import HeadChoice, Services
-from plpcf.grounding.native.values import Store, Value
+from plpcf.grounding.native.values import Value
 from plpcf.syntax import builtins
 from plpcf.syntax.arithmetic import COMPARISONS
 from plpcf.syntax.goals import free_variables, is_control
@@ -34,28 +31,6 @@ from plpcf.syntax.terms import AND, NIL, OR, Clause, Struct, Term, Var, is_groun
 from plpcf.syntax.unify import argument_pairs, substitute
 from plpcf.transform.counting import PROOF, TOTAL
 from plpcf.transform.guards import BOUND, SPARED
-
-
-class Environment(Protocol):
-    """What the compiler needs of the program around a clause."""
-
-    store: Store
-    functions: Functions
-    computations: Computations
-    services: Services
-    joins: Joins
-
-    def defines(self, atom: Struct) -> bool: ...
-
-    def builtin(self, goal: Struct) -> lists.Predicate | None: ...
-
-    def draw(self, goal: Term) -> HeadChoice | None: ...
-
-    def procedure(self, call: Call, caller: Procedure, span: Span) -> Procedure:
-        """The procedure of one of the model's predicates."""
-
-    def auxiliary(self, call: Call, head: Struct, body: Term, caller: Procedure, span: Span) -> Procedure:
-        """A procedure of its own for a part of a body."""
 
 
 def add_rule(procedure: Procedure, clause: Clause, head: int, environment: Environment) -> None:
@@ -73,7 +48,7 @@ class _Compiler:
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
         self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
-        self._services = environment.services
+        self._links, self._chance, self._services = environment.links, environment.chance, environment.services
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
@@ -112,7 +87,7 @@ class _Compiler:
     def _goal(self, goal: Term) -> None:
         if type(goal) is not Struct:
             raise Unsupported(f"{key(goal)} is not known to be a goal", self._clause.span)
-        if (draw := self._environment.draw(goal)) and not self._scope.unbound(goal):
+        if (draw := self._links.draw(goal)) and not self._scope.unbound(goal):
             self._choose(draw)
         elif self._is_call(goal):
             self._atom(goal)
@@ -138,11 +113,11 @@ class _Compiler:
     def _choose(self, draw: HeadChoice) -> None:
         code = self._code
         if draw.bindings:
-            chooser = self._services.chooser(draw.clause)
+            chooser = self._chance.chooser(draw.clause)
             binding = self._values(draw.bindings[variable] for variable in chooser.variables)
             leaf = f"{code.constant(chooser.leaf)}({binding}, {code.constant(draw.head)})"
         else:
-            leaf = f"{code.constant(self._services.leaf)}({code.constant(draw)})"
+            leaf = f"{code.constant(self._chance.leaf)}({code.constant(draw)})"
         self._gates.append(code.assign(leaf))
 
     def _other(self, goal: Struct) -> None:
@@ -216,7 +191,7 @@ class _Compiler:
         return predicate.relation if any(map(inputs.issuperset, predicate.needs)) else None
 
     def _is_call(self, goal: Struct) -> bool:
-        return self._environment.defines(goal) and not self._relation_for(goal)
+        return self._links.defines(goal) and not self._relation_for(goal)
 
     def _general(self, goal: Struct, method: str, function: builtins.Test | builtins.Relation) -> str:
         inputs = self._scope.bound(goal)
@@ -233,7 +208,7 @@ class _Compiler:
 
     def _bindable(self, goal: Term) -> list[Var]:
         """As `free_variables`, but a predicate of the model has no local ones, even if it is called `forall`."""
-        if type(goal) is not Struct or self._environment.defines(goal):
+        if type(goal) is not Struct or self._links.defines(goal):
             return variables(goal)
         if goal.name in (AND, OR, "once"):
             return [variable for part in goal.args for variable in self._bindable(part)]
@@ -241,13 +216,13 @@ class _Compiler:
 
     def _link(self, goal: Term, outputs: list[Var], wanted: Wanted = Wanted.ANSWERS) -> tuple[Procedure, Call]:
         """The procedure that gives these variables of a goal."""
-        scope, environment, span = self._scope, self._environment, self._clause.span
+        scope, links, span = self._scope, self._links, self._clause.span
         if type(goal) is Struct and self._is_call(goal) and outputs == scope.unbound(goal):
             call = call_of(goal, scope.is_bound, wanted)
-            return environment.procedure(call, self._procedure, span), call
+            return links.procedure(call, self._procedure, span), call
         head = Struct(AUXILIARY, (*scope.bound(goal), *outputs))
         call = call_of(head, scope.is_bound, wanted)
-        return environment.auxiliary(call, head, goal, self._procedure, span), call
+        return links.auxiliary(call, head, goal, self._procedure, span), call
 
     def _look_up(self, procedure: Procedure, call: Call, result: str) -> tuple[str, str]:
         """Set `result` to what is known of a call, and else have it run. Returns code for its table and its request."""
@@ -317,7 +292,7 @@ class _Compiler:
         inputs = scope.bound(item, goal)
         call = call_of(Struct(AUXILIARY, (*inputs, Var("#item"))), scope.is_bound, wanted)
         head = Struct(AUXILIARY, (*inputs, item))
-        procedure = self._environment.auxiliary(call, head, goal, self._procedure, self._clause.span)
+        procedure = self._links.auxiliary(call, head, goal, self._procedure, self._clause.span)
         arguments = self._values(given)
         _, request = self._look_up(procedure, call, "rows")
         value = code.local()

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from plpcf.base.errors import Span
 from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
-from plpcf.grounding.native import lists
-from plpcf.grounding.native.code import Functions
-from plpcf.grounding.native.compiler import add_rule
-from plpcf.grounding.native.expressions import Computations
+from plpcf.grounding.native.chance import Chance, HeadChoice
 from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
-from plpcf.grounding.native.joins import Joins
 from plpcf.grounding.native.procedures import (
     AUXILIARY,
     Call,
@@ -26,11 +22,8 @@ from plpcf.grounding.native.procedures import (
     call_of,
     closed_pattern,
 )
-from plpcf.grounding.native.services import HeadChoice, Services
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.grounding.native.values import Values
-from plpcf.syntax.builtins import NEEDS, RELATIONS
-from plpcf.syntax.dialect import library_of
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.terms import (
     AND,
@@ -53,7 +46,9 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import Bindings, instance, match, substitute
 from plpcf.transform import Program, Twin
-from plpcf.transform.counting import with_totals
+
+if TYPE_CHECKING:
+    from plpcf.grounding.native.environment import Environment
 
 Predicate: TypeAlias = tuple[str, int, int]  # A name, an arity and a world.
 Procedures: TypeAlias = dict[Pattern | Predicate, Procedure]  # A closed one is found by its predicate.
@@ -76,13 +71,11 @@ class Linker:
     def __init__(self, model: Program, tabler: Tabler) -> None:
         self._model, self._definitions = model, model.definitions
         self._calls_choices = tabler.sees_every_call
-        self.store = tabler.store
-        self.functions = Functions(tabler)
-        self.computations = Computations(tabler.store, tabler.budget)
-        self.services = Services(tabler.circuit, tabler.store, tabler.budget)
+        self._tabler, self._store = tabler, tabler.store
+        self._chance = Chance(tabler.circuit, tabler.store, tabler.budget)
+        self._interpret = Interpreter(tabler, self._chance).run
+        self._environment: Environment | None = None
         self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
-        self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
-        self._interpret = Interpreter(tabler, self.services).run
         self._head_numbers: dict[Signature, dict[tuple[Term, ...], int]] = {}
         self._shared: Procedures = {}
         self._own: Procedures = {}  # Those of the twin.
@@ -96,7 +89,8 @@ class Linker:
 
     def enter(self, twin: Twin) -> None:
         self._own, self._entries, self._twin_clauses = {}, {}, {}
-        self.joins = Joins(self.defines, lambda atom: self._clauses(_predicate(atom)))
+        if self._environment:
+            self._environment.forget_twin()
         for clause in twin.clauses:
             self._twin_clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
 
@@ -120,16 +114,8 @@ class Linker:
         name, args, world = atom
         return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin_clauses
 
-    def builtin(self, goal: Struct) -> lists.Predicate | None:
-        """A relation that does what the goal does, unless the model gives it another meaning."""
-        signature = goal.signature
-        if signature in self._model.borrowed:
-            return None if goal.world else lists.PREDICATES.get(signature)
-        if self.defines(goal):
-            return None
-        if signature in NEEDS:
-            return lists.Predicate(RELATIONS[signature], NEEDS[signature])
-        return lists.PREDICATES.get(signature) if self._has_lists else None
+    def clauses_of(self, atom: Struct) -> Sequence[Clause]:
+        return self._clauses(_predicate(atom))
 
     def draw(self, goal: Term) -> HeadChoice | None:
         """The choice that a goal stands for, if its predicate has no other clause. Such a call needs no table."""
@@ -177,7 +163,7 @@ class Linker:
             if is_ground(goal):
                 return GoalCall(self._request(goal, span), [])
             call = call_of(goal, lambda _: False)
-            return GoalCall((self.procedure(call, None, span), self.store.values(call.inputs)), call.outputs)
+            return GoalCall((self.procedure(call, None, span), self._store.values(call.inputs)), call.outputs)
         head = Struct(AUXILIARY, tuple(free_variables(goal)))
         call = call_of(head, lambda _: False)
         return GoalCall((self._for_written_goal(call.pattern, head, goal, span), ()), call.outputs)
@@ -185,17 +171,18 @@ class Linker:
     def _request(self, ground: Term, span: Span) -> Request:
         if type(ground) is Struct and self.defines(ground):
             name, args, world = ground
-            return self._closed((name, len(args), world)), self.store.values(args)
+            return self._closed((name, len(args), world)), self._store.values(args)
         return self._for_written_goal(_NOTHING, _NOTHING.atom, ground, span), ()
 
     def _closed(self, predicate: Predicate) -> Procedure:
-        home = self._home(predicate)
-        if predicate not in home:
-            home[predicate] = self._planned(closed_pattern(*predicate), self._clauses(predicate))
-        return home[predicate]
+        found = self._own.get(predicate) or self._shared.get(predicate)
+        if found is None:
+            found = self._planned(closed_pattern(*predicate), self._clauses(predicate))
+            self._home(predicate)[predicate] = found
+        return found
 
     def _for_written_goal(self, pattern: Pattern, head: Struct, goal: Term, span: Span) -> Procedure:
-        body = with_totals(Clause((head,), (), (goal,), span), self._definitions).body
+        body = self._with_totals(Clause((head,), (), (goal,), span)).body
         return self._auxiliary(pattern, head, conjunction(body), span)
 
     def _auxiliary(self, pattern: Pattern, head: Struct, body: Term, span: Span) -> Procedure:
@@ -252,19 +239,38 @@ class Linker:
         if len(clause.heads) > 1:
             heads = [at for at, head in enumerate(clause.heads) if head.signature == (name, len(args))]
         has_one_proof = not clause.body or not procedure.pattern.is_ordered
-        if has_one_proof and clause.is_ground() and all(map(self._is_plain, clause.body)):
+        if has_one_proof and self._is_plain(clause):
             for head in heads:
                 self._add_ground(procedure, clause, head)
-            return
-        check_time()
-        if name != AUXILIARY:
-            clause = with_totals(clause, self._definitions)
-        for head in heads:
-            add_rule(procedure, clause, head, self)
+        else:
+            self._compile(procedure, clause if name == AUXILIARY else self._with_totals(clause), heads)
 
-    def _is_plain(self, goal: Term) -> bool:
-        """Whether a goal is one of the model's atoms, or is made of other goals."""
-        return type(goal) is Struct and (self.defines(goal) or goal == TRUE or is_control(goal))
+    def _compile(self, procedure: Procedure, clause: Clause, heads: list[int]) -> None:
+        # A ground model need not wait for the compiler to load.
+        from plpcf.grounding.native.compiler import add_rule
+        from plpcf.grounding.native.environment import Environment
+
+        check_time()
+        self._environment = self._environment or Environment(self._model, self._tabler, self._chance, self)
+        for head in heads:
+            add_rule(procedure, clause, head, self._environment)
+
+    def _with_totals(self, clause: Clause) -> Clause:
+        from plpcf.transform.counting import with_totals
+
+        return with_totals(clause, self._definitions)
+
+    def _is_plain(self, clause: Clause) -> bool:
+        """Whether it is ground, and each of its goals is one of the model's atoms or is made of other goals."""
+        heads, weights, body, _ = clause
+        for goal in body:
+            if goal in self._literals:  # It has passed before.
+                continue
+            if type(goal) is not Struct or not is_ground(goal):
+                return False
+            if not (self.defines(goal) or goal == TRUE or is_control(goal)):
+                return False
+        return all(map(is_ground, heads + weights))
 
     def _add_ground(self, procedure: Procedure, clause: Clause, head: int) -> None:
         pattern, (heads, weights, body, span) = procedure.pattern, clause
@@ -275,23 +281,21 @@ class Linker:
             if not match(pattern.atom, heads[head], bindings):
                 return
             inputs = tuple([bindings[slot] for slot in pattern.inputs])
-            outputs = self.store.values([bindings[slot] for slot in pattern.outputs])
+            outputs = self._store.values([bindings[slot] for slot in pattern.outputs])
         draw = HeadChoice(clause, head, {}) if weights else None
         if body and (draw := self.draw(body[-1])):
             body = body[:-1]
-        literals = [self._literal(goal, span) for goal in body if goal != TRUE]
+        literals = [self._literals.get(goal) or self._new_literal(goal, span) for goal in body if goal != TRUE]
         rule = Rule(procedure.size, self._interpret, GroundClause(outputs, literals, draw), span)
-        procedure.add(rule, tuple(range(len(inputs))), self.store.values(inputs))
+        procedure.add(rule, tuple(range(len(inputs))), self._store.values(inputs))
 
-    def _literal(self, goal: Term, span: Span) -> Literal:
-        found = self._literals.get(goal)
-        if found is None:
-            if matches(goal, NOT, 1):
-                found = Literal(self._request(goal.args[0], span), is_negated=True)
-            else:
-                found = Literal(self._request(goal, span), is_negated=False)
-            if found.request[0].pattern is not _NOTHING:  # A compound goal has the place of its own clause.
-                self._literals[goal] = found
+    def _new_literal(self, goal: Term, span: Span) -> Literal:
+        if matches(goal, NOT, 1):
+            found = Literal(self._request(goal.args[0], span), is_negated=True)
+        else:
+            found = Literal(self._request(goal, span), is_negated=False)
+        if found.request[0].pattern is not _NOTHING:  # A compound goal has the place of its own clause.
+            self._literals[goal] = found
         return found
 
 
