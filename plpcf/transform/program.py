@@ -65,6 +65,8 @@ class Program:
                 use = f"do({name.name} = 0.2) and --set"
                 known.setdefault(name.name, f"the parameter {name.name}, which only {use} change")
         hint = NOT_READ.get(signature[0]) or did_you_mean(signature[0], known)
+        if not hint and any(signature in called for called in self.callees.values()):
+            hint = f"define it; if it never holds unless do makes it, write :- dynamic {show_signature(signature)}."
         return Error(f"unknown predicate {show_signature(signature)}", span.at(signature[0]), hint)
 
     @cached_property
