@@ -131,7 +131,7 @@ def ladder(rungs):
 
 @pytest.mark.parametrize("engine", ["bdd", "elimination", "sample"])
 def test_knock_outs_of_facts_that_the_evidence_reads(engine, monkeypatch):
-    monkeypatch.setattr(search, "_FRESH_GATES", 0)
+    monkeypatch.setattr(search.ranking, "_FRESH_GATES", 0)
     ranking = plpcf.parse(ladder(4), engine=engine).search(minimize="on(7)", levers="\\+link(_, _)").ranking
     model = plpcf.parse(ladder(4))
     expected = [model.quantity("prob(on'(7))", do=each.levers) for each in ranking]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,14 +15,16 @@ from plpcf.analyses.search.branching import prove
 from plpcf.analyses.search.climbing import climb, swap
 from plpcf.analyses.search.contest import Contest
 from plpcf.analyses.search.exact import EFFORT_PER_GATE, CompiledJudge, PiecewiseJudge
-from plpcf.analyses.search.judge import Judge, Moves
+from plpcf.analyses.search.judge import Judge
 from plpcf.analyses.search.merit import Merit
 from plpcf.analyses.search.panel import Panel
+from plpcf.analyses.search.ranking import Ranking
 from plpcf.analyses.search.result import Findings, Remedy
-from plpcf.analyses.search.sampled import SampledJudge, relative
+from plpcf.analyses.search.sampled import SampledJudge
 from plpcf.base.errors import Error, Source
-from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.counting.parting import is_entangled
 from plpcf.questions import arguments
 from plpcf.questions.measure import NotPrecise
 from plpcf.questions.pipeline import Session
@@ -34,7 +36,6 @@ from plpcf.syntax.terms import Goal
 
 # Efforts to compile with all the switches, in the nodes of a diagram. Past the first, --estimate samples.
 _QUICK_EFFORT, _EFFORT = 3_000_000, 30_000_000
-_FRESH_GATES = 30_000  # Each fresh estimate takes a copy of the circuit, so in a long ranking only the leaders get one.
 
 
 class Brief(NamedTuple):
@@ -74,8 +75,8 @@ def search(session: Session, setting: Setting, brief: Brief) -> Findings:
     winner: Remedy | None
     with stage("search") as report:
         if is_ranking:
-            baseline, *singles = _ranking(panel, contest, brief.sign)
-            ranking, proved = tuple(singles), judge.is_exact
+            ranked = Ranking(panel, contest)
+            baseline, ranking, proved = ranked.baseline, ranked.singles, judge.is_exact
             winner = ranking[0] if ranking else baseline
         else:
             proved = _optimise(contest)
@@ -100,6 +101,9 @@ def _judge(panel: Panel, merit: Merit, is_ranking: bool) -> Judge:
             hint = "it takes no unknown parts, no fit that the data leave open, and no --confidence"
             raise Error(message, None, f"{hint}; plpcf harm takes all") from None
     may_compile = measure.options.engine in ("auto", "bdd", "elimination") and not (may_sample and races(panel.circuit))
+    # Long counts in several worlds are within reach of a single question, but not of a compiled form.
+    gates = [gate for amounts in merit.sums for gate in amounts]
+    may_compile &= not is_entangled(Problem(panel.circuit, measure.evidence, gates))
     if may_compile:
         with suppress(engines.TooLarge):
             effort = _QUICK_EFFORT if may_sample else _EFFORT + EFFORT_PER_GATE * panel.size
@@ -128,49 +132,8 @@ def _before_and_after(panel: Panel, contest: Contest) -> tuple[Remedy, Remedy | 
     sets = [[], *([np.flatnonzero(contest.best.on).tolist()] if contest.best else [])]
     (merit,) = contest.appraise(np.zeros((1, len(panel.levers)), bool)).merits
     values = panel.figures(sets) if math.isfinite(merit) else [None, *panel.figures(sets[1:])]
-    baseline, *winners = [_remedy(panel, *each) for each in zip(sets, values, strict=True)]
+    baseline, *winners = [panel.remedy(*each) for each in zip(sets, values, strict=True)]
     return baseline, winners[0] if winners else None
-
-
-def _ranking(panel: Panel, contest: Contest, sign: int) -> list[Remedy]:
-    """No lever, and then each alone, the best first."""
-    judge, count = contest.judge, len(panel.levers)
-    # The first row has no lever, and also stands for those that do not matter.
-    moves = Moves.of([np.zeros(count, bool)], [np.flatnonzero(panel.matters)])
-    sets = [[], *([lever] for lever in moves.levers.tolist())]
-    row_of = np.cumsum(panel.matters) * panel.matters
-    values: list[Figure | None] = [None] * len(sets)
-    if isinstance(judge, SampledJudge):
-        screened = judge.screen(np.vstack([moves.bases, moves.sets()]))
-        contest.tried += len(sets)
-        merits = np.nan_to_num([sign * each.margin().value for each in screened], nan=-math.inf, neginf=-math.inf)
-    else:
-        merits = np.concatenate([contest.appraise(moves.bases).merits, contest.appraise_moves(moves).merits])
-        values = [sign * merit + 0.0 if math.isfinite(merit) else None for merit in merits.tolist()]
-
-    def place(lever: int) -> tuple[float, Fraction]:
-        """Rounded, so that equally good levers come cheapest first, and then as they were written."""
-        return -float(f"{merits[row_of[lever]]:.12g}"), panel.levers[lever].cost
-
-    order = sorted(range(count), key=place)
-    if not judge.is_exact or panel.measure.options.fractions:
-        asked = [row for row in dict.fromkeys([0, *row_of[order]]) if math.isfinite(merits[row])]
-        asked = asked if judge.is_exact else asked[: 2 + _FRESH_GATES // panel.size]
-        for row, figure in zip(asked, panel.figures([sets[row] for row in asked]), strict=True):
-            values[row] = figure
-    if isinstance(judge, SampledJudge) and (baseline := values[0]) is not None:
-        for row in range(len(sets)):
-            if values[row] is None:
-                values[row] = relative(screened[row], screened[0], baseline)
-    return [_remedy(panel, [], values[0]), *(_remedy(panel, [lever], values[row_of[lever]]) for lever in order)]
-
-
-def _remedy(panel: Panel, pulled: Collection[int], value: Figure | None) -> Remedy:
-    cost = sum((panel.levers[lever].cost for lever in pulled), Fraction(0))
-    names = tuple(panel.names(pulled))
-    if cost.denominator == 1:
-        return Remedy(names, int(cost), value)
-    return Remedy(names, cost if panel.measure.options.fractions else float(cost), value)
 
 
 def _number(given: Goal) -> float:

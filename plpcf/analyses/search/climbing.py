@@ -19,7 +19,7 @@ def _grow(contest: Contest) -> None:
     """From no lever, add the one that gains most for its cost, as long as any gains."""
     on = np.zeros(len(contest.costs), bool)
     (merit,) = contest.enter(on[np.newaxis]).merits
-    steps = np.count_nonzero(np.cumsum(np.sort(contest.costs)) <= contest.budget)  # At most.
+    steps = int(np.sum(np.cumsum(np.sort(contest.costs)) <= contest.budget))  # At most.
     while not contest.is_late and len(levers := np.flatnonzero(contest.options(on, contest.allowance))):
         levers = contest.judge.shortlist(on, levers, contest.costs, steps)
         merits = contest.enter_moves(Moves.of([on], [levers])).merits

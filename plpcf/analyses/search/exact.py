@@ -86,7 +86,7 @@ class PiecewiseJudge(Judge):
     def __init__(self, panel: Panel, sums: list[Amounts], may_compile: bool) -> None:
         self._panel, self._sums = panel, sums
         self._may_compile = may_compile
-        self._block = 1.0
+        self._block, self._growth = 1.0, 1.5
         self._known: dict[frozenset[int], list[float]] = {}
         self.work_per_set = (panel.size + _GATES_PER_SET) / _GATES
 
@@ -116,9 +116,11 @@ class PiecewiseJudge(Judge):
                     means = CompiledJudge(self._panel, self._sums, effort, held).means_after(block)
                 except engines.TooLarge:
                     self._block = max(len(block.levers) / 4, 1)
+                    if len(block.levers) == 2:  # Perhaps no block fits, so the next try comes ever later.
+                        self._growth **= 0.5
                     continue
                 self._known.update(zip(self._pulled(block.sets()), means.tolist(), strict=True))
-            self._block *= 1.5
+            self._block *= self._growth
             left = left[len(block.levers) :]
 
     def _pulled(self, on: Flags) -> list[frozenset[int]]:

@@ -30,7 +30,7 @@ class Merit:
     """A linear aim is two sums, of which the first is submodular. Any other has two for each of its statistics."""
 
     def __init__(self, panel: Panel, sign: int) -> None:
-        self._panel, self._sign = panel, sign
+        self._panel, self.sign = panel, sign
         linear = None if panel.moves_evidence else _linear(panel)
         self.is_linear = linear is not None
         count = len(panel.switches)
@@ -48,13 +48,13 @@ class Merit:
     def of(self, means: Floats) -> Floats:
         """The merit for each row of the sums' means. It is minus infinity where the aim has no value."""
         with np.errstate(all="ignore"):
-            merits = self._sign * self.value(list(means.T), np.float64, _on_arrays)
+            merits = self.sign * self.value(list(means.T), np.float64, _on_arrays)
         return np.where(np.isfinite(merits), merits, -math.inf)
 
     def value(self, means: Sequence[Value], number: Callable[[Fraction], Value], apply: quantities.Apply) -> Value:
         """The aim itself, from the mean of each sum, in any kind of numbers."""
         if self.is_linear:
-            return (means[0] + means[1]) * self._sign
+            return (means[0] + means[1]) * self.sign
         ratios = [part / whole for part, whole in zip(means[::2], means[1::2], strict=True)]
         expression, span = self._panel.aim.expression
         known = dict(zip(self._panel.statistics, ratios, strict=True))

@@ -10,6 +10,7 @@ import numpy as np
 
 from plpcf.analyses.search.aim import Aim, aim_of, gates_of
 from plpcf.analyses.search.levers import Lever, read_levers, rivals, switched
+from plpcf.analyses.search.result import Remedy
 from plpcf.analyses.search.trends import readers_of
 from plpcf.base.errors import Error
 from plpcf.base.figures import Figure
@@ -61,10 +62,14 @@ class Panel:
         self.first_readers = np.array([min(readers[switch], default=0) for switch in self.switches])
         self.moves_evidence = not set(self.choices).isdisjoint(choices_under(self.circuit, self.measure.evidence))
 
-    def names(self, pulled: Collection[int]) -> list[str]:
-        """What is done when these levers are pulled."""
+    def remedy(self, pulled: Collection[int], value: Figure | None) -> Remedy:
+        """What is done when these levers are pulled, and what that costs."""
         untouched = [name for name, others in self.defaults.items() if set(others).isdisjoint(pulled)]
-        return [*(self.levers[lever].name for lever in sorted(pulled)), *untouched]
+        names = (*(self.levers[lever].name for lever in sorted(pulled)), *untouched)
+        cost = sum((self.levers[lever].cost for lever in pulled), Fraction(0))
+        if cost.denominator == 1:
+            return Remedy(names, int(cost), value)
+        return Remedy(names, cost if self.measure.options.fractions else float(cost), value)
 
     def figures(self, sets: Sequence[Collection[int]]) -> list[Figure]:
         """The aim under each set of levers, asked like any other question."""

@@ -10,11 +10,11 @@ from plpcf.analyses.search.judge import Judge, Levers, Moves, gain_for_cost
 from plpcf.analyses.search.merit import Flags, Floats, Merit
 from plpcf.analyses.search.panel import Panel
 from plpcf.base.errors import Error
-from plpcf.base.figures import Estimate, Figure, ends
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.engines.sampling.bits import WORD
 from plpcf.engines.sampling.lazy import Lazy
+from plpcf.engines.sampling.margins import Margin
 from plpcf.questions.sampled import SampledMeasure
 
 # Work is counted in gates times words of samples, at the default precision: for a proof, and for all else.
@@ -23,6 +23,7 @@ _PASSES_ON_CYCLES = 4
 _FEWEST_WORDS, _MOST_WORDS = 16, 1024
 _SETS_IN_FULL = 300  # About so many are tried on all the samples, unless every lever is ranked.
 _FINALISTS, _THINNING = 3, 4
+_MOST_STEPS = 20  # A longer climb takes longer, and does not thin its samples further.
 
 
 class SampledJudge(Judge):
@@ -53,12 +54,12 @@ class SampledJudge(Judge):
 
         If even one word for each is too much, those that did badly in an earlier step are left out.
         """
-        share = self._words_in_all // steps
+        share = self._words_in_all // min(steps, _MOST_STEPS)
         finalists = max(share // (_THINNING * self._contexts.words), _FINALISTS)
         if len(levers) <= _THINNING * finalists:
             return levers
         share //= math.ceil(math.log(len(levers) / finalists, _THINNING)) + 1
-        untried = np.count_nonzero(self._promise[levers] == math.inf)
+        untried = int(np.sum(self._promise[levers] == math.inf))
         levers = self._most_promising(levers, max(share, untried, _THINNING * finalists))
         while len(levers) > finalists:
             sets = np.vstack([on, Moves.of([on], [levers]).sets()])
@@ -68,22 +69,15 @@ class SampledJudge(Judge):
             levers = self._most_promising(levers, max(len(levers) // _THINNING, finalists))
         return levers
 
-    def screen(self, on: Flags) -> list[Lazy]:
+    def margins(self, on: Flags) -> list[Margin]:
         """The aim under each set, with its error."""
-        rows = self._contexts.margins(on)
-        lazy = [[Lazy(lambda margin=margin: margin) for margin in row] for row in rows]  # type: ignore[misc]
-        return [self._merit.value(row, Lazy.of, self._panel.measure.apply) for row in lazy]
+        rows = [[_settled(mean) for mean in row] for row in self._contexts.margins(on)]
+        return [Lazy.of(self._merit.value(row, Lazy.of, self._panel.measure.apply)).margin() for row in rows]
 
     def _most_promising(self, levers: Levers, count: int) -> Levers:
         return levers[np.argsort(-self._promise[levers], kind="stable")[:count]]
 
 
-def relative(value: Lazy, baseline: Lazy, known: Figure) -> Estimate | None:
-    """A value from the same samples as the baseline, which other samples have given more precisely."""
-    own = value.margin()
-    change = own - baseline.margin()
-    if not change.is_known:
-        return None
-    middle = known.estimate if isinstance(known, Estimate) else known
-    figures = np.add([change.value, *change.ends], np.array([middle, *ends(known)], float))
-    return Estimate(*figures.clip(own.lowest, own.highest).tolist())
+def _settled(margin: Margin) -> Lazy:
+    """A value that needs no more samples."""
+    return Lazy(lambda: margin)
