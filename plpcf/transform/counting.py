@@ -11,11 +11,10 @@ from `findall` or its kin that is only measured becomes a bag too, and so does t
 from __future__ import annotations
 
 import itertools
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.goals import ARITHMETIC, META, TOTALS, free_variables, is_control, map_totals
+from plpcf.syntax.goals import ARITHMETIC, META, TOTALS, free_variables, is_control, map_totals, mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     AND,
@@ -44,6 +43,7 @@ MEASURE = "$measure"  # '$measure'(count, Bag) is a number, and so it is with su
 
 _LISTS = {("findall", 3), ("all", 3), ("all_or_none", 3)}
 _TRIGGERS = {name for name, _ in TOTALS | _LISTS} | {"aggregate"}
+_FORMS = "write count(Goal) or sum(Amount, Goal), as in sum(B, bill(_, B))"
 _MATCHES = {"=": "=:=", "==": "=:=", "is": "=:=", "\\=": "=\\=", "\\==": "=\\="}
 _MEASURES = {
     "length": "count",
@@ -64,7 +64,7 @@ def with_totals(clause: Clause, defined: Container[Signature]) -> Clause:
 class _Rewriter:
     def __init__(self, clause: Clause, defined: Container[Signature]) -> None:
         self._defined, self._span = defined, clause.span
-        self._mentions = _mentions(*clause.heads, *clause.weights, *clause.body)
+        self._mentions = mentions(*clause.heads, *clause.weights, *clause.body)
         self._numbers = itertools.count()
 
     def body(self, goals: Sequence[Term]) -> list[Term]:
@@ -113,16 +113,22 @@ class _Rewriter:
 
         def measured(total: Struct) -> Term:
             goal, bag = total.args[-1], self._fresh()
-            if matches(goal, NOT, 1) and any(self._mentions[each] == own for each, own in _mentions(goal).items()):
+            if matches(goal, NOT, 1) and any(self._mentions[each] == own for each, own in mentions(goal).items()):
                 raise unlisted_instances(goal, self._span)
             amount = total.args[0] if total.name == "sum" else 1
+            if type(amount) is Struct and amount.signature in self._defined and type(goal) is not Struct:
+                raise Error("a sum takes its amount first, and then its goal", self._span.at("sum"), _FORMS)
             collections.append(self._collection(INSTANCE, (amount, _identity(goal)), goal, GROUND, bag))
             return _measure(total.name, bag)
 
         left, right = test.args
         if test.name != "is":
             left = map_totals(left, measured)
-        return test._replace(args=(left, map_totals(right, measured)))
+        right = map_totals(right, measured)
+        for part in subterms(left, right):
+            if type(part) is Struct and part.signature in (("count", 2), ("sum", 1)):
+                raise Error(f"there is no function {part.name}/{len(part.args)}", self._span.at(part.name), _FORMS)
+        return test._replace(args=(left, right))
 
     def _postponed(self, goal: Struct, rest: list[Term]) -> list[Term] | None:
         """The goals after `N is Sum`, with Sum for N, if they only compute with N. Its values are then never listed."""
@@ -196,10 +202,6 @@ def _unevaluated_total(goal: Struct) -> str:
         if type(total) is Struct and total.signature in TOTALS and type(number) in (int, Real):
             return f"compare numbers with {_MATCHES[goal.name]}"
     return ""
-
-
-def _mentions(*terms: Term) -> Counter[Var]:
-    return Counter(term for term in subterms(*terms) if type(term) is Var)
 
 
 def _identity(goal: Term) -> Term:

@@ -126,3 +126,10 @@ def test_no_form_lists_subsets(rules):
 def test_faults_have_a_place(text, message):
     with pytest.raises(plpcf.Error, match=f"<text>:1:.*{message}"):
         plpcf.parse(text).query("q")
+
+
+@pytest.mark.parametrize("total", ["count(X, yes(X))", "sum(yes(X))", "sum(yes(X), X)"])
+def test_a_total_with_the_wrong_arguments(total):
+    with pytest.raises(plpcf.Error) as caught:
+        plpcf.parse(f"0.5::yes(1). passes :- {total} > 0.").query("passes")
+    assert "sum(Amount, Goal)" in caught.value.hint

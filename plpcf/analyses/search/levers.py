@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -17,6 +17,7 @@ from plpcf.questions.races import choices_under
 from plpcf.questions.resolver import Setting
 from plpcf.questions.structure import coin_clause
 from plpcf.syntax.arithmetic import rational
+from plpcf.syntax.goals import mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     AND,
@@ -31,7 +32,6 @@ from plpcf.syntax.terms import (
     chain,
     is_ground,
     matches,
-    subterms,
     variables,
 )
 from plpcf.syntax.unify import instance, substitute
@@ -104,9 +104,9 @@ def _declared(session: Session) -> Iterator[tuple[Goal, Fraction]]:
     for rule in session.program.definitions.get(("lever", 2), ()):
         if rule.weights or rule.heads[0].name == NOT:
             raise Error("a clause for lever cannot have a probability or a negated head", rule.span)
-        mentions = Counter(part for part in subterms(*rule.heads, *rule.body) if type(part) is Var)
+        uses = mentions(*rule.heads, *rule.body)
         for variable in variables(rule.heads[0].args[0]):
-            if mentions[variable] == 1 and not variable.name.startswith("_"):
+            if uses[variable] == 1 and not variable.name.startswith("_"):
                 hint = "for a lever for each value, bind it in the body; for one lever that sets them all, write _"
                 raise Error(f"nothing binds {variable.name} in this lever", rule.span.at(variable.name), hint)
         for head, is_certain in session.reasoner.solutions(rule):
