@@ -69,7 +69,7 @@ def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
     program = read_assignments(quote_capitals(expand_mechanisms(program)))
     program = _with_called_questions(_spelt_out(program))
     refuse_stray_facts(program)
-    refuse_idle_directives(program)
+    refuse_idle_directives(program, _DECLARATIONS)
     refuse_unevaluated_arithmetic(program)
     _check_comparisons(program)
     return program

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from plpcf.base.errors import Error
 from plpcf.syntax.builtins import RELATIONS, TESTS
 from plpcf.syntax.goals import OPAQUE, atoms
 from plpcf.syntax.operators import INFIX, PREFIX
-from plpcf.syntax.printer import key, show
+from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import LIST, Clause, Signature, Struct, Term, conjunction, matches, negation, subterms
+from plpcf.transform.names import is_slip
 from plpcf.transform.program import Program
 
 _EFFECTS = OPAQUE | {LIST, "write", "writeln", "writenl", "nl", "debugprint", "error", "nocache", "unknown"}
@@ -22,7 +25,7 @@ _MEANT = {
 }
 
 
-def refuse_idle_directives(program: Program) -> None:
+def refuse_idle_directives(program: Program, declarations: Collection[str]) -> None:
     """`:- a, b.` is a constraint in ASP and `?- a.` a query in Prolog. Here either would be run, and then forgotten."""
     names = (term.name for each in program.directives for term in subterms(*each.body) if type(term) is Struct)
     may_call_python = any(name.endswith(".py") for name in names)
@@ -31,6 +34,10 @@ def refuse_idle_directives(program: Program) -> None:
         if any(name in _EFFECTS and (name, arity) not in program.definitions for name, arity in reached):
             continue
         others = [each for each in reached if each not in program.definitions and not _is_builtin(each)]
+        for name, arity in () if may_call_python else others:
+            if meant := next((word for word in declarations if is_slip(name, word)), None):
+                message = f"unknown predicate {show_signature((name, arity))}"
+                raise Error(message, directive.span.at(name), f"did you mean the declaration {meant}?")
         # A directive that calls nothing of the model's is left to fail as an unknown predicate.
         if others and (may_call_python or reached.isdisjoint(program.definitions)):
             continue

@@ -17,7 +17,7 @@ MODEL = "0.5::a. 0.5::b. n(0).\n"
         ("?- a.", "directive does nothing"),
         (":- n(X), X > 3.", "directive does nothing"),
         (":- use_module(library(lists)). :- member(X, [1]), n(X).", "directive does nothing"),
-        (":- quantitiy(x, prob(a)).", "unknown predicate"),
+        (":- quantitiy(x, prob(a)).", "did you mean the declaration quantity"),
         ("0.2:u.", "write 0.2::u"),
         ("0.2:u :- a.", "two colons"),
         ("1/6:u(1).", "two colons"),
