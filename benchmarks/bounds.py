@@ -156,7 +156,7 @@ def main() -> None:
         print(resamples("the admissions", path, done), flush=True)
 
         path, lower, upper = blame(folder)
-        done, document = ask("blame", path, "lost")
+        done, document = ask("blame", path, "--outcome", "lost")
         figures = [each for row in document["causes"].values() for each in row.values() if "kind" in each]
         sharp = f"{sum(each['kind'] == 'sharp' for each in figures)} of {len(figures)} sharp"
         answer = f"{sharp}; the one checked is {verdict(document['causes']['late']['necessity'], lower, upper)}"

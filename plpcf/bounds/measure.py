@@ -8,34 +8,34 @@ from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 
 from plpcf import engines
-from plpcf.base.errors import Error, LimitError, Source
+from plpcf.base.errors import Error, LimitError
 from plpcf.base.figures import Figure, Interval, Provenance, Witness
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.confidence import confidences
 from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
+from plpcf.bounds.opaque import Opaque, OpaqueJoint
 from plpcf.bounds.solvers.extremes import FLOORS, PRECISION
 from plpcf.bounds.solvers.objectives import largest
-from plpcf.bounds.unknowns.forms import Block
-from plpcf.bounds.unknowns.formulas import Formula, Operation, Value, draw
+from plpcf.bounds.unknowns.formulas import Formula, Operation, Value
 from plpcf.bounds.unknowns.known import KnownTables
 from plpcf.bounds.unknowns.ranges import range_of
 from plpcf.bounds.unknowns.space import Candidate
-from plpcf.bounds.unknowns.weighing import SymbolicMeasure, forms_of_values
+from plpcf.bounds.unknowns.weighing import SymbolicMeasure
 from plpcf.bounds.witness import witness
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.lowering import lower
 from plpcf.circuit.simplify import Problem
-from plpcf.circuit.weights import Intervals, Unknown
+from plpcf.circuit.weights import Unknown
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Evidence, Expectation, Measure, Name, Semantics
+from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Struct
 from plpcf.transform.mechanisms import atoms_of
 
 _FEW_CHOICES = 40  # A precise problem with more of them is worth the best engine, and its rounding.
 _MEGABYTES_FOR_FORMULAS = 60  # Of a diagram. No solver could take the formula of a larger one.
-_SHARE_FOR_WEIGHING = 0.5  # Of the time that is left.
+_SHARE_FOR_WEIGHING = 0.3  # Of the time that is left.
 _SHARE_FOR_SEARCHES = 0.7  # An analysis may ask for more figures afterwards.
 
 
@@ -68,7 +68,7 @@ class BoundedMeasure(SymbolicMeasure):
         self._space = semantics.knowledge.space
         self._clock = semantics.clock
         self._conditions: list[Value] = []  # The probabilities that the figures need to be positive.
-        self._opaque: set[Block] = set()
+        self._opaque = Opaque(self.circuit, self._precise_weight)
         self._moved = self._moved_mechanisms()
 
     # From gates to formulas
@@ -85,36 +85,26 @@ class BoundedMeasure(SymbolicMeasure):
             except LimitError:
                 if ring:
                     raise
-                total, *found = self._opaque_weights(evidence, [gates[at] for at in positions])
+                total, *found = self._opaque.weights(evidence, [gates[at] for at in positions])
             totals.append(total)
             weights.update(zip(positions, found, strict=True))
         return [totals[-1], *(weights[at] for at in range(len(gates)))]
 
+    def joint(self, sums: Sequence[Mapping[Gate, int]]) -> Joint:
+        weighed = super().joint
+        try:
+            return weighed(sums)
+        except LimitError:
+            return OpaqueJoint(self._opaque, sums, lambda amounts: weighed([amounts]))
+
     def _weigh_part(self, problem: Problem, ring: engines.Ring | None) -> list[Value]:
-        choices = problem.circuit.choices
-        if ring:
-            return engines.weigh(problem, self.options, ring)
-        if any(type(weights[0]) is Unknown for weights in choices):
+        if _has_unknowns(problem):
             options = self.options._replace(max_memory=min(self.options.max_memory, _MEGABYTES_FOR_FORMULAS))
             with time_limit(self._clock.left() * _SHARE_FOR_WEIGHING):
-                return engines.weigh(problem, options, self.ring)
-        if len(choices) < _FEW_CHOICES:
-            return engines.weigh(problem, self.options, self.ring)
+                return engines.weigh(problem, options, ring or self.ring)
+        if ring or len(problem.circuit.choices) < _FEW_CHOICES:
+            return engines.weigh(problem, self.options, ring or self.ring)
         return list(map(Fraction, engines.weigh(problem, self._session.options._replace(fractions=False))))
-
-    def _opaque_weights(self, evidence: list[Gate], gates: list[Gate]) -> list[Value]:
-        """Where the formulas are out of reach, each weight is a new unknown, within Fréchet's bounds."""
-        total = self._precise_weight(self.circuit.all(evidence))
-        if total is None:
-            whole = self._new_unknown(Fraction(0), Fraction(1))
-            return [whole, *(whole * self._new_unknown(Fraction(0), Fraction(1)) for _ in gates)]
-        weights = []
-        for gate in gates:
-            if (alone := self._precise_weight(gate)) is None:
-                weights.append(self._new_unknown(Fraction(0), total))
-            else:
-                weights.append(self._new_unknown(max(total + alone - 1, Fraction(0)), min(total, alone)))
-        return [total, *weights]
 
     def _precise_weight(self, gate: Gate) -> Fraction | None:
         """A gate's probability, if known tables settle it and there is time."""
@@ -122,19 +112,12 @@ class BoundedMeasure(SymbolicMeasure):
             with time_limit(self._clock.left() * _SHARE_FOR_WEIGHING):
                 problem = lower(Problem(self.circuit, [], [gate]), self.options.max_ground)
                 ((_, part),) = KnownTables(problem, self._moved, self._space).problems()
-                if self.options.confidence or any(type(weights[0]) is Unknown for weights in part.circuit.choices):
+                if self.options.confidence or _has_unknowns(part):
                     return None
                 weight = self._weigh_part(part, None)[1]
         except LimitError:
             return None
         return None if isinstance(weight, Formula) else Fraction(weight)
-
-    def _new_unknown(self, low: Fraction, high: Fraction) -> Value:
-        if low >= high:
-            return high
-        block = Intervals(Source("<opaque>", "").whole(), ((low, high), (1 - high, 1 - low)))
-        self._opaque.add(block)
-        return draw(block, forms_of_values(Unknown(block, 0))[0])
 
     def _moved_mechanisms(self) -> set[Struct]:
         """Those whose parents may differ between the worlds."""
@@ -199,7 +182,7 @@ class BoundedMeasure(SymbolicMeasure):
         return {name: intervals[value] for name, value in values.items()}
 
     def _searched(self, names: Mapping[Value, str]) -> Searches:
-        searches = Searches(self._space, self.evidence_probability(), self._opaque)
+        searches = Searches(self._space, self.evidence_probability(), self._opaque.blocks)
         searches.run(names, self._clock.left() * _SHARE_FOR_SEARCHES)
         return searches
 
@@ -230,3 +213,7 @@ class BoundedMeasure(SymbolicMeasure):
         if not attained.is_of_the_graph:
             title += " It merges hidden causes, which makes no difference to that figure."
         return witness(self._session.program, functools.partial(space.point, chosen), title)
+
+
+def _has_unknowns(problem: Problem) -> bool:
+    return any(type(weights[0]) is Unknown for weights in problem.circuit.choices)

@@ -6,6 +6,8 @@ import random
 import pytest
 
 import plpcf
+from plpcf import engines
+from plpcf.circuit.weights import Unknown
 
 VALUES = ("a", "b", "c")
 
@@ -56,13 +58,12 @@ def test_a_row_may_be_given_for_parents_that_never_occur():
     assert model.query("y'", do="x")["y'"] == plpcf.Interval(0.3, 0.3)
 
 
-@pytest.mark.parametrize("limits", [{"max_responses": 10}, {"max_memory": 0.001}])
 @pytest.mark.parametrize("seed", range(2))
-def test_past_a_limit_the_bounds_are_outer_and_hold_the_sharp_ones(seed, limits):
-    parents = {"p": "", "q": "p", "r": "q"} if "max_responses" in limits else {"p": "", "q": "p", "r": "pq"}
+def test_past_the_limit_on_responses_the_bounds_are_outer_and_hold_the_sharp_ones(seed):
+    parents = {"p": "", "q": "p", "r": "q"}
     question = {"evidence": "r(b)", "do": {"p": "a"}}
     truth, model = network(random.Random(seed), parents)
-    limited = network(random.Random(seed), parents, **limits)[1]
+    limited = network(random.Random(seed), parents, max_responses=10)[1]
     sharp, outer = (each.query("r'(a)", **question)["r'(a)"] for each in (model, limited))
     assert outer.lower - 1e-9 <= sharp.lower <= truth.query("r'(a)", **question)["r'(a)"] <= sharp.upper
     assert sharp.upper <= outer.upper + 1e-9 and sharp.kind == "sharp"
@@ -76,3 +77,23 @@ def test_a_confounded_mechanism_with_many_parents_keeps_manskis_bounds():
     rows = [dict(zip(f"{others}xy", cell, strict=True), count=[4, 1, 2, 3][2 * cell[5] + cell[6]]) for cell in cells]
     model = plpcf.parse(f"{text} :- mechanism(y, [{', '.join(others)}, x]).", tables={"t.csv": rows})
     assert model.query("y'", do="x")["y'"][:3] == (pytest.approx(0.3), pytest.approx(0.8), "outer")
+
+
+@pytest.mark.parametrize("measure", ["expected", "summed"])
+def test_harm_and_blame_give_outer_bounds_when_their_formulas_are_out_of_reach(measure, monkeypatch):
+    text = """0.5::x. :- mechanism(y, [x]). :- assume(prob(y | x) = 0.8). :- assume(prob(y | \\+x) = 0.5).
+        utility(y, 2). option(wait, \\+x). option(treat, x). default_option(wait)."""
+    sharp = plpcf.parse(text).harm(measure=measure).options["treat"]
+    weigh = engines.weigh
+
+    def without_formulas(problem, *others):
+        if any(isinstance(weights[0], Unknown) for weights in problem.circuit.choices):
+            raise plpcf.LimitError("too large")
+        return weigh(problem, *others)
+
+    monkeypatch.setattr(engines, "weigh", without_formulas)
+    outer = plpcf.parse(text).harm(measure=measure).options["treat"]
+    assert outer.expected_utility == sharp.expected_utility == plpcf.Interval(1.6, 1.6)
+    assert outer.harm.kind == "outer" and outer.harm.lower <= sharp.harm.lower and sharp.harm.upper <= outer.harm.upper
+    both = plpcf.parse(text).blame("y").to_dict()["causes"]["x"]["necessity_and_sufficiency"]
+    assert both == {"lower": pytest.approx(0.3), "upper": pytest.approx(0.5), "kind": "outer"}

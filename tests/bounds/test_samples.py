@@ -56,6 +56,17 @@ def test_a_precise_clause_keeps_its_probability_and_is_tested_too():
     assert answers.to_dict()["fit"]["deviance"] == pytest.approx(stats.power_divergence([52, 48], lambda_=0)[0])
 
 
+@pytest.mark.parametrize("relation", ["=", ">="])
+def test_a_known_prevalence_steers_the_fit(relation):
+    """The table is saturated, so the fit keeps P(x | y) and P(x | not y), and takes P(y) as it is told."""
+    fitted = model(f"{CAUSE} :- assume(prob(y) {relation} 0.5).", table("xy", [40, 10, 15, 35]), fit=True)
+    answers = fitted.query("x")
+    assert answers["x"][:3] == point((15 / 55 + 35 / 45) / 2)
+    fit = answers.to_dict()["fit"]
+    assert fit["deviance"] == pytest.approx(stats.power_divergence([55, 45], lambda_=0)[0])
+    assert fit["breaks_inequality"] == (relation == ">=")
+
+
 def test_a_survey_and_a_trial_are_pooled_where_nothing_is_confounded():
     tables = {"s.csv": table("xy", [40, 10, 10, 40]), "t.csv": table("xy", [75, 25, 30, 70])}
     found = plpcf.parse(f"{CAUSE} :- data('s.csv'). :- data('t.csv', [x]).", tables=tables).query("y'", do="x")
@@ -117,6 +128,12 @@ def test_a_sample_selected_on_the_effect_settles_the_odds_ratio():
     odds = "prob(y | x) / prob(\\+y | x) / (prob(y | \\+x) / prob(\\+y | \\+x))"
     found = model(text, table("xy", [70, 40, 30, 60]), "given(s)", timeout=5).quantity(odds)
     assert found[:3] == point(3.5, 1e-6)
+
+
+def test_a_case_control_sample_and_the_prevalence_settle_the_risk():
+    text = f"{CAUSE} :- mechanism(s, [y]). :- assume(prob(s | y) >= 0). :- assume(prob(y) = 0.01)."
+    found = model(text, table("xy", [70, 40, 30, 60]), "given(s)").quantity("prob(y | x)")
+    assert found[:3] == point(0.006 / (0.006 + 0.3 * 0.99), 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,11 @@ class GroundArm:
             columns.append(Heading(variable, position, list(own), list(own.values()), own_gates, self.reads(own_gates)))
         self._readable = self._readable_mechanisms(session)
         # An effect reads all the choices that its cause does.
-        self.columns = sorted(columns, key=lambda column: (len(column.choices), column.variable not in self._readable))
+        columns.sort(key=lambda column: (len(column.choices), column.variable not in self._readable))
+        # Given the last of its causes, the selection cancels out of the earlier ones, as in a case-control study.
+        selecting = self.reads([self.selection])
+        causes = [column for column in reversed(columns) if column.choices <= selecting]
+        self.columns = [*causes, *(column for column in columns if column not in causes)]
 
     def is_readable(self, column: Heading) -> bool:
         """Whether each row of the table shows which row of the column's mechanism was read, and what it gave."""

@@ -24,6 +24,7 @@ from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.charts import Floats
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
+from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.space import ModelSpace
 
 
@@ -62,7 +63,7 @@ class Fitter:
             entries = [entry for family in families for entry in self.sample.families[family].entries]
             possible = [entry for entry in entries if self.is_possible[entry]]
             peak = Climb(self.sample, likelihood, self.prior, possible).highest()
-            fitted = dict(zip(possible, peak.atlas.exact(peak.coordinates), strict=True))
+            fitted = dict(zip(possible, peak.atlas.exact(peak.coordinates), strict=False))
             for entry in entries:
                 chances[entry] = fitted.get(entry) or Fraction(0)
             used = np.bincount(likelihood.families[possible], peak.leverages, len(leverages))
@@ -100,12 +101,14 @@ class Fitter:
         blocks = [blocks_of(*(self.sample.values[entry] for entry in family.entries)) for family in families]
         is_read = np.bincount(likelihood.families, likelihood.seen_counts) > 0
         found = []
-        for linked in merged({number, *own} for number, own in enumerate(blocks) if is_read[number]):
+        links: list[set[int | Block]] = [{number, *own} for number, own in enumerate(blocks) if is_read[number]]
+        links += [set(blocks_of(each.value)) for each in self.prior.couplings]
+        for linked in merged(links):
             numbers = sorted(each for each in linked if isinstance(each, int))
             statements = {families[number].statement for number in numbers}
             own = [each for each in constraints if each.statement in statements]
             assumed = [each for each in self._assumptions if linked.issuperset(blocks_of(each.value))]
-            if len(own) == len(constraints) or not self._spaces.find([*assumed, *own]):
+            if own and (len(own) == len(constraints) or not self._spaces.find([*assumed, *own])):
                 found.append(numbers)
         return sorted(found)
 

@@ -7,8 +7,8 @@ distribution that has its mean and variance at the actual sizes.
 
 from __future__ import annotations
 
-import functools
 import math
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -57,9 +57,9 @@ class Goodness(NamedTuple):
         }
 
     def __str__(self) -> str:
-        test = "which has no counts to test it with" if self.is_untested else self._test()
+        test = "no counts to test with" if self.is_untested else self._test()
         inequality = "; the data break an inequality" if self.breaks_inequality else ""
-        return f"Fitted by maximum likelihood to the data, {test}{inequality}."
+        return f"Fitted by maximum likelihood: {test}{inequality}."
 
     def _test(self) -> str:
         degrees = "1 degree" if self.degrees_of_freedom == 1 else f"{self.degrees_of_freedom} degrees"
@@ -81,34 +81,55 @@ class _Step(NamedTuple):
     strata: np.ndarray  # The stratum of each item.
 
 
-def goodness_of(sample: PooledTables, chances: Floats, leverages: Floats, breaks: bool) -> Goodness:
+class _Miss(NamedTuple):
+    is_untested: bool
+    deviance: float
+    reached: Reached
+
+
+def goodness_of(sample: PooledTables, chances: Floats, leverages: Floats, breaks_inequality: bool) -> Goodness:
     """`leverages` says, for each family, what share of its degrees of freedom the fit has used."""
-    arms, families, fit = sample.arms, sample.families, sample.likelihood
-    family_sizes = np.bincount(fit.families, fit.entry_counts(chances))
+    likelihood = sample.likelihood
     deviance = 0.0
-    moments = np.zeros(3)
-    misses: list[tuple[bool, float, Reached]] = []
-    for cells, counts, fitted in zip(arms, fit.cell_counts(chances), fit.logs(chances), strict=True):
+    strata: Counter[tuple[int, int]] = Counter()
+    misses: list[_Miss] = []
+    for cells, counts, fitted in zip(
+        sample.arms, likelihood.cell_counts(chances), likelihood.logs(chances), strict=True
+    ):
         steps = list(_steps(cells))
-        has_counts = cells.arm.table.has_counts
-        misses += [(not has_counts, *miss) for miss in _misses(cells, steps, counts, chances)]
-        if not has_counts:
-            continue
-        deviance += 2 * (_saturated(cells, steps, counts) - fitted)
-        for number, step in enumerate(steps):
-            sizes = np.bincount(step.strata[step.items], counts)
-            firsts = step.cells[np.searchsorted(step.strata, np.arange(len(sizes)))]
-            for size, family in zip(sizes.tolist(), fit.families[cells.entries[firsts, number]].tolist(), strict=True):
-                if size and (left := 1 - leverages[family] * size / family_sizes[family]) > ROUNDING:
-                    own = tuple(chances[families[family].entries].tolist())
-                    moments += left * np.array(_multinomial_moments(round(size), own))
-    degrees, mean, variance = moments.tolist()
+        misses += _misses(cells, steps, counts, chances)
+        if cells.arm.table.has_counts:
+            deviance += 2 * (_saturated(cells, steps, counts) - fitted)
+            strata.update(_strata(cells, steps, counts, likelihood.families))
+    degrees, mean, variance = _null_moments(sample, strata, chances, leverages)
     if not misses:
         return Goodness(0.0, round(degrees), 1.0, None, False, False)
-    is_untested, _, worst = max(misses, key=lambda miss: miss[:2])
-    if breaks:  # On the edge of the model, the deviance has a part that is at most one more chi-square, as a rule.
+    if breaks_inequality:  # On the edge of the model, the deviance has a part that is as a rule one more chi-square.
         degrees, mean, variance = degrees + 1, mean + 1, variance + 2
-    return Goodness(deviance, round(degrees), _tail(deviance, mean, variance), worst, is_untested, breaks)
+    worst = max(misses, key=lambda miss: (miss.is_untested, miss.deviance))
+    p_value = _tail(deviance, mean, variance)
+    return Goodness(deviance, round(degrees), p_value, worst.reached, worst.is_untested, breaks_inequality)
+
+
+def _strata(cells: Cells, steps: list[_Step], counts: Floats, families: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The family and the size of each stratum."""
+    for number, step in enumerate(steps):
+        sizes = np.bincount(step.strata[step.items], counts)
+        firsts = step.cells[np.searchsorted(step.strata, np.arange(len(sizes)))]
+        yield from zip(families[cells.entries[firsts, number]].tolist(), map(round, sizes.tolist()), strict=True)
+
+
+def _null_moments(
+    sample: PooledTables, strata: Counter[tuple[int, int]], chances: Floats, leverages: Floats
+) -> _Moments:
+    """Of the deviance, if the model is true. Each stratum adds its own, less the share that the fit has taken up."""
+    family_sizes = np.bincount(sample.likelihood.families, sample.likelihood.entry_counts(chances)).round()
+    total = np.zeros(3)
+    for (family, size), count in strata.items():
+        if size and (left := 1 - leverages[family] * size / family_sizes[family]) > ROUNDING:
+            own = tuple(chances[sample.families[family].entries].tolist())
+            total += count * left * np.array(_multinomial_moments(size, own))
+    return _Moments(*total.tolist())
 
 
 def _steps(cells: Cells) -> Iterator[_Step]:
@@ -119,7 +140,7 @@ def _steps(cells: Cells) -> Iterator[_Step]:
         before = items
 
 
-def _misses(cells: Cells, steps: list[_Step], counts: Floats, chances: Floats) -> Iterator[tuple[float, Reached]]:
+def _misses(cells: Cells, steps: list[_Step], counts: Floats, chances: Floats) -> Iterator[_Miss]:
     """For each step that the fit misses, its worst frequency, and what that adds to the deviance."""
     table = cells.arm.table
     for number, step in enumerate(steps):
@@ -133,7 +154,7 @@ def _misses(cells: Cells, steps: list[_Step], counts: Floats, chances: Floats) -
             item = int(parts.argmax())
             statement = Statement(cells.subject(step.cells[item], number), table.span, table.name)
             constraint = Constraint(0, Relation.EQUAL, Fraction(seen[item] / sizes[item]), statement)
-            yield float(parts[item]), Reached(constraint, Fraction(fitted[item]))
+            yield _Miss(not table.has_counts, float(parts[item]), Reached(constraint, Fraction(fitted[item])))
 
 
 def _saturated(cells: Cells, steps: list[_Step], counts: Floats) -> float:
@@ -147,7 +168,6 @@ def _saturated(cells: Cells, steps: list[_Step], counts: Floats) -> float:
     return saturated.logs(start if saturated.is_complete else saturated.maximised(start, _SATURATING_ROUNDS))[0]
 
 
-@functools.lru_cache(maxsize=1 << 14)
 def _multinomial_moments(size: int, chances: tuple[float, ...]) -> _Moments:
     """The deviance of a multinomial is a sum of binomial ones: each outcome against the commoner ones."""
     possible = sorted(chance for chance in chances if chance > ROUNDING)

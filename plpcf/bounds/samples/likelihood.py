@@ -37,6 +37,7 @@ class EntryLikelihood:
         self.families = families
         self._extra = np.zeros(len(families), int) if extra is None else extra
         self._counts = [tally.counts.astype(float) for tally in tallies]
+        self.subjects = float(sum(counts.sum() for counts in self._counts))
         self.is_complete = all(tally.is_complete for tally in tallies)
 
     def totals(self, counts: Floats) -> Floats:

@@ -60,7 +60,7 @@ def multinomial(powers: tuple[int, ...]) -> int:
 def multiples(size: int, degree: int, higher: int, apart: bool) -> Floats:
     """What becomes of the coefficients when a polynomial is multiplied by each monomial that raises it to a degree.
 
-    The axes are for the old coefficient, the monomial and the new coefficient. Unless `apart`, the monomials are summed.
+    The axes are for the old coefficient, the monomial and the new coefficient. Unless `apart`, they are summed.
     """
     own, factors, raised = (basis_of(size, each) for each in (degree, higher - degree, higher))
     found = np.zeros((len(own.places), len(factors.places) if apart else 1, len(raised.places)))

@@ -33,10 +33,10 @@ from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 _MAX_CORNERS = 32
 _MAX_COEFFICIENTS = 20_000
 _MAX_COUPLED_COEFFICIENTS = 3000  # Each cell then needs a linear program.
-_FEW_COEFFICIENTS = 150  # With more, a coupling is multiplied only by the sum of the monomials.
+_FEW_COEFFICIENTS = 200  # With more, a coupling is multiplied only by the sum of the monomials.
 _GAP = 2e-7
 _SMALLEST = 1e-200  # Below this, the next halving could round a coefficient to 0.
-_NOISE = 1e-14
+_NOISE, _SOLVER_NOISE = 1e-14, 1e-11
 _SLACK = 1e-9  # Where couplings depend on each other, this makes the solver prefer small multipliers.
 _PENALTY = 1e6  # The largest multiplier, in a cell whose coefficients are scaled to 1.
 
@@ -185,10 +185,11 @@ class Bernstein:
         excesses, sizes = np.vstack(rows[::2]), np.vstack(rows[1::2])
         is_equality = [each.is_equality for each, own in zip(self._couplings, rows[::2], strict=True) for _ in own]
         multipliers, shares = _best_multipliers(bottom, top, excesses, is_equality)
-        noise = _NOISE * (abs(multipliers) @ sizes)
+        subtracted = abs(multipliers) @ sizes
         top = top - multipliers @ excesses
-        # Where the denominator vanishes, the best multipliers leave exactly 0.
-        return np.where(bottom > 0, top - noise, np.where(abs(top) <= noise, 0, top)), shares
+        # Where the denominator vanishes, the best multipliers leave exactly 0, but the solver's are not exact.
+        at_poles = np.where(abs(top) <= _SOLVER_NOISE * subtracted, 0, top)
+        return np.where(bottom > 0, top - _NOISE * subtracted, at_poles), shares
 
     def _multiples(self, coefficients: Floats, bases: list[Basis]) -> Floats:
         """A row for each multiple of a coupling, with its coefficients in the objective's basis."""
@@ -245,5 +246,6 @@ def _best_multipliers(
         duals, weights = np.array(program.getDual()[:-1]), program.getPrimal()
     except Exception:  # PySCIPOpt has no exception class of its own.
         return np.zeros(len(rows)), {}
+    duals[abs(duals) < _SOLVER_NOISE * abs(duals).max()] = 0
     multipliers = np.where(is_equality, duals, np.maximum(duals, 0)) * spread / row_sizes
     return multipliers, {at: weight for at, weight in zip(used.tolist(), weights, strict=False) if weight > 0}

@@ -55,12 +55,12 @@ class Expansion:
         The first two are multiplied by the denominators of the excesses, so that they vanish where one is undefined.
         """
         (top, bottom), *others = (self._ratio(value) for value in (objective, *excesses))
+        numerators = [other.top for other in others]
         factors = [bottom]
         for other in others:
             if other.bottom not in factors and self._can_vanish(other.bottom):
                 factors.append(other.bottom)
         sides = [functools.reduce(_product, factors[1:], side) for side in (bottom, top)]
-        numerators = [other.top for other in others]
         return [*self._matched([*sides, *numerators])[:2], *numerators]
 
     def exponents(self, monomial: int, polytope: Polytope) -> tuple[int, ...]:

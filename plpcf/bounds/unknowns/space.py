@@ -110,7 +110,7 @@ class ModelSpace:
         """Whether a model meets some couplings, but for rounding. A small divisor would magnify a miss."""
         if not couplings:
             return True
-        shares = [abs((self.at(model, each) or 0) / (self.at({}, each) or 1)) for each in divisors]
+        shares = [abs(here / (self.at({}, each) or 1)) for each in divisors if (here := self.at(model, each))]
         for coupling in couplings:
             if (value := self.at(model, coupling.value)) is None:
                 return False
@@ -118,7 +118,7 @@ class ModelSpace:
             allowed = size * max(_RELATIVE_MISS, min(_ROUNDING / size, _RELATIVE_MISS_IF_TINY))
             if isinstance(coupling.value, Formula) and coupling.target in coupling.value.limits:
                 allowed = Fraction(0)  # What is said to be impossible is not just rare.
-            if coupling.miss(value) > min([allowed, *(share * _MISS_PER_DIVISOR for share in shares if share)]):
+            if coupling.miss(value) > min([allowed, *(share * _MISS_PER_DIVISOR for share in shares)]):
                 return False
         return True
 
