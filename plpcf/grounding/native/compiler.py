@@ -16,10 +16,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.native.budget import STEP
-from plpcf.grounding.native.chance import HeadChoice
 from plpcf.grounding.native.code import Code, Rest, as_tuple
 from plpcf.grounding.native.environment import Environment
 from plpcf.grounding.native.expressions import ArithmeticWriter
+from plpcf.grounding.native.leaves import HeadChoice
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, Wanted, call_of
 from plpcf.grounding.native.scope import Failure, Scope
 from plpcf.grounding.native.values import Value
@@ -48,7 +48,7 @@ class _Compiler:
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
         self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
-        self._links, self._chance, self._services = environment.links, environment.chance, environment.services
+        self._links, self._leaves, self._services = environment.links, environment.leaves, environment.services
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
@@ -113,11 +113,11 @@ class _Compiler:
     def _choose(self, draw: HeadChoice) -> None:
         code = self._code
         if draw.bindings:
-            chooser = self._chance.chooser(draw.clause)
+            chooser = self._leaves.chooser(draw.clause)
             binding = self._values(draw.bindings[variable] for variable in chooser.variables)
             leaf = f"{code.constant(chooser.leaf)}({binding}, {code.constant(draw.head)})"
         else:
-            leaf = f"{code.constant(self._chance.leaf)}({code.constant(draw)})"
+            leaf = f"{code.constant(self._leaves.leaf)}({code.constant(draw)})"
         self._gates.append(code.assign(leaf))
 
     def _other(self, goal: Struct) -> None:

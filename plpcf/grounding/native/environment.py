@@ -7,10 +7,10 @@ from typing import Protocol
 
 from plpcf.base.errors import Span
 from plpcf.grounding.native import lists
-from plpcf.grounding.native.chance import Chance, HeadChoice
 from plpcf.grounding.native.code import Functions
 from plpcf.grounding.native.expressions import Computations
 from plpcf.grounding.native.joins import Joins
+from plpcf.grounding.native.leaves import HeadChoice, Leaves
 from plpcf.grounding.native.procedures import Call, Procedure
 from plpcf.grounding.native.services import Services
 from plpcf.grounding.native.tabling import Tabler
@@ -37,10 +37,10 @@ class Links(Protocol):
 
 
 class Environment:
-    def __init__(self, model: Program, tabler: Tabler, chance: Chance, links: Links) -> None:
+    def __init__(self, model: Program, tabler: Tabler, leaves: Leaves, links: Links) -> None:
         self._model = model
         self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
-        self.links, self.chance, self.store = links, chance, tabler.store
+        self.links, self.leaves, self.store = links, leaves, tabler.store
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)
         self.services = Services(tabler.circuit, tabler.store, tabler.budget)

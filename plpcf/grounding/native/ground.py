@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plpcf.circuit.gates import ALWAYS, NEVER
-from plpcf.grounding.native.chance import Chance, HeadChoice
+from plpcf.grounding.native.leaves import HeadChoice, Leaves
 from plpcf.grounding.native.procedures import Request
 from plpcf.grounding.native.tabling import Table, Tabler
 from plpcf.grounding.native.values import Values
@@ -24,8 +24,8 @@ class GroundClause(NamedTuple):
 
 
 class Interpreter:
-    def __init__(self, tabler: Tabler, chance: Chance) -> None:
-        self._tabler, self._chance = tabler, chance
+    def __init__(self, tabler: Tabler, leaves: Leaves) -> None:
+        self._tabler, self._leaves = tabler, leaves
 
     def run(self, clause: GroundClause, _: Values, table: Table) -> Iterator[Request]:
         """It never waits for an unfinished call, since the goals after that one are the same whatever it gives."""
@@ -45,7 +45,7 @@ class Interpreter:
                 return
             gates.append(gate)
         if draw:
-            gates.append(self._chance.leaf(draw))
+            gates.append(self._leaves.leaf(draw))
         gate = ALWAYS if not gates else gates[0] if len(gates) == 1 else tabler.conjoin(gates)
         if gate != NEVER:
             table.proofs.append((outputs, gate))

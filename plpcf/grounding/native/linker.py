@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from plpcf.base.errors import Span
 from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
-from plpcf.grounding.native.chance import Chance, HeadChoice
 from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
+from plpcf.grounding.native.leaves import HeadChoice, Leaves
 from plpcf.grounding.native.procedures import (
     AUXILIARY,
     Call,
@@ -72,8 +72,8 @@ class Linker:
         self._model, self._definitions = model, model.definitions
         self._calls_choices = tabler.sees_every_call
         self._tabler, self._store = tabler, tabler.store
-        self._chance = Chance(tabler.circuit, tabler.store, tabler.budget)
-        self._interpret = Interpreter(tabler, self._chance).run
+        self._leaves = Leaves(tabler.circuit, tabler.store, tabler.budget)
+        self._interpret = Interpreter(tabler, self._leaves).run
         self._environment: Environment | None = None
         self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
         self._head_numbers: dict[Signature, dict[tuple[Term, ...], int]] = {}
@@ -251,7 +251,7 @@ class Linker:
         from plpcf.grounding.native.environment import Environment
 
         check_time()
-        self._environment = self._environment or Environment(self._model, self._tabler, self._chance, self)
+        self._environment = self._environment or Environment(self._model, self._tabler, self._leaves, self)
         for head in heads:
             add_rule(procedure, clause, head, self._environment)
 

@@ -43,7 +43,7 @@ class ClauseChoices:
         return self._circuit.choice(weights, None, Origin(clause, binding))
 
 
-class Chance:
+class Leaves:
     def __init__(self, circuit: Circuit, store: Store, budget: Budget) -> None:
         self._circuit, self._store, self._budget = circuit, store, budget
         self._choosers: dict[Struct, ClauseChoices] = {}
