@@ -66,7 +66,7 @@ def problog_rate(outbreak: Outbreak, folder: Path) -> tuple[float, bool]:
     model.write_text(outbreak.program().replace(outbreaks.QUANTITY, "query(case'(_))."))
     twin.write_text(subprocess.run([*PLPCF, "twin", str(model)], capture_output=True, text=True, check=True).stdout)
     command = [sys.executable, "-m", "problog", "sample", str(twin), "-N", str(PROBLOG_SAMPLES)]
-    done = run(command, replace(LIMITS, seconds=12))
+    done = run(command, replace(LIMITS, seconds=10))
     if done.status not in ("done", "stopped"):
         raise RuntimeError(f"problog sample failed: {done.complaint or done.output}")
     return PROBLOG_SAMPLES / done.seconds, done.status == "done"
@@ -103,7 +103,8 @@ def whole_processes(folder: Path) -> Iterator[str]:
     small, large = (estimated(outbreaks.with_one_test(people, 30), PRECISION, folder) for people in (100, 1000))
     by_hand = run([sys.executable, outbreaks.__file__, "1000", "30", str(PRECISION)], LIMITS)
     answer = verdict(large, list(json.loads(by_hand.output).values())) if by_hand.status == "done" else "unchecked"
-    speed = f"{by_hand.seconds / large.seconds:.1f} times as fast as the simulator ({cost(by_hand)})"
+    more = "over " if by_hand.status == "stopped" else ""
+    speed = f"{more}{by_hand.seconds / large.seconds:.1f} times as fast as the simulator ({cost(by_hand)})"
     yield line([f"Whole process to ±{PRECISION}, 1,000 people", f"{cost(large)}, {answer}: {speed}", "2 times"])
     growth = f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} the memory"
     yield line(["From 100 to 1,000 people", growth, "At most 12 times"])
