@@ -30,6 +30,7 @@ class Program:
         self.values: dict[Struct, tuple[Term, ...]] = {}
         self.generated: frozenset[str] = frozenset()  # The names of predicates that no user wrote.
         self.borrowed: frozenset[Signature] = frozenset()  # Library predicates whose clauses have been added.
+        self.cut_values: frozenset[Signature] = frozenset()  # Predicates in which a cut decides the last argument.
 
     def rewritten(self, clauses: list[Clause], generated: Iterable[str] = ()) -> Program:
         """A copy with other clauses."""
