@@ -1,4 +1,4 @@
-"""What each command calls and prints."""
+"""Running a command, and printing its result or its error."""
 
 from __future__ import annotations
 
@@ -8,15 +8,13 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from plpcf.base import progress
 from plpcf.base.errors import Error, Source
 from plpcf.base.options import Options
+from plpcf.cli.asking import ask
 from plpcf.files.outputs import whole_file
-
-if TYPE_CHECKING:
-    from plpcf.model import Model
 
 
 def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
@@ -94,12 +92,8 @@ def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
         if arguments.command == "batch":
             from plpcf.cli.batch import run_batch
 
-            return run_batch(load(*arguments.files[:-1], **given._asdict()), arguments, stdout)
-        if arguments.command == "learn":
-            model, *examples = arguments.files
-            show(load(model, **given._asdict()).learn(*examples), arguments, stdout)
-            return 0
-        show(ask(load(*arguments.files, **given._asdict()), arguments), arguments, stdout)
+            return run_batch(load(*arguments.models, **given._asdict()), arguments, stdout)
+        show(ask(load(*arguments.models, **given._asdict()), arguments), arguments, stdout)
     return 0
 
 
@@ -113,37 +107,6 @@ def options_in_force(arguments: argparse.Namespace) -> Iterator[Options]:
 
     with connected(arguments.scheduler) as cluster:
         yield arguments.options._replace(executor=cluster.executor, jobs=cluster.threads)
-
-
-def ask(model: Model, arguments: argparse.Namespace) -> Any:
-    """The result of a command that asks one question. This also writes the files of --plot and --witness."""
-    command, evidence = arguments.command, arguments.evidence
-    if command == "twin":
-        return model.twin(*arguments.query, evidence=evidence, do=arguments.do)
-    if command == "graph":
-        return model.graph(*arguments.query, evidence=evidence, do=arguments.do, by=arguments.by)
-    if command == "explain":
-        return model.explain(*arguments.query, evidence=evidence, do=arguments.do)
-    if command == "search":
-        wanted = {name: getattr(arguments, name) for name in ("maximize", "minimize", "levers", "budget", "reach")}
-        return model.search(**wanted, evidence=evidence, do=arguments.do)
-    result: Any
-    if command == "harm":
-        choices = {name: getattr(arguments, name) for name in ("aversion", "measure", "default", "outcome")}
-        result = model.harm(**choices, evidence=evidence)
-        if arguments.plot:
-            result.plot(arguments.plot)
-    elif command == "blame":
-        result = model.blame(arguments.outcome, variables=arguments.variable, causes=arguments.cause, evidence=evidence)
-    elif arguments.sweep:
-        result = model.sweep(*arguments.sweep, *arguments.query, evidence=evidence, do=arguments.do, every_world=True)
-        if arguments.plot:
-            result.plot(arguments.plot)
-    else:
-        result = model.query(*arguments.query, evidence=evidence, do=arguments.do, every_world=True)
-    if arguments.witness:
-        result.write_witnesses(arguments.witness)
-    return result
 
 
 def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:

@@ -15,6 +15,7 @@ from typing import Any
 from plpcf.base import progress
 from plpcf.base.errors import Error, Source
 from plpcf.cli import commands, usage
+from plpcf.cli.asking import ask
 from plpcf.model import Model
 from plpcf.syntax import files
 
@@ -74,15 +75,14 @@ def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
         raise Error("the line's last option needs a value")
     options = arguments.options
     progress.listener.set(commands.Stages(None, arguments.verbose))
-    names, examples = arguments.files, []
-    if arguments.command == "learn":
-        names = names[:1] if cell is None else [_CELL]
-        examples = [name for name in arguments.files if name not in names]
+    if arguments.command == "learn" and cell is not None:  # The cell is the model, so every file holds examples.
+        arguments.models, arguments.examples = [_CELL], arguments.files[:-1]
     # The cell's first line is the magic's, so errors have the line numbers that the notebook shows.
-    sources = [Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in names]
+    sources = [
+        Source(_CELL, f"\n{cell}") if name == _CELL else files.read(Path(name), options) for name in arguments.models
+    ]
     with commands.options_in_force(arguments) as given:
-        model = Model(sources, given)
-        result = model.learn(*examples) if arguments.command == "learn" else commands.ask(model, arguments)
+        result = ask(Model(sources, given), arguments)
     if arguments.json or arguments.output or isinstance(result, str):
         return commands.show(result, arguments, sys.stdout)
     return result

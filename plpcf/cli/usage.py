@@ -46,7 +46,7 @@ COMMANDS = {
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    """The options. `command` is the command's name, and `options` are the model's."""
+    """The options. `command` is the command's name, `models` are the model's files, and `options` are its options."""
     command, words = _split_command(words)
     parser = _parser(command)
     if command == "query":
@@ -65,6 +65,9 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error("the following arguments are required: --outcome")
     if command == "query":
         _check_sweep(parser, arguments)
+    files = arguments.files
+    arguments.models = files[:-1] if command == "batch" else files[:1] if command == "learn" else files
+    arguments.examples = files[1:] if command == "learn" else []
     return arguments
 
 
