@@ -46,6 +46,11 @@ class Ranking:
         for row in rows if 0 in values else ():
             if row not in values and (value := _relative(margins[row], margins[0], values[0])):
                 values[row] = value
+        # The winner stays, since the best of the fresh values would be lucky again. The others follow their values.
+        winner = self._order[:1]
+        sign = self._contest.merit.sign
+        self._sort([sign * _middle(values[row]) if row in values else -math.inf for row in range(len(margins))])
+        self._order.sort(key=lambda lever: lever not in winner)
         return values
 
     def _sort(self, merits: list[float]) -> list[int]:
@@ -65,11 +70,14 @@ class Ranking:
         return dict(zip(rows, self._panel.figures(sets), strict=True))
 
 
+def _middle(figure: Figure) -> float:
+    return float(figure.estimate if isinstance(figure, Estimate) else ends(figure)[0])
+
+
 def _relative(own: Margin, baseline: Margin, known: Figure) -> Estimate | None:
     """A value from the same samples as the baseline, which other samples have given more precisely."""
     change = own - baseline
     if not change.is_known:
         return None
-    middle = known.estimate if isinstance(known, Estimate) else known
-    figures = np.add([change.value, *change.ends], np.array([middle, *ends(known)], float))
+    figures = np.add([change.value, *change.ends], np.array([_middle(known), *ends(known)], float))
     return Estimate(*figures.clip(own.lowest, own.highest).tolist())

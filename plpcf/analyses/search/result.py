@@ -75,7 +75,9 @@ class Findings(Result):
     def _verdict(self) -> str:
         doubt = "the sets were compared on samples" if self.is_sampled else "there are too many sets to rule out"
         if self.ranking is not None:
-            return "Each lever is pulled alone." + ("" if self.proved else " The order comes from samples.")
+            return "Each lever is pulled alone." + (
+                "" if self.proved else " The first did best on the samples that compared them."
+            )
         if self.reach is None:
             return "No better set exists." if self.proved else f"This is the best set found, but not proved: {doubt}."
         target = text_of(self.reach)
