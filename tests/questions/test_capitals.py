@@ -38,3 +38,25 @@ def test_an_unknown_name_is_not_taken_for_a_variable(evidence):
 
 def test_an_anonymous_value_in_evidence_is_about_every_instance():
     assert plpcf.parse(MODEL).query("p(a)", evidence="p = _")["p(a)"] == 1
+
+
+GENES = "0.5::binds('EGFR', 'KRAS', 2). 0.25::binds('EGFR', 'MYC', 4). 0.5::binds('KRAS', 'MYC', 8)."
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("expect(count(binds(EGFR, _, _)))", 0.75),
+        ("expect(count(binds(Source, Target, _)))", 1.25),
+        ("expect(sum(Strength, binds(_, MYC, Strength)))", 5),
+        ("expect(count(binds(EGFR, _, _)) | binds(EGFR, MYC, 4))", 1.5),
+        ("prob(binds(EGFR, MYC, 4))", 0.25),
+    ],
+)
+def test_a_name_in_a_quantity_does_not_stand_for_everything(expression, expected):
+    assert plpcf.parse(GENES).quantity(expression) == pytest.approx(expected)
+
+
+def test_a_misspelt_name_in_a_count_is_refused():
+    with pytest.raises(plpcf.Error, match="did you mean 'EGFR'"):
+        plpcf.parse(GENES).quantity("expect(count(binds(EGRF, _, _)))")
