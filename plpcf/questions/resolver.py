@@ -114,6 +114,12 @@ class Resolver:
 
         A policy's goal shares the variables of its `target`.
         """
+        for atom in atoms([term], self._program.definitions) if self._program.cut_values else ():
+            if is_comparison(atom):
+                self._assignments.check_cuts(atom, span)
+        return self._resolved(term, span, target)
+
+    def _resolved(self, term: Term, span: Span, target: Term = TRUE) -> Goal:
         if type(term) is not Struct:
             raise unquoted(term, span) if type(term) is Var else Error(f"{key(term)} is not a goal", span)
         spelt: Term = term
@@ -185,7 +191,7 @@ class Resolver:
         quotes = meant_names([target, goal], (), self._names, span)
         written = with_sides_quoted(substitute(target, quotes), TRUE, self._values, span)
         goal = FALSE if goal == Struct("fail") else substitute(goal, quotes)
-        literal = self.goal(written, span).term
+        literal = self._resolved(written, span).term
         while matches(literal, NOT, 1):
             literal, goal = literal.args[0], _opposite(goal)
         atom = self._target(literal, written, span)

@@ -24,11 +24,12 @@ from plpcf.syntax.terms import (
     negation,
     subterms,
 )
-from plpcf.syntax.unify import substitute, unify
+from plpcf.syntax.unify import overlap, substitute, unify
 from plpcf.transform.capitals import is_comparison, meant_names
+from plpcf.transform.cuts import CUT
 from plpcf.transform.names import Name, Names, is_slip
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.values import ModelValues, valued
+from plpcf.transform.values import ModelValues, name_of, valued
 
 _TRUTHS: dict[Term, bool] = {TRUE: True, FALSE: False, 1: True, 0: False}
 _TAKING_APART = (("=..", 2), ("functor", 3))  # They give the bare name of a term.
@@ -37,17 +38,32 @@ _ADDED = Var("_#added")  # The argument that maplist and its kin add to a closur
 
 def read_assignments(program: Program) -> Program:
     """The program, with each comparison of a variable of the model in a body read as a literal."""
+    program = copy.copy(program)
+    program.cut_values = _cut_values(program)
     values = ModelValues(program)
     values.check_calls()
     reader = Assignments(program, Names(program), values)
     pairs = zip(program.clauses, program.calls, strict=True)
     clauses = [reader.rewritten(clause, calls) if calls else clause for clause, calls in pairs]
-    result = copy.copy(program) if clauses == program.clauses else program.rewritten(clauses)
+    result = program if clauses == program.clauses else program.rewritten(clauses)
     result.questions = {
         word: [reader.rewritten(rule, atoms(rule.body, program.definitions)) for rule in rules]
         for word, rules in program.questions.items()
     }
     return result
+
+
+def _cut_values(program: Program) -> frozenset[Signature]:
+    """The predicates in which a clause states a value and cuts, and a later clause is about the same variable."""
+    found = set()
+    for clause, calls in zip(program.clauses, program.calls, strict=True):
+        head = clause.heads[0]
+        if CUT in calls and head.args and (type(head.args[-1]) is not Var or head.args[-1] in head.args[:-1]):
+            own = program.definitions.get(head.signature, [clause])
+            later = (other.heads[0] for other in own[own.index(clause) + 1 :])
+            if any(other.args and overlap(name_of(head), name_of(other)) for other in later):
+                found.add(head.signature)
+    return frozenset(found)
 
 
 def is_unequal(comparison: Struct) -> bool:
@@ -74,6 +90,16 @@ class Assignments:
             raise self._program.unknown((name if value in (TRUE, FALSE) else valued(name, value)).signature, span)
         return comparison.within(0)
 
+    def check_cuts(self, comparison: Struct, span: Span) -> None:
+        """A cut acts only if its head matches the call, so a call that states another value gets past it."""
+        name, value = self._sides(comparison)
+        if type(name) is not Struct or valued(name, value).signature not in self._program.cut_values:
+            return
+        if type(value) is not Var or is_unequal(comparison):
+            message = f"{show(comparison)} would get past the cuts that decide the value of {key(name.within(0))}"
+            hint = f"write those clauses as one if-then-else, or ask through a rule: {key(valued(name, Var('V')))}, V"
+            raise Error(message, span, f"{hint} {comparison.name} {key(value)}")
+
     def rewritten(self, clause: Clause, calls: list[Struct]) -> Clause:
         """The clause itself, unless its body compares a variable of the model."""
         comparisons = [atom for atom in calls if is_comparison(atom) and _ADDED not in atom.args]
@@ -82,6 +108,9 @@ class Assignments:
         literals = {each: self._in_body(self._quoted(each, clause), clause.span) for each in comparisons}
         if all(literal == comparison for comparison, literal in literals.items()):
             return clause
+        for comparison, literal in literals.items():
+            if literal != comparison:
+                self.check_cuts(comparison, clause.span)
         definitions = self._program.definitions
         body = [map_atoms(goal, lambda atom: literals.get(atom, atom), definitions) for goal in clause.body]
         return clause._replace(body=tuple(body))

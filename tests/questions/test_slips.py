@@ -334,3 +334,25 @@ def test_a_percentage_is_not_a_number_and_a_comment():
         ask(model, "ill'", do="rate = 0.5%")
     with pytest.raises(plpcf.Error, match="write 0.5/100"):
         plpcf.parse(model, parameters={"rate": "0.5 %"})
+
+
+TRIAGE = "0.2::bleeding. ward(surgery) :- bleeding, !. ward(general).\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "evidence"), [("", "ward = general"), ("", "ward \\= general"), ("calm :- ward = general.", "calm")]
+)
+def test_a_value_that_would_get_past_a_cut_is_refused(rule, evidence):
+    with pytest.raises(plpcf.Error, match="get past the cuts"):
+        plpcf.parse(TRIAGE + rule).query("bleeding", evidence=evidence)
+
+
+def test_a_value_that_a_cut_decides_can_be_listed_and_set():
+    model = plpcf.parse(TRIAGE + "calm :- ward(W), W = general.")
+    assert model.query("ward = W") == pytest.approx({"ward(surgery)": 0.2, "ward(general)": 0.8})
+    assert model.query("calm'", evidence="bleeding", do="ward = general") == {"calm'": 1}
+
+
+def test_cuts_on_different_variables_leave_their_values_alone():
+    model = plpcf.parse("0.2::old. risk(ann, high) :- old, !. risk(bob, low) :- !.")
+    assert model.query("old", evidence="risk(ann) = high") == {"old": 1}
