@@ -56,8 +56,7 @@ class Program:
             others += self.clauses
         terms = [term for clause in others for term in (*clause.heads, *clause.body)]
         terms += [goal.term for goals in self.declarations.values() for goal in goals]
-        called = {atom.name for calls in self.calls for atom in calls}
-        return names_in(terms) | called | {name for name, _ in self.definitions}
+        return names_in(terms) | self.called_names | {name for name, _ in self.definitions}
 
     def unknown(self, signature: Signature, span: Span) -> Error:
         known = {name: show_signature((name, arity)) for name, arity in self.definitions if name not in self.generated}
@@ -95,6 +94,11 @@ class Program:
         """For each clause, the atoms that its body calls."""
         defined = self.definitions
         return [atoms(clause.body, defined) if clause.body else [] for clause in self.clauses]
+
+    @cached_property
+    def called_names(self) -> set[str]:
+        """A pass that looks for certain goals can tell from this that there are none."""
+        return {atom.name for calls in self.calls for atom in calls}
 
     @cached_property
     def callees(self) -> dict[Signature, set[Signature]]:
@@ -157,6 +161,8 @@ class Program:
     @cached_property
     def opaque_calls(self) -> list[tuple[int, Struct]]:
         """The calls whose effect cannot be read from the source, each after the position of its clause."""
+        if OPAQUE.isdisjoint(self.called_names):
+            return []
         calls = ((position, atom) for position, calls in enumerate(self.calls) for atom in calls if atom.name in OPAQUE)
         return [(position, atom) for position, atom in calls if self.is_opaque(atom)]
 

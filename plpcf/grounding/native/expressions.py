@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container
 from functools import lru_cache
+from operator import itemgetter
 from typing import TypeAlias
 
 from plpcf.grounding.native.budget import STEP, Budget
@@ -57,7 +58,8 @@ class Computations:
 
     def _kept(self, number: Number) -> Value:
         if not isinstance(number, float):
-            self._budget.spend((number.numerator.bit_length() + number.denominator.bit_length()) // _BITS_PER_TRY)
+            numerator, denominator = number.as_integer_ratio()
+            self._budget.spend((numerator.bit_length() + denominator.bit_length()) // _BITS_PER_TRY)
         return self._store.value(as_term(number))
 
     def _formula(self, term: Term, given: list[Var], functions: dict[Signature, Function]) -> Formula:
@@ -71,6 +73,9 @@ class Computations:
         if len(own) < len(given):
             remembered = lru_cache(maxsize=_REMEMBERED)(self._formula(term, own, functions))
             positions = [given.index(variable) for variable in own]
+            if len(positions) > 1:
+                pick = itemgetter(*positions)
+                return lambda values: remembered(pick(values))
             return lambda values: remembered(tuple([values[position] for position in positions]))
         if matches(term, IN_PROLOG, 1):
             return self._formula(term.args[0], given, FUNCTIONS | PROLOG_FUNCTIONS)
