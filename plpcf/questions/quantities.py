@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
 from plpcf.circuit.gates import NEVER
-from plpcf.grounding import totals
 from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.measure import Expectation, Value
 from plpcf.questions.resolver import Resolver
@@ -30,7 +29,6 @@ from plpcf.syntax.terms import (
     subterms,
     variables,
 )
-from plpcf.transform.counting import unlisted_instances
 
 # Applies a named function other than + - * and / to values that are no plain numbers. See `Measure.apply`.
 Apply = Callable[[Callable[..., Fraction], str, Sequence[Value]], Value]
@@ -67,6 +65,8 @@ class Mean(NamedTuple):
         return list(self.counted.values())
 
     def grounded(self, worlds: Worlds) -> Expectation:
+        from plpcf.grounding import totals
+
         def measured(total: Struct) -> Term:
             goal = self.counted[total]
             amount = total.args[0] if total.name == "sum" else 1
@@ -125,6 +125,8 @@ def goals_of(statistics: Mapping[Term, Probability | Mean]) -> list[Goal]:
 
 
 def _mean(expression: Goal, given: Goal, resolver: Resolver) -> Mean:
+    from plpcf.transform.counting import unlisted_instances
+
     span = expression.span
     counted: dict[Struct, Goal] = {}
 

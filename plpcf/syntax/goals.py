@@ -140,6 +140,8 @@ def atoms(goals: Iterable[Term], defined: Container[Signature]) -> list[Struct]:
     for goal in goals:
         if type(goal) is Struct and goal.name not in _SPECIAL_NAMES:
             found.append(goal)
+        elif type(goal) is Struct and is_control(goal) and not goal.world:  # No need to build it anew.
+            found += atoms(goal.args, defined)
         else:
             map_atoms(goal, note, defined)
     return found

@@ -19,6 +19,7 @@ from plpcf.syntax.terms import Real, Struct, Term
 Number: TypeAlias = "int | Fraction | float"
 
 _SHOWN_DECIMALS = 15  # As in ProbLog, so that both name an answer alike.
+_COARSE = 8  # From here on doubles lie so far apart that rounding to those decimals changes none.
 _MAX_EXACT_BITS = 512
 _DOUBLES_EXPONENT = 996  # 2 to this power is about 1e300.
 PRECISE = decimal.Context(prec=40)
@@ -70,15 +71,13 @@ def as_term(value: Number) -> Term:
     if isinstance(value, int):
         return value
     if isinstance(value, Fraction):
-        return _real(*value.as_integer_ratio(), type(value))
+        return _real(_kept(value))
     if math.isfinite(value):
         return as_term(Inexact(exact(value)))
     return Struct("-", (Struct("inf"),)) if value < 0 else Struct(repr(value))
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def _real(numerator: int, denominator: int, kind: type[Fraction]) -> Real:
-    value = _kept(kind(numerator, denominator))
+def _real(value: Fraction) -> Real:
     digits = _digits(value)
     if _is_round(digits) and digits.as_integer_ratio() != value.as_integer_ratio():
         digits = as_decimal(value, _IN_FULL)  # 1 - 1e-20 must not be taken for 1.0.
@@ -91,7 +90,7 @@ def _digits(value: Fraction) -> Decimal:
     if abs(numerator.bit_length() - denominator.bit_length()) > _DOUBLES_EXPONENT:
         return as_decimal(value, _AS_DOUBLE).normalize(_AS_DOUBLE)
     double = numerator / denominator
-    rounded = round(double, _SHOWN_DECIMALS)
+    rounded = round(double, _SHOWN_DECIMALS) if abs(double) < _COARSE else double
     return Decimal(repr(rounded if math.isclose(rounded, double, rel_tol=1e-12) else double))
 
 

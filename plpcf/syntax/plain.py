@@ -24,13 +24,15 @@ class PlainReader:
         literal, clauses = self._literal, []
         for found in _CLAUSE.finditer(text):
             left, right = found.groups()
-            if "::" in left:
-                weights, heads = zip(*[option.strip().split("::") for option in left.split(";")], strict=True)
+            if ";" in left:
+                numbers, atoms = zip(*[option.strip().split("::") for option in left.split(";")], strict=True)
+                weights, heads = tuple(map(self._number, numbers)), tuple(map(literal, atoms))
             else:
-                weights, heads = (), (left.rstrip(),)
+                number, _, atom = left.rstrip().rpartition("::")
+                weights, heads = (self._number(number),) if number else (), (literal(atom),)
             body = tuple(map(literal, _LITERAL.findall(right))) if right else ()
             span = Span(self._source, offset + found.start(), offset + found.end())
-            clauses.append(Clause(tuple(map(literal, heads)), tuple(map(self._number, weights)), body, span))
+            clauses.append(Clause(heads, weights, body, span))
         return clauses
 
     def _new_literal(self, text: str) -> Struct:

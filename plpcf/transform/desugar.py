@@ -28,7 +28,6 @@ from plpcf.syntax.terms import (
 )
 from plpcf.transform.assignments import read_assignments
 from plpcf.transform.capitals import quote_capitals
-from plpcf.transform.collectors import without_collectors
 from plpcf.transform.control import without_conditionals
 from plpcf.transform.cplint import refuse_distributional_clauses, with_annotations, without_cplint_directives
 from plpcf.transform.cuts import CUT, without_cuts
@@ -64,7 +63,11 @@ def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
         refuse_distributional_clauses(program.clauses)
     if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
         program = program.rewritten(with_annotations(program.clauses, directives))
-    program = with_library(without_collectors(program, is_cplint), is_cplint)
+    if any(name in program.called_names for name, _ in dialect.COLLECTORS):
+        from plpcf.transform.collectors import without_collectors
+
+        program = without_collectors(program, is_cplint)
+    program = with_library(program, is_cplint)
     refuse_idle_heads(program)
     program = read_assignments(quote_capitals(expand_mechanisms(program)))
     program = _with_called_questions(_spelt_out(program))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import decimal
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -166,9 +167,16 @@ def _decimal_text(numerator: int, denominator: int) -> str:
     """`2.5`, or `1/3` where the decimal would not end."""
     common = math.gcd(numerator, denominator)
     numerator, denominator = numerator // common, denominator // common
-    if denominator.bit_length() > _MAX_DECIMAL_BITS or pow(10, _MAX_DECIMAL_BITS, denominator):
+    if (places := _decimal_places(denominator)) is None:
         return f"{numerator}/{denominator}"
-    return f"{_WHOLE.divide(numerator, denominator):f}"
+    return f"{_WHOLE.scaleb(numerator * 10**places // denominator, -places):f}"
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _decimal_places(denominator: int) -> int | None:
+    if denominator.bit_length() > _MAX_DECIMAL_BITS:
+        return None
+    return next((places for places in range(denominator.bit_length()) if 10**places % denominator == 0), None)
 
 
 def _prospects(
