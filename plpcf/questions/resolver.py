@@ -33,7 +33,6 @@ from plpcf.transform import Intervention
 from plpcf.transform.assignments import Assignments, is_unequal
 from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_sides_quoted
 from plpcf.transform.names import Names
-from plpcf.transform.soft import soft_intervention
 from plpcf.transform.sorts import Sorts
 from plpcf.transform.values import ModelValues, name_of, valued
 
@@ -186,8 +185,11 @@ class Resolver:
         """What `do(Target, Goal)` sets: one atom, or each value of a variable."""
         if type(target) is Struct and target.name == AND and goal == TRUE:
             return [each for part in target.args for each in self.intervention(part, span=span)]
-        if soft := soft_intervention(self._program, target, goal, span):
-            return [soft]
+        if self._program.declarations["parameter"]:
+            from plpcf.transform.soft import soft_intervention
+
+            if soft := soft_intervention(self._program, target, goal, span):
+                return [soft]
         quotes = meant_names([target, goal], (), self._names, span)
         written = with_sides_quoted(substitute(target, quotes), TRUE, self._values, span)
         goal = FALSE if goal == Struct("fail") else substitute(goal, quotes)
