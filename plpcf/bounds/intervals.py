@@ -43,11 +43,11 @@ class Attained(NamedTuple):
 
 
 class Searches:
-    def __init__(self, space: ModelSpace, evidence: Value, opaque: Collection[Block] = ()) -> None:
-        """`opaque` blocks stand for probabilities that were too hard to weigh."""
+    def __init__(self, space: ModelSpace, evidence: Value, loose: Collection[Block] = ()) -> None:
+        """The space lets `loose` blocks range more widely than they truly can."""
         self._space = space
         self._evidence = evidence
-        self._opaque = opaque
+        self._loose = loose
         groups = dict.fromkeys(mechanism.group[0] for mechanism in space.mechanisms.values())
         self._separate: list[Block] = [block for block in groups if has_separate_causes(block, space.mechanisms)]
         self._ends: dict[Value, Ends] = {}
@@ -65,7 +65,7 @@ class Searches:
 
     def repeated(self, space: ModelSpace, names: Mapping[Value, str]) -> Searches:
         """The same searches in a similar space. They only prove bounds, by the methods that did so here."""
-        again = Searches(space, self._evidence, self._opaque)
+        again = Searches(space, self._evidence, self._loose)
         for value, name in names.items():
             with contextlib.suppress(Undefined):  # As when no subject of a resample meets a condition.
                 again._prepare(value, name)
@@ -174,7 +174,7 @@ class Searches:
         return not any(map(self._is_loose, self._blocks(minimum)))
 
     def _is_loose(self, block: Block) -> bool:
-        return block in self._opaque or not self._space.conditions(block).are_all_kept
+        return block in self._loose or not self._space.conditions(block).are_all_kept
 
     def _has_separate_causes(self, minimum: Minimum) -> bool:
         return self._is_worth(minimum) and not set(self._separate).isdisjoint(self._blocks(minimum))

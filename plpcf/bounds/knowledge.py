@@ -16,6 +16,7 @@ from plpcf.bounds.samples.goodness import Goodness
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.constraint import Constraint
+from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.files.data import read_data
@@ -50,6 +51,11 @@ class Knowledge:
             linear = sum(map(len, self.space.linear.values()))
             report(f"{linear} linear ones, and {len(self.space.couplings)} that tie unknowns together")
 
+    @property
+    def loose(self) -> set[Block]:
+        """The blocks for which the space holds models that do not fit, so that no interval on them is sharp."""
+        return self._fitter.sample.loose if self._fitter else set()
+
     def provenance(self) -> Provenance:
         document = tables_document(table.report for table in self._tables)
         if not self._goodness:
@@ -61,7 +67,7 @@ class Knowledge:
         if not self._fitter:
             return False
         tied = (each.value for each in self._fitter.prior.couplings_of(value))
-        return not set(blocks_of(value, *tied)).isdisjoint(blocks_of(*self._fitter.sample.values))
+        return not set(blocks_of(value, *tied)).isdisjoint([*self.loose, *blocks_of(*self._fitter.sample.values)])
 
     def resampled(self, number: int) -> ModelSpace:
         """The models that fit one resample best, whatever the test would say of it."""

@@ -182,7 +182,7 @@ class BoundedMeasure(SymbolicMeasure):
         return {name: intervals[value] for name, value in values.items()}
 
     def _searched(self, names: Mapping[Value, str]) -> Searches:
-        searches = Searches(self._space, self.evidence_probability(), self._opaque.blocks)
+        searches = Searches(self._space, self.evidence_probability(), self._opaque.blocks | self._knowledge.loose)
         searches.run(names, self._clock.left() * _SHARE_FOR_SEARCHES)
         return searches
 

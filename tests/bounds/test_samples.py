@@ -177,3 +177,10 @@ def test_a_verma_constraint_is_fitted_and_counted():
     answers = model(graph.declarations(), graph.table(0, 10**6)).query("d'", do="c")
     assert answers["d'"][:3] == point(graph.chance(lambda world: world["d"], {"c": 1}), 0.01)
     assert answers.to_dict()["fit"]["degrees_of_freedom"] == 4  # Two for c and a given b, and two that are Verma's.
+
+
+def test_unknown_blanks_in_many_columns_leave_each_row_its_worst_case():
+    text = f"{CAUSE} :- mechanism(a, [y]). :- mechanism(b, [a])."
+    counts = {"0000": 30, "0111": 10, "1001": 10, "1110": 30, "_1_0": 10, "1_1_": 10}
+    found = model(text, table("xyab", counts), "missing(unknown)").query("y'", do="x")["y'"]
+    assert found[:3] == (pytest.approx(30 / 50), pytest.approx(50 / 60), "outer")

@@ -25,10 +25,14 @@ from plpcf.transform.mechanisms import Mechanism
 
 ROUNDING = 1e-9  # A miss as small as that of thirds written in decimals.
 
-_SECONDS_TO_FIT = 10.0
+_SECONDS_TO_LOOK, _SECONDS_TO_FIT = 2.0, 10.0
 _SECONDS_TO_EXPLAIN = 3.0
 _MAX_ROUNDINGS = 3
 _GUESSES, _HALVINGS_BETWEEN_GUESSES = 20, 10
+
+
+class _Unfound(LimitError):
+    """The search for a model that meets the couplings has ended with no verdict."""
 
 
 class Reached(NamedTuple):
@@ -65,11 +69,11 @@ class Spaces:
         self._max_responses = max_responses
 
     def find(self, constraints: Sequence[Constraint]) -> ModelSpace | None:
-        """None if no model meets the constraints."""
+        """None if no model meets the constraints, or none is found soon."""
         space = self._constrained(constraints)
         return space if is_inhabited(space, constraints) else None
 
-    def require(self, constraints: Sequence[Constraint]) -> ModelSpace:
+    def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> ModelSpace:
         """Targets may move by rounding. Beyond that, the error names the constraint that is missed by most."""
         for attempts_left in reversed(range(_MAX_ROUNDINGS)):
             space = self._constrained(constraints)
@@ -80,7 +84,10 @@ class Spaces:
                 raise _worst(conflicts).error()
             moved = {(at.constraint.statement, at.constraint.relation): at.value for at in conflicts if at.miss}
             constraints = [at._replace(target=moved.get((at.statement, at.relation), at.target)) for at in constraints]
-        if not _has_base(space):
+        tied = blocks_of(*(each.value for each in space.couplings))
+        if guess and guess.keys() >= set(tied) and space.meets(guess, space.couplings):
+            space.base = {block: guess[block] for block in tied}
+        elif not _has_base(space, _SECONDS_TO_FIT):
             raise _coupling_failure(space)
         return space
 
@@ -92,10 +99,13 @@ class Spaces:
 
 
 def is_inhabited(space: ModelSpace, constraints: Sequence[Constraint] = ()) -> bool:
-    """Whether some model is in the space, and can give the conditions of the constraints."""
+    """Whether some model is soon found in the space, and can give the conditions of the constraints."""
     if space.empty_blocks() or any(each.miss for each in _settled(space)):
         return False
-    return _without_condition(space, constraints) is None and _has_base(space)
+    try:
+        return _without_condition(space, constraints) is None and _has_base(space, _SECONDS_TO_LOOK)
+    except _Unfound:
+        return False
 
 
 def _settled(space: ModelSpace) -> list[Reached]:
@@ -123,21 +133,20 @@ def _conflicts(space: ModelSpace, constraints: Sequence[Constraint]) -> Iterator
         yield reached
 
 
-def _has_base(space: ModelSpace) -> bool:
+def _has_base(space: ModelSpace, seconds: float) -> bool:
     """Look for one model that meets the couplings, and keep it."""
-    for guess in _guesses(space):
+    for guess in _guesses(space, min(seconds, time_left() / 4)):
         if (model := polished(space, guess, space.couplings)) is not None:
             space.base = model
             return True
     return False
 
 
-def _guesses(space: ModelSpace) -> Iterator[Candidate]:
+def _guesses(space: ModelSpace, seconds: float) -> Iterator[Candidate]:
     """Models that nearly meet the couplings, the cheapest first."""
     yield {}
     from plpcf.bounds.solvers.nonlinear import GlobalProgram
 
-    seconds = min(_SECONDS_TO_FIT, time_left() / 4)
     conditions = denominators(*(each.value for each in space.couplings))
     for floor in [*reversed(FLOORS), 0] if conditions else [0]:
         program = GlobalProgram(space, [], space.couplings)
@@ -145,8 +154,8 @@ def _guesses(space: ModelSpace) -> Iterator[Candidate]:
         solved = program.minimise(0, seconds)
         if solved.model is not None:
             yield solved.model
-    if solved.model is None and solved.bound < math.inf:
-        raise LimitError(f"no model that fits was found within {seconds:.3g} s", space.couplings[0].statement.span)
+        elif solved.bound < math.inf:
+            raise _Unfound(f"no model that fits was found within {seconds:.3g} s", space.couplings[0].statement.span)
     if solved.model is None:
         return
     with contextlib.suppress(Unsuitable, OutOfTime):  # SCIP's tolerance may hide a very small constraint from it.

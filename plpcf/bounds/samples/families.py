@@ -20,19 +20,19 @@ from plpcf.bounds.constraints.causes import event_of, row_at
 from plpcf.bounds.samples.arms import GroundArm, Heading
 from plpcf.bounds.unknowns.cancelling import without_cancelled
 from plpcf.bounds.unknowns.constraint import Statement
-from plpcf.bounds.unknowns.forms import Block, chance_of, form_of
+from plpcf.bounds.unknowns.forms import Block, block_of, chance_of, form_of
 from plpcf.bounds.unknowns.formulas import PROBABILITY, Value, draw, ratio
 from plpcf.bounds.unknowns.polytope import Classes, classes_of
 from plpcf.bounds.unknowns.simplex import Indices
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.circuit.weights import Intervals
+from plpcf.circuit.weights import Intervals, Unknown
 from plpcf.questions.measure import Expectation
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.mechanisms import Mechanism
 
-_BLANK = -1
+BLANK = -1
 _MAX_CELLS = 2_000_000
-_MAX_HIDDEN_CELLS = 4096
+_MAX_HIDDEN_CELLS = 12  # Of several columns with unknown blanks, for which the exact constraints are worth stating.
 
 
 class Floor(NamedTuple):
@@ -46,6 +46,7 @@ class EntryFamily(NamedTuple):
     entries: range
     statement: Statement  # Its subject is that of the whole family.
     floors: Sequence[Floor] = ()  # If there are any, they say all that the entries do, and more simply.
+    is_loose: bool = False  # It says nothing of the model.
 
 
 class Cells(NamedTuple):
@@ -63,7 +64,7 @@ class Cells(NamedTuple):
         """The conditional frequency that a step of a cell stands for."""
 
         def shown(columns: Sequence[Heading]) -> list[Term]:
-            return [at.literals[code] for at in columns if (code := self.codes[cell, at.position]) != _BLANK]
+            return [at.literals[code] for at in columns if (code := self.codes[cell, at.position]) != BLANK]
 
         return self.arm.subject(shown(self.steps[step]), shown(list(itertools.chain(*self.steps[:step]))))
 
@@ -74,6 +75,7 @@ class Families:
         self.families: list[EntryFamily] = []
         self.values: list[Value] = []  # The formula of each entry.
         self.blanking: set[Block] = set()  # The unknown chances that a subject's cells are left blank.
+        self.loose: set[Block] = set()  # Those of which the tables say more than the constraints do.
         self._starts: dict[Hashable, int] = {}
 
     def cells_of(self, arm: GroundArm) -> Cells:
@@ -87,7 +89,8 @@ class Families:
             outcomes.append(codes[:, column.position])
         steps = [[column] for column in shown]
         if hidden:
-            start, outcome = self._hidden_step(arm, codes, hidden, shown)
+            is_small = len(hidden) == 1 or math.prod(len(column.gates) for column in hidden) <= _MAX_HIDDEN_CELLS
+            start, outcome = (self._hidden_step if is_small else self._loose_step)(arm, codes, hidden, shown)
             starts.append(start)
             outcomes.append(outcome)
             steps.append(hidden)
@@ -157,29 +160,47 @@ class Families:
             self._add((arm, label), self._blanked(own, covers), statement, _floors(own, covers))
         return starts, outcomes
 
+    def _loose_step(
+        self, arm: GroundArm, codes: Indices, hidden: list[Heading], earlier: list[Heading]
+    ) -> tuple[Indices, Indices]:
+        """The same, with families that are tied to nothing. Only `worst_cases` then constrains the hidden columns."""
+        read = arm.reads([gate for column in hidden for gate in column.gates])
+        for choice in read.difference(*(column.choices for column in earlier)):
+            if isinstance(weight := arm.circuit.choices[choice][0], Unknown):
+                self.loose.add(block_of(weight.of))
+        firsts, labels = _alike(codes, earlier)
+        starts, outcomes = np.zeros(len(codes), int), np.zeros(len(codes), int)
+        for label, cell in enumerate(codes[firsts].tolist()):
+            members = np.flatnonzero(labels == label)
+            patterns, outcomes[members] = _alike(codes[members], hidden)
+            starts[members] = len(self.values)
+            self.values += self._any_chances(len(patterns))
+            entries = range(starts[members[0]], len(self.values))
+            self.families.append(EntryFamily(entries, _statement(arm, hidden, earlier, cell), is_loose=True))
+        return starts, outcomes
+
+    def _any_chances(self, count: int) -> list[Value]:
+        """A new unknown distribution, which has to do with why cells are blank."""
+        if count == 1:
+            return [1]
+        site = Source(f"<blanks {len(self.blanking)}>", "").whole()
+        block = Intervals(site, tuple((Fraction(0), Fraction(1)) for _ in range(count)))
+        self.blanking.add(block)
+        return [draw(block, form_of(block, value)) for value in range(count)]
+
     def _blanked(self, chances: list[Value], covers: list[set[int]]) -> list[Value]:
         """The probability of each pattern, if each truth has unknown chances to show as the patterns that cover it."""
         values: list[Value] = [0 for _ in covers]
         for truth, chance in enumerate(chances):
             showing = [pattern for pattern, cover in enumerate(covers) if truth in cover]
-            if len(showing) == 1:
-                values[showing[0]] += chance
-                continue
-            site = Source(f"<blanks {len(self.blanking)}>", "").whole()
-            block = Intervals(site, tuple((Fraction(0), Fraction(1)) for _ in showing))
-            self.blanking.add(block)
-            for value, pattern in enumerate(showing):
-                values[pattern] += chance * draw(block, form_of(block, value))
+            for pattern, share in zip(showing, self._any_chances(len(showing)), strict=True):
+                values[pattern] += chance * share
         return values
 
     def _hidden_columns(self, arm: GroundArm, codes: Indices) -> list[Heading]:
         """Those whose blanks may hide anything, and their effects."""
-        blank = [column for column in arm.columns if (codes[:, column.position] == _BLANK).any()]
-        hidden = [column for column in arm.columns if any(each.choices <= column.choices for each in blank)]
-        if math.prod(len(column.gates) for column in hidden) > _MAX_HIDDEN_CELLS:
-            message = f"with missing(unknown), the blank columns and their effects may have {_MAX_HIDDEN_CELLS} cells"
-            raise LimitError(message, arm.table.span)
-        return hidden
+        blank = [column for column in arm.columns if (codes[:, column.position] == BLANK).any()]
+        return [column for column in arm.columns if any(each.choices <= column.choices for each in blank)]
 
     def _add(self, key: Hashable, values: list[Value], statement: Statement, floors: Sequence[Floor] = ()) -> None:
         check_time()
@@ -195,17 +216,17 @@ def _completed(arm: GroundArm) -> tuple[Indices, Indices]:
     codes = np.zeros((len(arm.counts), len(columns)), np.int32)
     for column in columns:
         meanings: dict[Term | None, int] = {value: code for code, value in enumerate(column.values)}
-        codes[:, column.position] = [meanings.get(row[column.position], _BLANK) for row in arm.counts]
+        codes[:, column.position] = [meanings.get(row[column.position], BLANK) for row in arm.counts]
     rows = np.arange(len(codes))
     if arm.table.missing != "at_random":
         return codes, rows
     for column in columns:
-        copies = np.where(codes[:, column.position] == _BLANK, len(column.values), 1)
+        copies = np.where(codes[:, column.position] == BLANK, len(column.values), 1)
         if copies.sum() > _MAX_CELLS:
             message = f"the blanks of this table can be filled in more than the limit of {_MAX_CELLS:,} ways"
             raise LimitError(message, arm.table.span, "leave out the columns that are mostly blank")
         codes, rows = np.repeat(codes, copies, axis=0), np.repeat(rows, copies)
-        blank = codes[:, column.position] == _BLANK
+        blank = codes[:, column.position] == BLANK
         codes[blank, column.position] = np.arange(blank.sum()) % len(column.values)
     return codes, rows
 
@@ -237,7 +258,7 @@ def _statement(arm: GroundArm, columns: Sequence[Heading], given: Sequence[Headi
 
 
 def _agrees(truth: Sequence[int], pattern: Sequence[int]) -> bool:
-    return all(shown in (code, _BLANK) for code, shown in zip(truth, pattern, strict=True))
+    return all(shown in (code, BLANK) for code, shown in zip(truth, pattern, strict=True))
 
 
 def _floors(chances: list[Value], covers: list[set[int]]) -> list[Floor]:

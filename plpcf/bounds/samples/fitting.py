@@ -25,6 +25,7 @@ from plpcf.bounds.unknowns.charts import Floats
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import Block
+from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import ModelSpace
 
 
@@ -59,10 +60,13 @@ class Fitter:
             return BestFit(space, chances, leverages, False)
         self._require_possible(likelihood)
         breaks_inequality = False
+        model: dict[Block, Point] = {}
         for families in self._clashing(likelihood, constraints):
             entries = [entry for family in families for entry in self.sample.families[family].entries]
             possible = [entry for entry in entries if self.is_possible[entry]]
-            peak = Climb(self.sample, likelihood, self.prior, possible).highest()
+            climb = Climb(self.sample, likelihood, self.prior, possible)
+            peak = climb.highest()
+            model.update(climb.model(peak))
             fitted = dict(zip(possible, peak.atlas.exact(peak.coordinates), strict=False))
             for entry in entries:
                 chances[entry] = fitted.get(entry) or Fraction(0)
@@ -70,7 +74,9 @@ class Fitter:
             outcomes = np.bincount(likelihood.families, np.array(chances, float) > ROUNDING)
             leverages[families] = (used / np.maximum(outcomes - 1, 1))[families]
             breaks_inequality |= peak.is_strained
-        space = self._spaces.require([*self._rounded_assumptions(), *self.sample.constraints(likelihood, chances)])
+        space = self._spaces.require(
+            [*self._rounded_assumptions(), *self.sample.constraints(likelihood, chances)], model
+        )
         return BestFit(space, chances, leverages, breaks_inequality)
 
     def goodness(self, fit: BestFit) -> Goodness:

@@ -64,7 +64,7 @@ class Goodness(NamedTuple):
     def _test(self) -> str:
         degrees = "1 degree" if self.degrees_of_freedom == 1 else f"{self.degrees_of_freedom} degrees"
         p_value = "p < 1e-300" if self.p_value < 1e-300 else f"p = {self.p_value:.2g}"
-        return f"deviance {self.deviance:.4g} on {degrees} of freedom, {p_value}"
+        return f"deviance {self.deviance:.2f} on {degrees} of freedom, {p_value}"
 
 
 class _Moments(NamedTuple):

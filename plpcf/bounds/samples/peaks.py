@@ -12,11 +12,12 @@ from plpcf.bounds.samples.hidden import HiddenCausesChart
 from plpcf.bounds.samples.likelihood import EntryLikelihood
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import forms_of
-from plpcf.bounds.unknowns.charts import Atlas, Chart, Floats, polytope_charts
+from plpcf.bounds.unknowns.charts import Atlas, Floats, PolytopeChart, polytope_charts
 from plpcf.bounds.unknowns.constraint import Constraint, Relation
 from plpcf.bounds.unknowns.forms import block_of
 from plpcf.bounds.unknowns.formulas import PROBABILITY, Formula
-from plpcf.bounds.unknowns.space import ModelSpace
+from plpcf.bounds.unknowns.region import Point
+from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 _VALUES_OF_A_CAUSE = (4, 6, 8, 12)  # One for each start.
 _SAME_HEIGHT = 1e-6
@@ -52,7 +53,7 @@ class Climb:
         self._counted = scoring.Counted(families, self._counts_at)
         self._forms = forms_of(*self._values)
         self._separate = [block for block in self._forms if has_separate_causes(block, prior.mechanisms)]
-        self._charts: list[Chart] = []
+        self._charts: list[PolytopeChart] = []
         for block, forms in self._forms.items():
             if block not in self._separate:
                 self._charts += polytope_charts(prior.region(block, forms), forms)
@@ -74,6 +75,13 @@ class Climb:
             if abs(gain) < _SAME_HEIGHT:
                 break
         return best
+
+    def model(self, peak: Peak) -> Candidate:
+        """The fitted point of each block that has no separate causes."""
+        pairs = zip(self._charts, peak.atlas.split(peak.coordinates), strict=False)
+        mixtures = {chart.polytope: chart.mixture(coordinates) for chart, coordinates in pairs}
+        regions = {at: self._prior.region(at, forms) for at, forms in self._forms.items() if at not in self._separate}
+        return {block: Point(region, mixtures) for block, region in regions.items()}
 
     def _peak(self, values_of_a_cause: int) -> Peak:
         hidden = [HiddenCausesChart(self._prior, at, self._forms[at], values_of_a_cause) for at in self._separate]

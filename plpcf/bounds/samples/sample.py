@@ -11,6 +11,7 @@ from plpcf.base.progress import check_time
 from plpcf.bounds.samples.arms import GroundArm
 from plpcf.bounds.samples.families import Cells, EntryFamily, Families
 from plpcf.bounds.samples.likelihood import CountedRows, EntryLikelihood
+from plpcf.bounds.samples.worst_cases import worst_cases
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.formulas import Formula, Value
 from plpcf.files.data import Dataset
@@ -28,9 +29,11 @@ class PooledTables:
         self.arms = [
             found.cells_of(GroundArm(session, mechanisms, table, arm)) for table in tables for arm in table.arms
         ]
+        self._mechanisms = mechanisms
         self.families = found.families
         self.values = found.values
         self.blanking = found.blanking
+        self.loose = found.loose
         labels = np.repeat(np.arange(len(self.families)), [len(family.entries) for family in self.families])
         # Shares tell nothing of a sample's size. They weigh as much as the largest table that does.
         largest = max((sum(cells.counts) for cells in self.arms if cells.arm.table.has_counts), default=1)
@@ -58,10 +61,13 @@ class PooledTables:
             seen = [entry for entry in family.entries if is_pinned[entry]]
             if seen and (len(seen) + 1 >= len(family.entries) or sum(chances[entry] for entry in seen) == 1):
                 is_pinned[family.entries] = True
-            found += self._of_family(family, chances, is_pinned)
+            if not family.is_loose:
+                found += self._of_family(family, chances, is_pinned)
         for cells, tally in zip(self.arms, likelihood.tallies, strict=True):
             if not tally.is_complete:
                 found += self._of_blank_rows(cells, tally, chances, is_pinned)
+            elif len(cells.steps[-1]) > 1:
+                found += worst_cases(cells, tally.counts > 0, chances, self._mechanisms)
         return found
 
     def _of_family(

@@ -25,8 +25,9 @@ FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a 
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
 _FEW_CORNERS, _MANY_CORNERS = 32, 5000
-_FEW_HALVINGS, _MANY_HALVINGS = 300, 2000
+_FEW_HALVINGS, _MANY_HALVINGS = 300, 6000
 _HALVINGS_BETWEEN_GUESSES = 20
+_COUPLED_COST = 6  # A halving with couplings counts as so many.
 _INSIDE = (Fraction(1, 10**5), Fraction(1, 10**8))
 _DIGITS, _ROUND_DIGITS = 10, 5
 _NOISE = 1e-12
@@ -153,8 +154,8 @@ class Minimum:
 
     def subdivide(self, halvings: int) -> None:
         bernstein = self._bernstein
-        batch = _HALVINGS_BETWEEN_GUESSES if self.couplings else halvings
-        for _ in range(halvings // batch):
+        batch, cost = (_HALVINGS_BETWEEN_GUESSES, _COUPLED_COST) if self.couplings else (halvings, 1)
+        for _ in range(halvings // (batch * cost)):
             bernstein.least = min(bernstein.least, self.attained)
             can_go_on = False
             with contextlib.suppress(OutOfTime, Unsuitable):
@@ -216,14 +217,17 @@ class Minimum:
             self._offer(model)
 
     def _offer_polished(self, model: Candidate | None) -> None:
-        """A solver leaves a ratio free where it is 0/0, so such a model is first moved inside."""
+        """Polishing cannot move a weight of 0, nor start from a ratio 0/0. It may yet succeed from just inside."""
         if model is None:
             return
-        starts = [model]
-        if self.couplings and not all(self.space.at(model, each) for each in self._divisors):
-            starts += [{block: point.towards_interior(share) for block, point in model.items()} for share in _INSIDE]
-        for start in starts:
-            if not self._is_settled and (exact := polished(self.space, start, self.couplings)) is not None:
+        exact = polished(self.space, model, self.couplings)
+        if exact is not None:
+            self._offer(exact)
+        if not self.couplings or (exact is not None and all(self.space.at(exact, each) for each in self._divisors)):
+            return
+        for share in _INSIDE:
+            inside = {block: point.towards_interior(share) for block, point in model.items()}
+            if not self._is_settled and (exact := polished(self.space, inside, self.couplings)) is not None:
                 self._offer(exact)
 
     def _offer(self, model: Candidate) -> None:

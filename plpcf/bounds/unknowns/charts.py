@@ -67,8 +67,10 @@ class PolytopeChart(Chart):
         return Tangent(self._jacobian @ coordinates, self._jacobian)
 
     def exact(self, coordinates: Floats) -> list[Fraction]:
-        weights = dict(zip(self._columns.tolist(), map(Fraction, on_grid(coordinates)), strict=False))
-        return list(map(self.polytope.near(weights).probability, self.events))
+        return list(map(self.mixture(coordinates).probability, self.events))
+
+    def mixture(self, coordinates: Floats) -> Mixture:
+        return self.polytope.near(dict(zip(self._columns.tolist(), map(Fraction, on_grid(coordinates)), strict=False)))
 
     def coordinates_of(self, mixture: Mixture) -> Floats:
         shares = (mixture.weights / mixture.total).astype(float)

@@ -129,7 +129,8 @@ class ModelSpace:
     def nudged(self, model: Candidate) -> Iterator[Candidate]:
         """Models ever closer to this one, in which all is possible that can be. They may miss a coupling."""
         tied = set(blocks_of(*(coupling.value for coupling in self.couplings)))
-        for held, share in itertools.product([tied, set()] if tied else [tied], _NUDGES):
+        fitted = {block for block, point in self.base.items() if model.get(block) is point}  # Its regions may be wider.
+        for held, share in itertools.product([tied, fitted] if tied != fitted else [tied], _NUDGES):
             yield {block: point if block in held else point.towards_interior(share) for block, point in model.items()}
 
     def couplings_of(self, *values: Value) -> list[Constraint]:
