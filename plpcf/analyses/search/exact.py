@@ -116,8 +116,8 @@ class PiecewiseJudge(Judge):
                     means = CompiledJudge(self._panel, self._sums, effort, held).means_after(block)
                 except engines.TooLarge:
                     self._block = max(len(block.levers) / 4, 1)
-                    if len(block.levers) == 2:  # Perhaps no block fits, so the next try comes ever later.
-                        self._growth **= 0.5
+                    if self._block < 2:  # Perhaps no more blocks fit, so the next try comes ever later.
+                        self._growth **= 0.25
                     continue
                 self._known.update(zip(self._pulled(block.sets()), means.tolist(), strict=True))
             self._block *= self._growth
