@@ -1,11 +1,11 @@
-"""Exact counterfactual reasoning for probabilistic logic programs."""
+"""Counterfactual reasoning for probabilistic logic programs."""
 
 from __future__ import annotations
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from plpcf.analyses.batch import Reply as Reply

@@ -34,7 +34,7 @@ def undecided(program: Program) -> list[Clause]:
 
 
 def _is_marked(clause: Clause) -> bool:
-    return bool(clause.weights) and all(weight == _MARK for weight in clause.weights)
+    return _MARK in clause.weights and all(weight == _MARK for weight in clause.weights)
 
 
 def _as_coin(clause: Clause) -> Clause:
