@@ -74,11 +74,24 @@ class WeightTable:
         return self.size - size
 
 
+class Places(NamedTuple):
+    """Where the weights of some choices are in the table."""
+
+    choices: list[int]
+    indexes: Indexes  # (choices, values, cases). The last axis has length 1 if all the cases are alike.
+
+    def in_cases(self, cases: Indexes) -> Places:
+        return self if self.indexes.shape[2] == 1 else Places(self.choices, self.indexes[:, :, cases])
+
+    def spread(self, cases: int) -> Places:
+        return Places(self.choices, np.broadcast_to(self.indexes, (*self.indexes.shape[:2], cases)))
+
+
 class CaseBlock(NamedTuple):
     """One compiled circuit, and the distinct cases in which it is weighed."""
 
     compiled: engines.Compiled
-    places: list[Indexes]  # For each choice, where its weights are in the table: (values, cases), or (values, 1).
+    places: list[Places]
     rows: Indexes  # The row of the data behind each factor.
     cases: Indexes  # The case that each factor is.
     size: int  # The number of cases.
@@ -119,9 +132,7 @@ class Factoriser:
     def blocks(self) -> Iterator[CaseBlock]:
         for (sign, _), (compiled, starts, rows) in self._shapes.items():
             distinct, cases = _distinct_rows(np.concatenate(starts))
-            places = []
-            for own, weights in zip(distinct.T, compiled.problem.circuit.choices, strict=True):
-                places.append((own[:1] if (own == own[0]).all() else own) + np.arange(len(weights))[:, np.newaxis])
+            places = _places(distinct.T, compiled.problem.circuit)
             yield CaseBlock(compiled, places, np.concatenate(rows), cases, len(distinct), sign)
 
     def _add_rows(
@@ -282,6 +293,18 @@ def _copied(source: Circuit, component: Sequence[int], now: dict[Gate, Gate], in
         return into.copy(source, component, now)
     choice, value = inputs
     return {component[0]: into.leaf(into.choice(source.choices[choice], choice, source.origins[choice]), value)}
+
+
+def _places(starts: Indexes, circuit: Circuit) -> list[Places]:
+    """`starts` has a line for each choice, and a column for each case."""
+    varies = (starts != starts[:, :1]).any(axis=1).tolist()
+    alike = defaultdict(list)
+    for choice, weights in enumerate(circuit.choices):
+        alike[len(weights), starts.shape[1] if varies[choice] else 1].append(choice)
+    return [
+        Places(choices, starts[choices, np.newaxis, :cases] + np.arange(values)[:, np.newaxis])
+        for (values, cases), choices in alike.items()
+    ]
 
 
 def _may_vary(origin: Origin | None) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.analyses.learn.blocks import CaseBlock, Indexes
+from plpcf.analyses.learn.blocks import CaseBlock, Indexes, Places
 from plpcf.analyses.learn.space import Space
+from plpcf.engines.arrays.evaluation import Evaluation
 from plpcf.questions.derivatives import Array
 
 _CASES_AT_ONCE = 4096  # Up to here, one call weighs the cases of several points.
@@ -43,7 +44,7 @@ class Likelihood:
         for block in self._blocks:
             is_kept = counts[block.rows] > 0
             kept, cases = np.unique(block.cases[is_kept], return_inverse=True)
-            places = [own if own.shape[1] == 1 else own[:, kept] for own in block.places]
+            places = [own.in_cases(kept) for own in block.places]
             if len(kept):
                 blocks.append(CaseBlock(block.compiled, places, block.rows[is_kept], cases, len(kept), block.sign))
         return Likelihood(blocks, self.space, counts)
@@ -83,14 +84,17 @@ class Likelihood:
         """
         space = self.space
         weights = space.weights(point)
-        table = np.maximum(weights.table[:, 0], 0)
+        table = np.maximum(weights.table, 0)
         sums, squares = np.zeros((2, len(table), 1))
         for block, counts in zip(self._blocks, self.observed.counts, strict=True):
-            places = [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
-            evaluation = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(places)})
-            for choice, slopes in evaluation.gradient(1).items() if block.sign > 0 else ():
-                np.add.at(sums[:, 0], places[choice], counts[:, 0] * (slopes - 1))
-                np.add.at(squares[:, 0], places[choice], counts[:, 0] * (slopes - 1) ** 2)
+            if block.sign < 0:
+                continue
+            places = [own.spread(block.size) for own in block.places]
+            gradient = _evaluated(block, places, table).gradient(1)
+            for choices, indexes in places:
+                scores = np.array([gradient[choice] for choice in choices]) - 1
+                sums[:, 0] += np.bincount(indexes.ravel(), (counts[:, 0] * scores).ravel(), len(table))
+                squares[:, 0] += np.bincount(indexes.ravel(), (counts[:, 0] * scores**2).ravel(), len(table))
         found, slopes = space.by_values(weights, squares, power=2), space.by_values(weights, sums)
         shares, on = space.shares(point), slice(space.share_count)
         freedom = space.group_sums(np.ones(shares.shape)) - 1
@@ -99,26 +103,34 @@ class Likelihood:
 
     def impossible_row(self, point: Array) -> int | None:
         """The first row that has no chance at all."""
-        table = np.maximum(self.space.weights(point).table[:, 0], 0)
+        table = np.maximum(self.space.weights(point).table, 0)
         is_impossible = np.zeros(len(self._counts), bool)
         for block in self._blocks:
-            logs = block.compiled.evaluate({choice: table[own] for choice, own in enumerate(block.places)}).log_evidence
+            logs = _evaluated(block, block.places, table).log_evidence
             is_impossible[block.rows[np.isneginf(np.broadcast_to(logs, block.size))[block.cases]]] = True
         return int(is_impossible.argmax()) if is_impossible.any() else None
 
     def _weigh(self, block: CaseBlock, table: Array, counts: Array, by_weights: Array) -> Array:
         """The log-likelihood of one block for each column of the table. Its gradient is added to `by_weights`."""
         width = table.shape[1]
-        places = block.places if width == 1 else [np.broadcast_to(own, (len(own), block.size)) for own in block.places]
-        evaluation = block.compiled.evaluate({at: table[own].reshape(len(own), -1) for at, own in enumerate(places)})
+        places = block.places if width == 1 else [own.spread(block.size) for own in block.places]
+        evaluation = _evaluated(block, places, table)
         if not places:  # The piece is impossible, whatever the parameters.
             return np.full(width, evaluation.log_evidence[0])
-        for choice, slopes in evaluation.gradient(counts.ravel()).items():
-            own = block.places[choice]
-            if self._varies[own].any():
-                slopes = slopes.reshape(len(own), -1, width)
-                np.add.at(by_weights, own, slopes.sum(axis=1, keepdims=True) if own.shape[1] == 1 else slopes)
+        gradient = evaluation.gradient(counts.ravel())
+        for choices, indexes in block.places:
+            if self._varies[indexes].any():
+                slopes = np.array([gradient[choice] for choice in choices]).reshape(*indexes.shape[:2], -1, width)
+                np.add.at(by_weights, indexes, slopes.sum(axis=2, keepdims=True) if indexes.shape[2] == 1 else slopes)
         return np.where(counts == 0, 0, counts * evaluation.log_evidence.reshape(-1, width)).sum(axis=0)
+
+
+def _evaluated(block: CaseBlock, places: list[Places], table: Array) -> Evaluation:
+    """The batch has a member for each case and each column of the table."""
+    weights: dict[int, Array] = {}
+    for choices, indexes in places:
+        weights.update(zip(choices, table[indexes].reshape(*indexes.shape[:2], -1), strict=True))
+    return block.compiled.evaluate(weights)
 
 
 def _parts(block: CaseBlock, width: int) -> Iterator[slice]:

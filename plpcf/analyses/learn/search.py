@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,8 @@ _AS_GOOD = 1e-9
 _WORTH_FINISHING = 1e-4
 _ROUGHLY_AS_GOOD = 0.1  # On a part of the data.
 _SCOUTED_SUBJECTS, _SUBJECTS_PER_COORDINATE = 1000, 10
-_STEPS_IN_A_ROUND, _ROUNDS = 100, 20
+_ROUNDS = (100,) * 20  # The steps in each.
+_ROUNDS_FROM_AFAR = (8, 8, 8, 16, *_ROUNDS)  # The scales at a random start soon cease to fit.
 _MOST_STARTS, _FEWEST_STARTS = 16, 8
 _SMALL_WORK = 20_000  # Numbers for one point. Up to here, more starts cost next to nothing.
 _BATCHES = 4
@@ -81,12 +82,15 @@ class Searcher:
         """If the starts end at different heights, more are tried, until several have found the best."""
         count = _MOST_STARTS if self._likelihood.work <= _SMALL_WORK else _FEWEST_STARTS
         first = np.concatenate((self._space.point(starting_values), self._random_points(count)[:, 1:]), axis=1)
-        found = self._descend(feasible(self._space, first), _ROUGH)
+        found = self._from_afar(first)
         for _ in range(_BATCHES - 1):
             if np.count_nonzero(found.losses <= found.losses.min() + 1000 * _ROUGH) >= _FEWEST_STARTS:
                 break
-            found = _joined(found, self._descend(feasible(self._space, self._random_points(count)), _ROUGH))
+            found = _joined(found, self._from_afar(self._random_points(count)))
         return found
+
+    def _from_afar(self, starts: Array) -> Descent:
+        return self._descend(feasible(self._space, starts), _ROUGH, rounds=_ROUNDS_FROM_AFAR)
 
     def _random_points(self, count: int) -> Array:
         """In opposite pairs, which tend to label a hidden class in opposite ways."""
@@ -162,13 +166,15 @@ class Searcher:
                 found.gaps[at] = 0 if result.status in _SLSQP_IS_DONE else found.gaps[at]
         return found
 
-    def _descend(self, starts: Array, tolerance: float, sample: Sample | None = None) -> Descent:
+    def _descend(
+        self, starts: Array, tolerance: float, sample: Sample | None = None, rounds: Sequence[int] = _ROUNDS
+    ) -> Descent:
         """In rounds, each with scales that suit the best point so far."""
         likelihood = self._likelihood
         count = starts.shape[1]
         found = Descent(self._space.normalised(starts), np.zeros(count), np.full(count, np.inf), 0)
         active = np.arange(count)
-        for _ in range(_ROUNDS):
+        for steps in rounds:
 
             def loss(points: Array, at: Indexes, active: Indexes = active) -> tuple[Array, Array]:
                 losses, gradients = likelihood.loss(
@@ -179,11 +185,11 @@ class Searcher:
 
             best = active[found.losses[active].argmin()]
             curvatures = likelihood.curvatures(found.points[:, [best]])
-            latest = descend(loss, found.points[:, active], curvatures, tolerance, _STEPS_IN_A_ROUND)
+            latest = descend(loss, found.points[:, active], curvatures, tolerance, steps)
             found.points[:, active] = self._space.normalised(latest.points)
             found.losses[active], found.gaps[active] = latest.losses, latest.gaps
             active = active[(latest.gaps > tolerance) & np.isfinite(latest.losses)]
-            if latest.steps < _STEPS_IN_A_ROUND or not len(active):
+            if latest.steps < steps or not len(active):
                 break
         return found
 
