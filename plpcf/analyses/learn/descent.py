@@ -36,7 +36,7 @@ def descend(loss: Loss, starts: Array, curvatures: Array, tolerance: float, max_
     """Move each column downhill, until its gap is below the tolerance. `curvatures` scale the coordinates."""
     points, count = starts.copy(), starts.shape[1]
     losses, gradients = loss(points, np.arange(count))
-    memory = _Memory(1 / curvatures, count)
+    memory = _Memory(1 / curvatures)
     directions, lengths = np.zeros(points.shape), np.ones(count)
 
     def aim(at: Indexes) -> None:
@@ -69,9 +69,10 @@ def descend(loss: Loss, starts: Array, curvatures: Array, tolerance: float, max_
 class _Memory:
     """The latest moves of each column, newest first, with the changes of the gradient that they brought."""
 
-    def __init__(self, scales: Array, count: int) -> None:
+    def __init__(self, scales: Array) -> None:
+        count = scales.shape[1]
         self._scales = scales
-        self._moves = np.zeros((_MEMORY, len(scales), count))
+        self._moves = np.zeros((_MEMORY, *scales.shape))
         self._changes = np.zeros(self._moves.shape)
         self._inverses = np.zeros((_MEMORY, count))  # Of each move's curvature; 0 for no move.
         self._stretches = np.ones(count)
@@ -85,7 +86,7 @@ class _Memory:
         for history, newest in ((self._moves, moves), (self._changes, changes), (self._inverses, 1 / bends)):
             history[1:, ..., at] = history[:-1, ..., at]
             history[0][..., at] = newest
-        self._stretches[at] = bends / (changes**2 * self._scales).sum(axis=0)
+        self._stretches[at] = bends / (changes**2 * self._scales[:, at]).sum(axis=0)
 
     def directions(self, gradients: Array, at: Indexes) -> Array:
         used = int(self._inverses[:, at].any(axis=1).sum())
@@ -94,7 +95,7 @@ class _Memory:
         for moves, changes, inverses in history:
             factors.append(inverses * (moves * directions).sum(axis=0))
             directions = directions - factors[-1] * changes
-        directions = directions * self._scales * self._stretches[at]
+        directions = directions * self._scales[:, at] * self._stretches[at]
         for (moves, changes, inverses), factor in zip(reversed(history), reversed(factors), strict=True):
             directions = directions + moves * (factor - inverses * (changes * directions).sum(axis=0))
         return directions

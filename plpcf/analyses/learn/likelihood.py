@@ -13,6 +13,8 @@ from plpcf.engines.arrays.evaluation import Evaluation
 from plpcf.questions.derivatives import Array
 
 _CASES_AT_ONCE = 4096  # Up to here, one call weighs the cases of several points.
+# With more cases and more numbers than these, each point goes alone: what its cases share is then computed only once.
+_MANY_CASES, _MANY_NUMBERS = 100, 200_000
 _ROUNDING = 1e-13  # How far below 0 a computed weight may lie.
 _LEAST_INFORMATION = 0.5  # As of a fraction of one subject.
 
@@ -77,26 +79,22 @@ class Likelihood:
         is_valid &= np.isfinite(logs) & np.isfinite(gradient).all(axis=0)
         return np.where(is_valid, -logs / self.total, np.inf), np.where(is_valid, gradient, 0)
 
-    def curvatures(self, point: Array) -> Array:
+    def curvatures(self, points: Array) -> Array:
         """Roughly the loss's second derivative by each coordinate.
 
         That is the sum of the rows' squared scores and, for a share near 0, the slope that holds it there.
         """
         space = self.space
-        weights = space.weights(point)
+        weights = space.weights(points)
         table = np.maximum(weights.table, 0)
-        sums, squares = np.zeros((2, len(table), 1))
+        sums, squares = np.zeros((2, *table.shape))
         for block, counts in zip(self._blocks, self.observed.counts, strict=True):
-            if block.sign < 0:
-                continue
-            places = [own.spread(block.size) for own in block.places]
-            gradient = _evaluated(block, places, table).gradient(1)
-            for choices, indexes in places:
-                scores = np.array([gradient[choice] for choice in choices]) - 1
-                sums[:, 0] += np.bincount(indexes.ravel(), (counts[:, 0] * scores).ravel(), len(table))
-                squares[:, 0] += np.bincount(indexes.ravel(), (counts[:, 0] * scores**2).ravel(), len(table))
+            for part in _parts(block, points.shape[1]) if block.sign > 0 else ():
+                for indexes, slopes in self._scores(block, table[:, part]):
+                    np.add.at(sums[:, part], indexes, counts * (slopes - 1))
+                    np.add.at(squares[:, part], indexes, counts * (slopes - 1) ** 2)
         found, slopes = space.by_values(weights, squares, power=2), space.by_values(weights, sums)
-        shares, on = space.shares(point), slice(space.share_count)
+        shares, on = space.shares(points), slice(space.share_count)
         freedom = space.group_sums(np.ones(shares.shape)) - 1
         found[on] = space.group_sums(4 * found[on] * shares + 2 * np.maximum(-slopes[on], 0)) / freedom
         return np.clip(np.nan_to_num(found), _LEAST_INFORMATION * min(1, self.total / 1000), None) / self.total
@@ -110,6 +108,18 @@ class Likelihood:
             is_impossible[block.rows[np.isneginf(np.broadcast_to(logs, block.size))[block.cases]]] = True
         return int(is_impossible.argmax()) if is_impossible.any() else None
 
+    def _scores(self, block: CaseBlock, table: Array) -> Iterator[tuple[Indexes, Array]]:
+        """The derivatives of each case's log-probability."""
+        places = [own.spread(block.size) for own in block.places]
+        return self._slopes(_evaluated(block, places, table).gradient(1), places, table.shape[1])
+
+    def _slopes(self, gradient: dict[int, Array], places: list[Places], width: int) -> Iterator[tuple[Indexes, Array]]:
+        """Places in the table that a point can change, with the derivatives by them for each of its columns."""
+        for choices, indexes in places:
+            if self._varies[indexes].any():
+                slopes = np.array([gradient[choice] for choice in choices]).reshape(*indexes.shape[:2], -1, width)
+                yield indexes, slopes.sum(axis=2, keepdims=True) if indexes.shape[2] == 1 else slopes
+
     def _weigh(self, block: CaseBlock, table: Array, counts: Array, by_weights: Array) -> Array:
         """The log-likelihood of one block for each column of the table. Its gradient is added to `by_weights`."""
         width = table.shape[1]
@@ -117,11 +127,8 @@ class Likelihood:
         evaluation = _evaluated(block, places, table)
         if not places:  # The piece is impossible, whatever the parameters.
             return np.full(width, evaluation.log_evidence[0])
-        gradient = evaluation.gradient(counts.ravel())
-        for choices, indexes in block.places:
-            if self._varies[indexes].any():
-                slopes = np.array([gradient[choice] for choice in choices]).reshape(*indexes.shape[:2], -1, width)
-                np.add.at(by_weights, indexes, slopes.sum(axis=2, keepdims=True) if indexes.shape[2] == 1 else slopes)
+        for indexes, slopes in self._slopes(evaluation.gradient(counts.ravel()), block.places, width):
+            np.add.at(by_weights, indexes, slopes)
         return np.where(counts == 0, 0, counts * evaluation.log_evidence.reshape(-1, width)).sum(axis=0)
 
 
@@ -134,5 +141,6 @@ def _evaluated(block: CaseBlock, places: list[Places], table: Array) -> Evaluati
 
 
 def _parts(block: CaseBlock, width: int) -> Iterator[slice]:
-    step = max(1, _CASES_AT_ONCE // block.size)
+    is_large = block.size > _MANY_CASES and block.size * block.compiled.size > _MANY_NUMBERS
+    step = 1 if is_large else max(1, _CASES_AT_ONCE // block.size)
     return (slice(start, start + step) for start in range(0, width, step))

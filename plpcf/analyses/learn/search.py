@@ -169,7 +169,7 @@ class Searcher:
     def _descend(
         self, starts: Array, tolerance: float, sample: Sample | None = None, rounds: Sequence[int] = _ROUNDS
     ) -> Descent:
-        """In rounds, each with scales that suit the best point so far."""
+        """In rounds, each with scales that suit the points as they then are."""
         likelihood = self._likelihood
         count = starts.shape[1]
         found = Descent(self._space.normalised(starts), np.zeros(count), np.full(count, np.inf), 0)
@@ -183,8 +183,7 @@ class Searcher:
                 self._report(losses, sample)
                 return losses, gradients
 
-            best = active[found.losses[active].argmin()]
-            curvatures = likelihood.curvatures(found.points[:, [best]])
+            curvatures = likelihood.curvatures(found.points[:, active])
             latest = descend(loss, found.points[:, active], curvatures, tolerance, steps)
             found.points[:, active] = self._space.normalised(latest.points)
             found.losses[active], found.gaps[active] = latest.losses, latest.gaps
