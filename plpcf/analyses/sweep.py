@@ -180,7 +180,7 @@ def _answers(session: Session, question: _Question, value: Fraction) -> dict[str
 def _values(given: str | Iterable[object], depth: int) -> list[Fraction]:
     """Numbers, or text such as 0:1:0.05 or 0.1,0.5."""
     place = Source("<sweep>", given if isinstance(given, str) else "").whole()
-    hint = "write FIRST:LAST:STEP, as in 0:1:0.05, or a list such as 0.1,0.2,0.5"
+    hint = "write FIRST:LAST:STEP, with the step last, as in 0:1:0.05, or a list such as 0.1,0.2,0.5"
     is_range = isinstance(given, str) and ":" in given
     parts = given.split(":" if is_range else ",") if isinstance(given, str) else given
     try:
@@ -193,10 +193,10 @@ def _values(given: str | Iterable[object], depth: int) -> list[Fraction]:
         count = (values[1] - values[0]) // values[2] + 1
     else:
         count = 0
-    if count < 1:
+    if is_range and count < 2:  # MATLAB's order, FIRST:STEP:LAST, ends here.
+        raise Error("this sweep takes no step from its first value towards its last", place, hint)
+    if not count:
         raise Error("this sweep has no values", place, hint)
-    if is_range and count == 1 and values[0] != values[1]:
-        raise Error("the step of this sweep is longer than its whole range", place, hint)
     if count > _MAX_VALUES:
         raise LimitError(f"a sweep may have up to {_MAX_VALUES:,} values", place, "take a larger step")
     return [values[0] + index * values[2] for index in range(count)] if is_range else values

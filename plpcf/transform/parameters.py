@@ -16,7 +16,19 @@ from plpcf.syntax.arithmetic import COMPARISONS, FUNCTIONS, rational
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Clause, Goal, Real, Struct, Term, Var, is_ground, is_primed, list_items, subterms
+from plpcf.syntax.terms import (
+    Clause,
+    Goal,
+    Real,
+    Struct,
+    Term,
+    Var,
+    is_ground,
+    is_primed,
+    list_items,
+    subterms,
+    variables,
+)
 from plpcf.transform.annotations import named, number, parameters_in, with_values
 from plpcf.transform.program import Program
 from plpcf.transform.tied import Range, with_tied_intervals
@@ -85,7 +97,8 @@ def parameters_of(program: Program) -> dict[Struct, Parameter]:
 def with_parameters(program: Program, settings: Mapping[str, object] | None) -> Program:
     """`settings` are other values for named parameters, as numbers or as text."""
     declared = parameters_of(program)
-    if not (declared or settings or any(is_learnt(weight) for each in program.clauses for weight in each.weights)):
+    annotations = (weight for clause in program.clauses for weight in clause.weights if type(weight) is Struct)
+    if not (declared or settings or any(map(is_learnt, _operands(*annotations)))):
         return program
     changed = [_as_set(name, value, declared) for name, value in (settings or {}).items()]
     for parameter in (*declared.values(), *changed):
@@ -96,6 +109,7 @@ def with_parameters(program: Program, settings: Mapping[str, object] | None) -> 
     clauses, unnamed = [], dict[Struct, Parameter]()
     numbers: dict[Span, int] = {}  # The copies that a pass has made of one clause share their parameters.
     for clause in program.clauses:
+        _refuse_misplaced_learnt(clause)
         weights = tuple(with_names(weight, declared) for weight in clause.weights)
         clause = clause._replace(weights=weights)
         if any(map(is_learnt, weights)):
@@ -200,6 +214,18 @@ def _check_learnt(annotation: Struct, is_named: bool) -> None:
         raise Error(f"a named parameter is one number, so {key(annotation)} cannot have variables")
     if type(start) is not Var and not (0 <= rational(start) <= 1 or is_named):
         raise Error(f"the starting value {key(start)} is not between 0 and 1")
+
+
+def _refuse_misplaced_learnt(clause: Clause) -> None:
+    for weight in clause.weights:
+        if not is_learnt(weight):
+            if any(map(is_learnt, _operands(weight))):
+                hint = "name it with :- parameter(rate, t(_))., and write the name here"
+                raise Error("t(...) must be a whole annotation, and not a part of one", clause.span, hint)
+        elif type(start := weight.args[0]) is Var and start in variables(*clause.heads, *clause.body):
+            name = key(start)
+            hint = f"write t(_) for one probability, or t(_,{name}) for one with each {name}"
+            raise Error(f"a starting value is a number or _, and {name} is a variable of the clause", clause.span, hint)
 
 
 def _refuse_in_bodies(program: Program, declared: Mapping[Struct, Parameter]) -> None:

@@ -78,7 +78,7 @@ def test_sweeps(options):
     assert model.sweep("rate'", [0, 0.3, 0.5]).answers["a'"] == pytest.approx([0, 0.75, 1])
 
 
-@pytest.mark.parametrize("values", ["0:1", "0:1:0", "1:0:0.1", "0:0.1:1", "low,high", "0:1:1e-9"])
+@pytest.mark.parametrize("values", ["0:1", "0:1:0", "1:0:0.1", "0:0.1:1", "0.1:0.1:0.9", "low,high", "0:1:1e-9"])
 def test_bad_sweeps(values):
     with pytest.raises(plpcf.Error, match="sweep"):
         plpcf.parse(":- parameter(rate, 0.4). rate::a.").sweep("rate", values, "a")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +51,7 @@ class Fit:
         touched = {name for annotations in factoriser.table.spans for name in parameters_in(*annotations)}
         self.values: dict[Struct, Array] = {}
         self.optimum = Optimum(np.zeros((0, 1)), log_likelihood=0.0, is_converged=True, starts=0, steps=0)
-        self.space = Space(WeightTable(), self.learnt, is_exhaustive=True)
+        self.space = Space(WeightTable(), self.learnt)
         if self.has_data:
             _add_constraints(program, touched, factoriser.table)
             self._likelihood = self._possible_likelihood(blocks, factoriser.table)
@@ -105,15 +105,38 @@ class Fit:
         return {name: values[coordinate] for name, coordinate in self.space.coordinates.items()}
 
     def _possible_likelihood(self, blocks: list[CaseBlock], table: WeightTable) -> Likelihood:
-        """Disjunctions are exhaustive, unless some row can only be explained by none of a disjunction's heads."""
+        """A disjunction is exhaustive, unless some row can only be explained by none of its heads."""
         counts = np.concatenate([arm.counts for arm in self._arms])
-        for is_exhaustive in (True, False):
-            likelihood = Likelihood(blocks, Space(table, self.learnt, is_exhaustive), counts)
-            row = likelihood.impossible_row(feasible(likelihood.space, likelihood.space.point({})))
-            if row is None:
-                return likelihood
-        assert row is not None
-        raise _impossible(self._arms, row)
+
+        def likelihood(partial: Container[Struct]) -> Likelihood:
+            return Likelihood(blocks, Space(table, self.learnt, partial), counts)
+
+        if _impossible_row(exhaustive := likelihood(())) is None:
+            return exhaustive
+        if (row := _impossible_row(loosest := likelihood(self.learnt))) is not None:
+            raise _impossible(self._arms, row)
+        # A row may need only one or another of several disjunctions to fail. Then none is preferred.
+        tightest = likelihood(_sometimes_failing(loosest))
+        return tightest if _impossible_row(tightest) is None else loosest
+
+
+def _inner_point(space: Space) -> Array:
+    return feasible(space, space.point({}))
+
+
+def _impossible_row(likelihood: Likelihood) -> int | None:
+    return likelihood.impossible_row(_inner_point(likelihood.space))
+
+
+def _sometimes_failing(likelihood: Likelihood) -> set[Struct]:
+    """The disjunctions that make the data impossible if one of their heads must hold."""
+    rests = likelihood.space.rests()
+    points = np.repeat(_inner_point(likelihood.space), len(rests), axis=1)
+    for column, coordinates in enumerate(rests.values()):
+        points[coordinates, column] = 0
+    with np.errstate(all="ignore"):
+        losses, _ = likelihood.loss(points, likelihood.observed, np.zeros(len(rests), np.intp))
+    return {name for name, loss in zip(rests, losses, strict=True) if np.isinf(loss)}
 
 
 def _require_precise(program: Program) -> None:

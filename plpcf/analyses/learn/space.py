@@ -7,7 +7,8 @@ that never stands alone before a head is a coordinate itself, and only the weigh
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -33,10 +34,13 @@ class Simplex(NamedTuple):
 
 
 class Space:
-    """If `is_exhaustive`, the t(...) heads of a disjunction take all that its other heads leave, as in ProbLog."""
+    """The t(...) heads of a disjunction take all that its other heads leave, as in ProbLog.
 
-    def __init__(self, table: WeightTable, learnt: Mapping[Struct, Parameter], is_exhaustive: bool) -> None:
-        self._learnt, self._is_exhaustive = learnt, is_exhaustive
+    Those of the `partial` disjunctions need not. A disjunction goes by the declared name of its first t(...).
+    """
+
+    def __init__(self, table: WeightTable, learnt: Mapping[Struct, Parameter], partial: Container[Struct] = ()) -> None:
+        self._learnt, self._partial = learnt, partial
         sites = {annotations: self._simplex(annotations) for annotations in table.spans}
         self.simplices = _disjoint([simplex for simplex in sites.values() if simplex])
         self._first: dict[Simplex, int] = {}
@@ -129,6 +133,14 @@ class Space:
             point[first : first + count] = np.sqrt(np.maximum(shares, _OFF_THE_EDGE * room))
         return self.normalised(point[:, np.newaxis])
 
+    def rests(self) -> dict[Struct, list[int]]:
+        """For each partial disjunction, the coordinates of the shares that go to none of its heads."""
+        found = defaultdict(list)
+        for (names, _, _), first in self._first.items():
+            if len(names) > 1 and declared_name(names[0]) in self._partial:
+                found[declared_name(names[0])].append(first + len(names))
+        return found
+
     def varying_places(self) -> NDArray[np.bool_]:
         """Which places of the table depend on the point."""
         varies = np.zeros(len(self._fixed), bool)
@@ -149,7 +161,7 @@ class Space:
         others = [annotation for annotation in annotations if not self._bare_name(annotation)]
         if not names or len(set(names)) < len(names) or any(map(self._is_learnt, parameters_in(*others))):
             return None
-        is_full = self._is_exhaustive and len(names) > 1 and names[0].name == LEARNT
+        is_full = len(names) > 1 and names[0].name == LEARNT and declared_name(names[0]) not in self._partial
         return Simplex(tuple(names), 1 - sum(map(rational, others), Fraction(0)), not is_full)
 
     def _link(self, start: int, annotations: tuple[Term, ...], simplex: Simplex) -> list[tuple[int, int]]:
