@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from plpcf.base.errors import Error, Span
 from plpcf.grounding.reasoner import Reasoner
@@ -26,12 +26,13 @@ from plpcf.syntax.terms import (
     list_items,
     matches,
     negation,
+    subterms,
     variables,
 )
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
 from plpcf.transform.assignments import Assignments, is_unequal
-from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_sides_quoted
+from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_hyphens_quoted, with_sides_quoted
 from plpcf.transform.names import Names
 from plpcf.transform.sorts import Sorts
 from plpcf.transform.values import ModelValues, name_of, valued
@@ -109,31 +110,35 @@ class Resolver:
     # Goals.
 
     def goal(self, term: Term, span: Span, target: Term = TRUE) -> Goal:
-        """The goal with its primes on its atoms, and each `Name = Value` read as an atom.
+        """The goal with its names quoted, its primes on its atoms, and each `Name = Value` read as an atom.
 
         A policy's goal shares the variables of its `target`.
         """
+        # A variable under a negation gets no row of its own, and so would silently stand for everything.
+        listed = () if is_ground(term) else free_variables(term.args[0] if matches(term, NOT, 1) else term)
+        return self._condition(self.quoted(term, span, variables(target), listed), span, target)
+
+    def goal_without_rows(self, term: Term, span: Span, amount: Term = TRUE) -> Goal:
+        """A goal whose instances are not listed. That of a sum shares the variables of its `amount`."""
+        return self._condition(self.quoted(term, span, variables(amount)), span, amount)
+
+    def quoted(self, term: Term, span: Span, bound: Collection[Var] = (), listed: Collection[Var] = ()) -> Term:
+        """The term, in which whatever spells one of the model's names is that name."""
+        if any(matches(part, "-", 2) for part in subterms(term)):
+            term = with_hyphens_quoted(term, self._names)
+        return term if is_ground(term) else substitute(term, meant_names([term], bound, self._names, span, listed))
+
+    def _condition(self, term: Term, span: Span, outside: Term) -> Goal:
         for atom in atoms([term], self._program.definitions) if self._program.cut_values else ():
             if is_comparison(atom):
                 self._assignments.check_cuts(atom, span)
-        return self._resolved(term, span, target)
+        return self._resolved(term, span, outside)
 
-    def _resolved(self, term: Term, span: Span, target: Term = TRUE) -> Goal:
+    def _resolved(self, term: Term, span: Span, outside: Term = TRUE) -> Goal:
         if type(term) is not Struct:
             raise unquoted(term, span) if type(term) is Var else Error(f"{key(term)} is not a goal", span)
-        spelt: Term = term
-        if not is_ground(term):
-            # A variable that gets no row of its own, as under a negation, would silently stand for everything.
-            shown = free_variables(term.args[0] if matches(term, NOT, 1) else term)
-            spelt = substitute(term, meant_names([term], [*shown, *variables(target)], self._names, span))
-        spelt = with_sides_quoted(spelt, target, self._values, span)
+        spelt = with_sides_quoted(term, outside, self._values, span)
         return Goal(map_atoms(spelt, lambda atom: self._atom(atom, span), self._program.definitions), span)
-
-    def goal_without_rows(self, term: Term, span: Span, amount: Term = TRUE) -> Goal:
-        """A goal whose instances are not listed, so that nothing would show if a name were read as a variable."""
-        if not is_ground(term):
-            term = substitute(term, meant_names([term], variables(amount), self._names, span))
-        return self.goal(term, span)
 
     def observation(self, term: Term, value: Term = TRUE, *, span: Span) -> Goal:
         if value not in (TRUE, FALSE):
@@ -190,9 +195,9 @@ class Resolver:
 
             if soft := soft_intervention(self._program, target, goal, span):
                 return [soft]
-        quotes = meant_names([target, goal], (), self._names, span)
-        written = with_sides_quoted(substitute(target, quotes), TRUE, self._values, span)
-        goal = FALSE if goal == Struct("fail") else substitute(goal, quotes)
+        target, goal = cast("Struct", self.quoted(Struct("do", (target, goal)), span)).args
+        written = with_sides_quoted(target, TRUE, self._values, span)
+        goal = FALSE if goal == Struct("fail") else goal
         literal = self._resolved(written, span).term
         while matches(literal, NOT, 1):
             literal, goal = literal.args[0], _opposite(goal)

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import CONTROL
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, Var, matches, subterms, variables
+from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, Var, is_ground, matches, subterms, variables
 from plpcf.syntax.unify import Bindings, clause_instance
-from plpcf.transform.names import Names, text_of, without_digits
+from plpcf.transform.names import Names, names_among, text_of, without_digits
 from plpcf.transform.program import Program
 from plpcf.transform.values import ModelValues
 
@@ -40,8 +40,13 @@ def quote_capitals(program: Program) -> Program:
     return result
 
 
-def meant_names(terms: Iterable[Term], bound: Collection[Var], names: Names, span: Span) -> Bindings:
-    """The name for each variable that spells one. A lone variable that only looks like a name is refused."""
+def meant_names(
+    terms: Iterable[Term], bound: Collection[Var], names: Names, span: Span, listed: Collection[Var] = ()
+) -> Bindings:
+    """The name for each variable that spells one.
+
+    A lone variable that only looks like a name is refused, unless its instances are `listed`, for the user to see.
+    """
     found: Bindings = {}
     parts = list(subterms(*terms))
     sides = {_bare(part.args[0]) for part in parts if type(part) is Struct and is_comparison(part)}
@@ -50,11 +55,22 @@ def meant_names(terms: Iterable[Term], bound: Collection[Var], names: Names, spa
             continue
         if Struct(variable.name) in names:
             found[variable] = Struct(variable.name)
-        elif mentions == 1 and _looks_like_a_name(variable.name, names):
+        elif mentions == 1 and variable not in listed and _looks_like_a_name(variable.name, names):
             message = f"{variable.name} is a variable, where a name is needed, and would stand for everything"
             hint = f"{names.hint(Struct(variable.name))} To mean everything, write _"
             raise Error(message, span.at(variable.name), hint.strip())
     return found
+
+
+def with_hyphens_quoted(term: Term, names: Names) -> Term:
+    """`IL-6` becomes the model's name of that spelling, unless it may be a pair of the model's names."""
+    if type(term) is not Struct or not term.args:
+        return term
+    if matches(term, "-", 2) and (name := Struct(key(term))) in names:
+        parts = list(names_among([term]))
+        is_pair = is_ground(term) and parts and all(part in names for part in parts)
+        return term if is_pair else name
+    return term._replace(args=tuple(with_hyphens_quoted(argument, names) for argument in term.args))
 
 
 def _looks_like_a_name(text: str, names: Names) -> bool:

@@ -60,3 +60,21 @@ def test_a_name_in_a_quantity_does_not_stand_for_everything(expression, expected
 def test_a_misspelt_name_in_a_count_is_refused():
     with pytest.raises(plpcf.Error, match="did you mean 'EGFR'"):
         plpcf.parse(GENES).quantity("expect(count(binds(EGRF, _, _)))")
+
+
+def test_a_name_in_a_query_is_not_a_variable():
+    model = plpcf.parse(GENES)
+    assert model.query("binds(EGFR, Target, 4)") == {"binds('EGFR','MYC',4)": 0.25}
+    assert model.explain("binds(KRAS, MYC, _)").query == "binds('KRAS','MYC',8)"
+
+
+@pytest.mark.parametrize("name", ["IL-6", "HLA-A", "covid-19", "NF-kB", "20-29"])
+def test_a_name_with_a_hyphen_needs_no_quotes(name):
+    model = plpcf.parse(f"0.25::on('{name}'). 0.5::on(other). any :- on(_).")
+    assert list(model.query(f"on({name})").values()) == [0.25]
+    assert model.query("any", evidence=f"\\+on({name})") == {"any": 0.5}
+    assert model.query("any'", do={f"on({name})": False}) == {"any'": 0.5}
+
+
+def test_a_pair_of_names_stays_a_pair():
+    assert list(plpcf.parse("0.25::on('a-b'). 0.5::on(a-b).").query("on(a-b)").values()) == [0.5]
