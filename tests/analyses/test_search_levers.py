@@ -231,3 +231,9 @@ def test_faults(text, asked, message):
     with pytest.raises(plpcf.Error, match=message) as caught:
         plpcf.parse("0.5::b. 0.5::a :- b. " + text).search(**asked)
     assert caught.value.span
+
+
+def test_a_name_in_a_pattern_does_not_stand_for_everything():
+    model = plpcf.parse("0.5::binds('EGFR', a). 0.25::binds('EGFR', b). 0.5::binds('KRAS', b).")
+    ranked = model.search(minimize="count(binds(_, _))", levers="\\+binds(EGFR, _)")
+    assert [row["value"] for row in ranked.to_records()] == pytest.approx([0.75, 1, 1.25])

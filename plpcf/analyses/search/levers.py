@@ -131,8 +131,9 @@ def _instances(session: Session, pattern: Goal, standing: Sequence[Intervention]
     term, span = pattern
     if matches(term, "/", 2):
         raise Error("a lever is an atom, and no predicate's name", span, "write its arguments as _, as in treated(_)")
+    term = session.resolver.quoted(term, span, listed=variables(term))
     if is_ground(term):
-        return [pattern]
+        return [Goal(term, span)]
     atom = term.args[0] if matches(term, NOT, 1) else term
     if matches(atom, "=", 2) and atom.args[1] in (TRUE, Struct("false")):
         atom = atom.args[0]
