@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -157,6 +158,26 @@ class _Results(NamedTuple):
         return _Results(self.log_evidence[span], self.probabilities[:, span])
 
 
+class _Stack(NamedTuple):
+    """Choices whose weights have one shape. A call to NumPy for each choice would cost more than the arithmetic."""
+
+    choices: list[int]
+    shares: Array  # (choices, values, batch)
+    sums: Array | None  # What the given weights were divided by. The model's own need no division.
+
+
+def _stacks(weights: Weights, given: set[int]) -> list[_Stack]:
+    alike = defaultdict(list)
+    for choice, own in weights.items():
+        alike[choice in given, own.shape].append(choice)
+    stacks = []
+    for (is_given, _), choices in alike.items():
+        stacked = np.array([weights[choice] for choice in choices])
+        sums = stacked.sum(axis=1, keepdims=True) if is_given else None
+        stacks.append(_Stack(choices, stacked if sums is None else stacked / sums, sums))
+    return stacks
+
+
 class _Slice:
     """Some members of a batch, in one precision. The form sees each choice's weights divided by their sum."""
 
@@ -164,8 +185,8 @@ class _Slice:
         self.precision = precision
         self._form = form
         self._width = max((weights[choice].shape[1] for choice in given), default=1)
-        self._sums = {choice: weights[choice].sum(axis=0) for choice in given}
-        self._shares = {**weights, **{choice: weights[choice] / self._sums[choice] for choice in given}}
+        self._stacks = _stacks(weights, given)
+        self._shares = self._by_choice([stack.shares for stack in self._stacks])
         self._pass: Pass = form.forward(self._shares, precision)
         outputs = np.broadcast_to(self._pass.outputs, (len(self._pass.outputs), self._width))
         self._evidence = outputs[0]
@@ -173,25 +194,32 @@ class _Slice:
 
     def results(self) -> _Results:
         log_evidence = logarithm(self._evidence) + self._pass.exponent * math.log(2)
-        for weight in self._sums.values():
-            log_evidence += logarithm(weight)
+        for _, _, sums in self._stacks:
+            if sums is not None:
+                log_evidence += logarithm(sums.ravel()).reshape(len(sums), -1).sum(axis=0)
         probabilities = narrowed(ratio(self._joints, self._wholes))
         return _Results(log_evidence, np.where(self._evidence > 0, probabilities, np.nan))
 
     def gradient(self, factors: _Results) -> dict[int, Array]:
-        return {
-            choice: narrowed(slope / self._sums[choice] if choice in self._sums else slope)
-            for choice, slope in self._by_shares(factors).items()
-        }
+        pairs = zip(self._by_shares(factors), self._stacks, strict=True)
+        return self._by_choice([narrowed(slopes if sums is None else slopes / sums) for slopes, (*_, sums) in pairs])
 
     def posteriors(self) -> dict[int, Array]:
         if any(shares.shape[1] < self._width for shares in self._shares.values()):
             apart = {choice: np.broadcast_to(own, (len(own), self._width)) for choice, own in self._shares.items()}
             return _Slice(self._form, apart, set(apart), self.precision).posteriors()
         slopes = self._by_shares(_Results(np.ones(self._width), np.zeros(self._joints.shape)))
-        return {choice: narrowed(slope * self._shares[choice]) for choice, slope in slopes.items()}
+        pairs = zip(slopes, self._stacks, strict=True)
+        return self._by_choice([narrowed(slope * stack.shares) for slope, stack in pairs])
 
-    def _by_shares(self, factors: _Results) -> dict[int, Array]:
+    def _by_choice(self, arrays: list[Array]) -> dict[int, Array]:
+        """From one array for each stack."""
+        found: dict[int, Array] = {}
+        for stack, array in zip(self._stacks, arrays, strict=True):
+            found.update(zip(stack.choices, array, strict=True))
+        return found
+
+    def _by_shares(self, factors: _Results) -> list[Array]:
         of_log = np.where(self._evidence > 0, widened(factors.log_evidence, self.precision), 0)
         by_joints = ratio(widened(factors.probabilities, self.precision), self._wholes)
         by_wholes = -by_joints * ratio(self._joints, self._wholes)
@@ -202,10 +230,11 @@ class _Slice:
         # weights scales the evidence and leaves the probabilities, so Euler's theorem gives what is missing.
         expected = {1: gathered(of_log, 1), self._width: of_log}
         noise = {width: abs(narrowed(each)) * _ROUNDING for width, each in expected.items()}
-        slopes = {}
-        for choice, shares in self._shares.items():
-            slope = found[choice] if choice in found else np.zeros_like(shares)
-            skipped = expected[shares.shape[1]] - (slope * shares).sum(axis=0)
-            skipped[abs(skipped) < noise[shares.shape[1]]] = 0
-            slopes[choice] = slope + skipped
+        slopes = []
+        for choices, shares, _ in self._stacks:
+            nothing, width = np.zeros_like(shares[0]), shares.shape[2]
+            slope = np.array([found.get(choice, nothing) for choice in choices])
+            skipped = expected[width] - (slope * shares).sum(axis=1, keepdims=True)
+            skipped[abs(skipped) < noise[width]] = 0
+            slopes.append(slope + skipped)
         return slopes
