@@ -1,6 +1,7 @@
 """Explanations whose figures can be worked out by hand."""
 
 import json
+import pickle
 
 import pytest
 
@@ -47,6 +48,13 @@ def test_the_influences_on_a_quantity_are_its_finite_differences(quantity):
     assert "The value of q is" in why.text() and "The value of q is" in str(why.graph())
     for name in priors:
         assert why.choices[name].influence == pytest.approx((value(name, 1e-5) - value(name, -1e-5)) / 2e-5, abs=1e-6)
+
+
+def test_an_explanation_comes_back_from_another_process():
+    why = plpcf.parse(SQUAD).explain()
+    back = pickle.loads(pickle.dumps(why))
+    assert back.to_dict() == why.to_dict()
+    assert str(back.graph()) == str(back.graph()) == str(why.graph())
 
 
 def test_the_story_of_the_firing_squad():

@@ -13,7 +13,7 @@ from plpcf.analyses.explain.context import Context
 from plpcf.analyses.explain.influence import Weighing
 from plpcf.analyses.explain.parts import Story, Subject
 from plpcf.analyses.explain.quantity import Quantity
-from plpcf.analyses.explain.result import Explanation, Findings
+from plpcf.analyses.explain.result import Account, Explanation
 from plpcf.analyses.explain.story import Narrator
 from plpcf.analyses.graph import graph
 from plpcf.analyses.graph.result import Graph
@@ -45,17 +45,17 @@ def explain(session: Session, goals: Sequence[Goal], setting: Setting) -> Explan
             return graph(session, [goal], asked.setting, "auto")
 
     try:
-        findings = _of_goal(session, asked) if asked.quantity is None else _of_quantity(session, asked, asked.quantity)
+        account = _of_goal(session, asked) if asked.quantity is None else _of_quantity(session, asked, asked.quantity)
     except LimitError as error:
         if "--estimate" not in error.hint:
             raise
         cause = "an explanation cannot be sampled; ask for less, or"
         raise LimitError.passed(error.message, "max_memory", error.span, cause) from None
-    shown = Goal(findings.subject.term, asked.goal.span)
-    return Explanation(findings, asked.setting, lambda: network(shown), session.provenance())
+    shown = Goal(account.subject.term, asked.goal.span)
+    return Explanation(account, asked.setting, lambda: network(shown), session.provenance())
 
 
-def _of_goal(session: Session, asked: _Asked) -> Findings:
+def _of_goal(session: Session, asked: _Asked) -> Account:
     goal, setting = asked.goal, asked.setting
     measure = pose(session, setting, [goal])
     with stage("ground queries"):
@@ -67,17 +67,17 @@ def _of_goal(session: Session, asked: _Asked) -> Findings:
     (answer,) = weighing.chances
     story = _story(measure, goal, setting, weighing) if answer else None
     has_others = asked.has_others or len(instances) > 1
-    return Findings(Subject(term), plain(answer), weighing.influences([1.0]), story, has_others)
+    return Account(Subject(term), plain(answer), weighing.influences([1.0]), story, has_others)
 
 
-def _of_quantity(session: Session, asked: _Asked, name: str) -> Findings:
+def _of_quantity(session: Session, asked: _Asked, name: str) -> Account:
     statistics = quantities.resolved([asked.goal], session.resolver)
     measure = pose(session, asked.setting, quantities.goals_of(statistics))
     with stage("ground queries"):
         quantity = Quantity(asked.goal, statistics, measure)
     weighing = _weighing(session, measure, quantity.gates, asked.goal)
     answer, slopes = quantity.differentiated(weighing.chances)
-    return Findings(Subject(asked.goal.term, name), plain(answer), weighing.influences(slopes), None, asked.has_others)
+    return Account(Subject(asked.goal.term, name), plain(answer), weighing.influences(slopes), None, asked.has_others)
 
 
 def _weighing(session: Session, measure: Measure, gates: list[Gate], asked: Goal) -> Weighing:

@@ -31,7 +31,7 @@ class Quantity:
         """The value, and its derivative by the probability of each of the `gates`, given those probabilities."""
         chance_of = dict(zip(self.gates, chances, strict=True))
         number = self._measure.number
-        known = {}
+        known: dict[Term, Value] = {}
         for term, (_, given) in self._asked.items():
             part = sum((chance_of[gate] * number(amount) for gate, amount in self._joints[term]), number(Fraction(0)))
             known[term] = part / chance_of[given] if chance_of[given] else None

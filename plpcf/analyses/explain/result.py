@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,7 +18,7 @@ from plpcf.base.figures import Number, Provenance
 from plpcf.questions.resolver import Setting
 
 
-class Findings(NamedTuple):
+class Account(NamedTuple):
     subject: Subject
     answer: Number
     influences: Influences
@@ -28,9 +30,9 @@ class Explanation(Result):
     """It prints the few things that matter most. `text(everything=True)` and `to_dict()` have the rest."""
 
     def __init__(
-        self, findings: Findings, setting: Setting, network: Callable[[], Graph], provenance: Provenance
+        self, account: Account, setting: Setting, network: Callable[[], Graph], provenance: Provenance
     ) -> None:
-        self._subject, self.answer, self._influences, self.story, self._has_others = findings
+        self._subject, self.answer, self._influences, self.story, self._has_others = account
         self.query = self._subject.name
         self.choices = self._influences.chances
         self.parameters = self._influences.parameters | self._influences.clauses
@@ -77,6 +79,10 @@ class Explanation(Result):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `graph()` in the format that the suffix names."""
         self.graph().save(path)
+
+    def __getstate__(self) -> dict[str, object]:
+        """The model stays behind, so the network is drawn now. Each picture marks a copy of it."""
+        return {**vars(self), "_network": functools.partial(copy.deepcopy, self._network())}
 
     def __str__(self) -> str:
         return self.text()
