@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from plpcf.circuit.gates import Circuit
+from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines import layers
 from plpcf.engines.diagram import Diagram
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, Stall, Stalled
+from plpcf.engines.retries import Attempt, Progress, Stalled, nodes_to_finish
 from plpcf.engines.rooted import Rooted
 
 
-def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, report: Report) -> Form:
+def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capacity: int, report: Report) -> Form:
     circuit, evidence, queries = simple.problem
 
     def job(diagram: Diagram) -> Form:
@@ -23,11 +23,12 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, repo
         return Rooted(original, program, roots)
 
     diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager)
-    watch = _Watch(diagram, attempt)
+    watch = _Watch(diagram, attempt, [*queries, *evidence], capacity)
     try:
         return diagram.run(job)
     except TooLarge as reason:
-        raise Stalled(reason, Stall(watch.nodes, diagram.built)) from None
+        report(f"{diagram.built} gates built")
+        raise Stalled(reason, Progress(watch.nodes, diagram.built)) from None
     finally:
         watch.leave()
 
@@ -35,10 +36,12 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, repo
 class _Watch:
     """Looks at a diagram between its steps, and ends it early if it is not on course to fit."""
 
-    def __init__(self, diagram: Diagram, attempt: Attempt) -> None:
-        self._diagram, self._attempt, self._beat = diagram, attempt, diagram.beat
+    def __init__(self, diagram: Diagram, attempt: Attempt, roots: list[Gate], capacity: int) -> None:
+        self._diagram, self._attempt, self._capacity, self._beat = diagram, attempt, capacity, diagram.beat
         self.nodes = attempt.max_nodes  # Those that did not suffice.
         if attempt.blind_nodes < attempt.max_nodes:
+            self._gates = len(diagram.circuit.cone(roots))
+            self._marks = [Progress(0, 0)]  # Each has twice the nodes of the one before.
             diagram.beat = self._look
 
     def leave(self) -> None:
@@ -47,10 +50,11 @@ class _Watch:
 
     def _look(self) -> None:
         self._beat()
-        diagram = self._diagram
-        nodes = diagram.manager.approx_num_inner_nodes()
+        nodes = self._diagram.manager.approx_num_inner_nodes()
+        if nodes > 2 * self._marks[-1].nodes:
+            self._marks.append(Progress(nodes, self._diagram.built))
         if nodes > self._attempt.blind_nodes:
-            share_built = diagram.built / len(diagram.circuit.nodes)
-            if nodes > share_built * self._attempt.max_nodes:
+            now = Progress(nodes, self._diagram.built)
+            if nodes_to_finish(self._marks[-2], now, self._gates) > self._capacity:
                 self.nodes = nodes
-                raise TooLarge(f"the decision diagram is on course for more than {self._attempt.max_nodes:,} nodes")
+                raise TooLarge(f"the decision diagram is on course for more than {self._capacity:,} nodes")

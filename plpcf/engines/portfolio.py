@@ -23,7 +23,7 @@ from plpcf.circuit.lowering import lower
 from plpcf.circuit.simplify import Problem, Reduction, reduction
 from plpcf.engines.branching import ONE, ZERO, Branching
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, Stall, Stalled, both_orders, capacity, growing, nodes_to_finish
+from plpcf.engines.retries import Attempt, Progress, Stalled, both_orders, capacity, growing
 from plpcf.engines.rooted import Rooted
 from plpcf.engines.shapes import cannot_grow, early_part, has_wide_gate
 
@@ -39,6 +39,8 @@ _MANY_NODES = 6_000_000
 _NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
 _BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried unless it is far from fitting.
 _CLOSE_BEHIND = 0.9  # An order that built fewer gates than this, next to the other order, gets no such try.
+_WELL_BEGUN, _NEARLY_BUILT = 0.25, 0.9  # Shares of the gates.
+_WORTH_A_RETRY = 1.2  # Times the nodes that did not suffice.
 
 # What other work costs, in nodes.
 _ENTRIES_PER_NODE = 50
@@ -109,7 +111,7 @@ class _Portfolio(Generic[Result]):
         self._whole, self._simple = whole, simple
         self._size = len(simple.problem.circuit.nodes)
         self._effort = effort  # What is left of it.
-        self._stalls: dict[bool, list[Stall]] = defaultdict(list)  # For the eager order, and for the other.
+        self._stalls: dict[bool, list[Progress]] = defaultdict(list)  # For the eager order, and for the other.
 
     def trials(self) -> Iterator[Trial[Result]]:
         """What to try next, given that everything before has failed."""
@@ -132,10 +134,14 @@ class _Portfolio(Generic[Result]):
         elif circuit.cycles or circuit.thresholds:
             yield from self._diagrams(*growing(_MANY_NODES))
         elif is_wide:
-            nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), _MANY_NODES)
+            nodes = max(_QUICK_NODES, _NODES_PER_GATE * self._size)
+            if nodes > _MANY_NODES:  # To start again would cost too much.
+                nodes = capacity(self._options)
             yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
         elif self._size < _SMALL_CIRCUIT:
-            yield from self._diagrams(Attempt(_QUICK_NODES, is_eager=True))
+            # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
+            nodes = _MODEST_NODES if self._whole.circuit.cycles else _QUICK_NODES
+            yield from self._diagrams(Attempt(nodes, is_eager=True))
         if engine != "bdd":
             yield from self._elimination()
         yield from self._diagrams(*both_orders(_MODEST_NODES))
@@ -168,18 +174,23 @@ class _Portfolio(Generic[Result]):
         return Trial(name, lambda report: self._job.finish(Stock(self._plain(propagate=True).problem, name, report)))
 
     def _last_diagrams(self) -> Iterator[Trial[Result]]:
-        """All the memory takes half a minute to fill, so it is given only to a diagram that is on course to fit."""
-        limit, is_forced = capacity(self._options), not self._job.may_choose
+        """All the memory takes many seconds to fill, so it goes only to a diagram that has got far or is on course."""
+        limit = capacity(self._options)
+        if not self._job.may_choose:
+            yield from self._diagrams(*both_orders(limit // _BLIND_SHARE), *both_orders(limit))
+            return
         circuit, evidence, queries = self._simple.problem
         gates = len(circuit.cone([*evidence, *queries]))
-        reached = {order: max((stall.gates for stall in self._stalls[order]), default=0) for order in (True, False)}
-        enough = max(_CLOSE_BEHIND * max(reached.values()), gates * _MODEST_NODES / limit)
-        for attempt in both_orders(limit // _BLIND_SHARE):
-            if is_forced or reached[attempt.is_eager] >= enough:
-                yield from self._diagrams(attempt)
-        for attempt in both_orders(limit):
-            if is_forced or nodes_to_finish(self._stalls[attempt.is_eager], gates) <= limit:
-                yield from self._diagrams(attempt)
+        shares = {
+            is_eager: stalls[-1].gates / gates for is_eager, stalls in self._stalls.items() if not _is_stuck(stalls)
+        }
+        for rank, is_eager in enumerate(sorted(shares, key=shares.__getitem__, reverse=True)):
+            share = shares[is_eager]
+            if rank == 0 and share >= _NEARLY_BUILT and not (circuit.cycles or circuit.thresholds):
+                yield from self._diagrams(Attempt(limit, is_eager))
+            elif share >= max(_CLOSE_BEHIND * max(shares.values()), _MODEST_NODES / limit):
+                blind_nodes = limit // _BLIND_SHARE if share >= _WELL_BEGUN else _MODEST_NODES
+                yield from self._diagrams(Attempt(limit, is_eager, blind_nodes))
 
     def _diagrams(self, *attempts: Attempt) -> Iterator[Trial[Result]]:
         if self._options.engine == "elimination":
@@ -187,14 +198,15 @@ class _Portfolio(Generic[Result]):
         setup = _SETUP_PER_GATE * self._size
         for attempt in attempts:
             budget = int(min(attempt.max_nodes, capacity(self._options), self._effort - setup))
-            if budget > max((stall.nodes for stall in self._stalls[attempt.is_eager]), default=0):
+            failed = max((stall.nodes for stall in self._stalls[attempt.is_eager]), default=0)
+            if budget > _WORTH_A_RETRY * failed:
                 yield Trial("bdd", functools.partial(self._diagram, attempt._replace(max_nodes=budget)))
 
     def _diagram(self, attempt: Attempt, report: Report) -> Result:
         from plpcf.engines.bdd import compile_diagram
 
         try:
-            form = compile_diagram(self._whole.circuit, self._simple, attempt, report)
+            form = compile_diagram(self._whole.circuit, self._simple, attempt, capacity(self._options), report)
         except Stalled as stalled:
             self._stalls[attempt.is_eager].append(stalled.stall)
             self._effort -= stalled.stall.nodes + _SETUP_PER_GATE * self._size
@@ -212,9 +224,13 @@ class _Portfolio(Generic[Result]):
             plain = functools.partial(self._plain, propagate=False)
             memory, max_entries = self._options.max_memory * 10**6, self._effort * _ENTRIES_PER_NODE
             plan = Plan(self._whole.circuit, plain, memory, max_entries, report)
+        if plan.entries > _MANY_NODES * _ENTRIES_PER_NODE and math.isinf(self._effort):
+            yield from self._diagrams(Attempt(_MODEST_NODES, is_eager=True))
+        with stage("improve the plan") as report:
+            plan.improve(report)
         nodes = plan.entries / _ENTRIES_PER_NODE
         if nodes > _MODEST_NODES and plan.fits and math.isinf(self._effort):
-            yield from self._diagrams(*both_orders(int(nodes / 2)))
+            yield from self._diagrams(*both_orders(int(nodes / 2), blind_nodes=_MODEST_NODES))
         yield Trial("elimination", lambda report: self._job.finish(plan.form(report)))
 
     def _plain(self, propagate: bool) -> Reduction:
@@ -232,6 +248,11 @@ class _Portfolio(Generic[Result]):
         share = self._effort / len(distinct)
         parts = {query: self._job.solve(Problem(circuit, evidence, [query]), share) for query in distinct}
         return self._job.join(parts, queries)
+
+
+def _is_stuck(stalls: list[Progress]) -> bool:
+    """Whether there was no attempt, or the last built no more gates than the one before, as within a cycle."""
+    return not stalls or (len(stalls) > 1 and stalls[-1].gates <= stalls[-2].gates)
 
 
 @contextmanager

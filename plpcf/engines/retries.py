@@ -7,7 +7,6 @@ budgets that grow by a constant factor, which bounds the work that is lost.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.base.options import Options
@@ -21,18 +20,18 @@ _ROUNDS = 3
 class Attempt(NamedTuple):
     max_nodes: int
     is_eager: bool  # Which order of the choices.
-    blind_nodes: float = math.inf  # Past these, it goes on only while it uses up its nodes no faster than the gates.
+    blind_nodes: float = math.inf  # Past these, it goes on only while it is on course to fit in memory.
 
 
-class Stall(NamedTuple):
-    """How many gates an attempt had built when its nodes were used up."""
+class Progress(NamedTuple):
+    """How many gates an attempt had built with so many nodes."""
 
     nodes: int
     gates: int
 
 
 class Stalled(TooLarge):
-    def __init__(self, reason: TooLarge, stall: Stall) -> None:
+    def __init__(self, reason: TooLarge, stall: Progress) -> None:
         super().__init__(str(reason))
         self.stall = stall
 
@@ -42,20 +41,15 @@ def capacity(options: Options) -> int:
     return max(1, min(int(options.max_memory * 10**6 // _BYTES_PER_NODE), 2**31 - 2))
 
 
-def nodes_to_finish(stalls: Sequence[Stall], gates: int) -> float:
-    """A guess from the first and last attempts in one order, as if the nodes were a power of the gates."""
-    if not stalls or stalls[-1].gates <= stalls[0].gates:
+def nodes_to_finish(earlier: Progress, now: Progress, gates: int) -> float:
+    """If each gate that is left costs what the latest ones did. Later gates are seldom cheaper."""
+    if now.gates == earlier.gates:
         return math.inf
-    first, last = stalls[0], stalls[-1]
-    power = math.log(last.nodes / first.nodes) / math.log(last.gates / first.gates)
-    try:
-        return last.nodes * (gates / last.gates) ** power
-    except OverflowError:
-        return math.inf
+    return now.nodes + (now.nodes - earlier.nodes) / (now.gates - earlier.gates) * (gates - now.gates)
 
 
-def both_orders(max_nodes: int) -> list[Attempt]:
-    return [Attempt(max_nodes, is_eager=True), Attempt(max_nodes, is_eager=False)]
+def both_orders(max_nodes: int, blind_nodes: float = math.inf) -> list[Attempt]:
+    return [Attempt(max_nodes, is_eager, blind_nodes) for is_eager in (True, False)]
 
 
 def growing(max_nodes: int) -> list[Attempt]:

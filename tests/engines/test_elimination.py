@@ -11,7 +11,7 @@ import plpcf
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.elimination.families import groupings
-from plpcf.engines.elimination.schedule import schedule
+from plpcf.engines.elimination.schedule import Scheduler
 from plpcf.engines.elimination.tables import Tables
 from plpcf.engines.forms import TooLarge
 
@@ -71,6 +71,12 @@ def test_a_table_with_too_many_rows_is_refused():
         Tables(simple, next(groupings(simple.problem)), max_rows=2)
 
 
+def schedule(scopes, sizes):
+    scheduler = Scheduler(scopes, sizes)
+    scheduler.search(most_tries=10)
+    return scheduler.best
+
+
 def test_the_points_of_a_star_go_before_its_centre():
     found = schedule([(0, point) for point in range(1, 30)], [2] * 30)
     assert found.largest == 4
@@ -84,9 +90,8 @@ def test_a_grid_costs_no_more_than_a_sweep():
     assert schedule([*across, *down], [2] * side * side).entries <= side * side * 2 ** (side + 1)
 
 
-def test_a_large_clique_is_refused():
-    with pytest.raises(TooLarge):
-        schedule([range(70)], [2] * 70)
+def test_a_large_clique_gets_no_order():
+    assert schedule([range(70)], [2] * 70).entries == float("inf")
 
 
 def test_a_sparse_markov_chain_is_swept(stages):

@@ -9,7 +9,7 @@ from plpcf import engines
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem
-from plpcf.engines.retries import Stall, growing, nodes_to_finish
+from plpcf.engines.retries import Progress, growing, nodes_to_finish
 from plpcf.engines.shapes import early_part
 
 
@@ -41,6 +41,6 @@ def test_both_orders_are_tried_under_growing_budgets():
     assert [each[:2] for each in growing(360)] == [(nodes, order) for nodes in (10, 60, 360) for order in (True, False)]
 
 
-@pytest.mark.parametrize(("gates", "expected"), [(400, 10**4), (200, 10**5), (100, math.inf)])
-def test_the_nodes_that_are_needed_follow_a_power(gates, expected):
-    assert nodes_to_finish([Stall(1000, 100), Stall(4000, gates)], 1000) == pytest.approx(expected)
+@pytest.mark.parametrize(("gates", "expected"), [(400, 10_000), (200, 28_000), (100, math.inf)])
+def test_the_gates_that_are_left_cost_what_the_latest_did(gates, expected):
+    assert nodes_to_finish(Progress(1000, 100), Progress(4000, gates), 1000) == pytest.approx(expected)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 from plpcf.circuit.gates import ALWAYS, Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.branching import ZERO, Branching
 from plpcf.engines.elimination.families import groupings, sweep
-from plpcf.engines.elimination.schedule import has_room, schedule
+from plpcf.engines.elimination.schedule import Scheduler, has_room
 from plpcf.engines.elimination.tables import Tables
 from plpcf.engines.forms import Form, Report, TooLarge
 from plpcf.engines.rooted import Rooted
@@ -22,6 +23,16 @@ _WORTH_A_SWEEP = 10**7
 _SWEPT_STATES = 2000
 _SWEEP_SHARE = 0.2  # A sweep that fails must cost much less than the tables that it would have saved.
 _SWEPT_TERMS_PER_GATE = 50
+_FIRST_TRIES, _MOST_TRIES = 3, 32  # Of an order.
+
+
+class _Candidate(NamedTuple):
+    tables: Tables
+    scheduler: Scheduler
+
+
+def _entries(candidate: _Candidate) -> float:
+    return candidate.scheduler.best.entries
 
 
 class Plan:
@@ -31,7 +42,7 @@ class Plan:
         """`reduce` gives the problem in plain gates. Whatever is too large is only told when the form is asked for."""
         self._original, self._memory, self._max_entries = original, memory, max_entries
         self._obstacle = ""
-        self.entries = math.inf  # In all the tables that elimination makes.
+        self._candidates: list[_Candidate] = []
         try:
             simple = reduce()
         except TooLarge as obstacle:
@@ -53,26 +64,44 @@ class Plan:
     def _consider(self, make_tables: Callable[[], Tables], report: Report) -> None:
         try:
             tables = make_tables()
-            order = schedule((table.scope for table in tables.tables), tables.sizes, self._max_entries)
         except TooLarge as obstacle:
             self._obstacle = str(obstacle)
             return
-        report(f"{len(tables.tables)} tables, {order.entries:.3g} entries in all")
-        if order.entries < self.entries:
-            self._tables, self._schedule, self.entries = tables, order, order.entries
+        scheduler = Scheduler((table.scope for table in tables.tables), tables.sizes, self._max_entries)
+        scheduler.search(_FIRST_TRIES)
+        self._obstacle = f"variable elimination needs tables of more than {scheduler.limit:.0e} entries"
+        self._candidates.append(_Candidate(tables, scheduler))
+        report(f"{len(tables.tables)} tables, {scheduler.best.entries:.3g} entries in all")
+
+    def improve(self, report: Report) -> None:
+        """Search on for an order, which may take seconds."""
+        for candidate in sorted(self._candidates, key=_entries):
+            if _entries(candidate) == self.entries or self.entries > _CHEAP:
+                candidate.scheduler.search(_MOST_TRIES)
+        report(f"{self.entries:.3g} entries in all")
+
+    @property
+    def entries(self) -> float:
+        """In all the tables that elimination makes."""
+        return min(map(_entries, self._candidates), default=math.inf)
+
+    @property
+    def _best(self) -> _Candidate:
+        return min(self._candidates, key=_entries)
 
     @property
     def fits(self) -> bool:
-        return self.entries < math.inf and has_room(self._schedule, len(set(self._queries)), self._memory)
+        return self.entries < math.inf and has_room(self._best.scheduler.best, len(set(self._queries)), self._memory)
 
     def form(self, report: Report) -> Form:
         if math.isinf(self.entries):
             raise TooLarge(self._obstacle)
-        if 0 in self._tables.sizes:  # The evidence rules out every state of some variable.
+        tables, order = self._best.tables, self._best.scheduler.best
+        if 0 in tables.sizes:  # The evidence rules out every state of some variable.
             return Rooted(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
         if not self.fits:
-            raise TooLarge(f"variable elimination needs a table of {self._schedule.largest:.1e} entries")
+            raise TooLarge(f"variable elimination needs a table of {order.largest:.1e} entries")
         from plpcf.engines.elimination.form import Elimination
 
-        report(f"largest table {self._schedule.largest:.0f}")
-        return Elimination(self._original, self._tables, self._schedule, self._queries, self._memory)
+        report(f"largest table {order.largest:.0f}")
+        return Elimination(self._original, tables, order, self._queries, self._memory)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from plpcf.base.progress import check_time
-from plpcf.engines.forms import TooLarge
 
 Graph = dict[int, set[int]]
 Score = Callable[[int, Graph, Sequence[int]], float]
@@ -17,7 +16,6 @@ Score = Callable[[int, Graph, Sequence[int]], float]
 _FAR_OFF = 1e12  # Entries. An order that is no better than this is not worth many more tries.
 _HOPELESS = 1e14
 _MOST_NEIGHBOURS_SCORED, _MOST_NEIGHBOURS = 40, 60
-_RESTARTS = 30
 _LARGE_GRAPH = 2000  # Counting fill is slow, and seldom saves a graph of this size that the other orders gave up on.
 _ENTRIES_PER_VARIABLE = 15_000  # As many entries take as long as one more search, with a margin.
 _BYTES_PER_FLOAT = 24
@@ -40,28 +38,35 @@ def has_room(order: Schedule, queries: int, memory: int, bytes_per_entry: int = 
     return max(order.largest, order.entries / turnover) * bytes_per_entry <= memory
 
 
-def schedule(scopes: Iterable[Sequence[int]], sizes: Sequence[int], max_entries: float = math.inf) -> Schedule:
-    """The best of a few greedy orders (Kjaerulff 1990), for as long as one more could pay for itself."""
-    graph: Graph = {}
-    for scope in scopes:
-        for variable in scope:
-            graph.setdefault(variable, set()).update(scope)
-    noise = random.Random(0)
+class Scheduler:
+    """Looks for the best of some greedy orders (Kjaerulff 1990), for as long as one more could pay for itself."""
 
-    def noisy_fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
-        return _fill(variable, graph, sizes) * noise.uniform(1, 1.3)
+    def __init__(self, scopes: Iterable[Sequence[int]], sizes: Sequence[int], max_entries: float = math.inf) -> None:
+        self._graph: Graph = {}
+        for scope in scopes:
+            for variable in scope:
+                self._graph.setdefault(variable, set()).update(scope)
+        self._sizes, self.limit = sizes, min(max_entries, _HOPELESS)
+        self._noise = random.Random(0)
+        self._tries = 0
+        self.best = _NONE
 
-    best, limit = _NONE, min(max_entries, _HOPELESS)
-    for tries, score in enumerate((_table_size, _parents_first, *[noisy_fill] * _RESTARTS), 1):
-        copy = {variable: neighbours - {variable} for variable, neighbours in graph.items()}
-        best = min(best, _greedy(copy, sizes, score, min(best.entries, limit)))
-        if best.entries < _ENTRIES_PER_VARIABLE * len(graph) * tries:
-            break
-        if best.entries > _FAR_OFF and tries >= (2 if len(graph) > _LARGE_GRAPH else 4):
-            break
-    if graph and not best.order:
-        raise TooLarge(f"variable elimination needs tables of more than {limit:.0e} entries")
-    return best
+    def search(self, most_tries: int) -> None:
+        """A later call goes on where this one ends."""
+        while self._tries < most_tries and self._is_worth_a_try():
+            score = _FIRST_SCORES[self._tries] if self._tries < len(_FIRST_SCORES) else self._noisy_fill
+            copy = {variable: neighbours - {variable} for variable, neighbours in self._graph.items()}
+            self.best = min(self.best, _greedy(copy, self._sizes, score, min(self.best.entries, self.limit)))
+            self._tries += 1
+
+    def _is_worth_a_try(self) -> bool:
+        size = len(self._graph)
+        if self.best.entries > _FAR_OFF:
+            return self._tries < (2 if size > _LARGE_GRAPH else 4)
+        return self.best.entries > _ENTRIES_PER_VARIABLE * size * self._tries
+
+    def _noisy_fill(self, variable: int, graph: Graph, sizes: Sequence[int]) -> float:
+        return _fill(variable, graph, sizes) * self._noise.uniform(1, 1.3)
 
 
 def _greedy(graph: Graph, sizes: Sequence[int], score: Score, budget: float) -> Schedule:
@@ -118,3 +123,6 @@ def _fill(variable: int, graph: Graph, sizes: Sequence[int]) -> float:
         ]
     )
     return fill / (1 + math.log(_table_size(variable, graph, sizes)))
+
+
+_FIRST_SCORES = (_table_size, _parents_first)
