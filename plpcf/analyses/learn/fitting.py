@@ -72,8 +72,11 @@ class Fit:
         return declared_name(name) in self.learnt
 
     def is_settled(self, name: Struct) -> bool:
-        values = self.values.get(name)
-        return values is not None and np.ptp(values) <= _SETTLED * abs(values[0]) + _SETTLED**2
+        if name not in self.values:
+            return False
+        best = self.values[name][0]
+        scale = min(abs(best), abs(1 - best))  # Near 1, a question may be about what is left.
+        return bool(np.ptp(self.values[name]) <= _SETTLED * scale + _SETTLED**2)
 
     @cached_property
     def resampled(self) -> dict[Struct, Array]:
