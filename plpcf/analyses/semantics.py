@@ -11,7 +11,6 @@ from plpcf.questions.exact import ExactSemantics
 from plpcf.questions.measure import Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.questions.reading import read_program
-from plpcf.transform.parameters import has_learnt
 
 
 def open_session(sources: list[Source], options: Options) -> Session:
@@ -20,11 +19,19 @@ def open_session(sources: list[Source], options: Options) -> Session:
         reading = read_program(sources, options)
         with stage("prepare"):
             session = Session(sources, reading, options, semantics_of)
-        if has_learnt(session.program):
+        if _is_to_be_fitted(session):
             from plpcf.analyses.learn.measure import fitted_session
 
             return fitted_session(session, semantics_of)
         return session
+
+
+def _is_to_be_fitted(session: Session) -> bool:
+    if not session.program.declarations["parameter"]:
+        return False
+    from plpcf.transform.parameters import has_learnt
+
+    return has_learnt(session.program)
 
 
 def semantics_of(session: Session) -> Semantics:

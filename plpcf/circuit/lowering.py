@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
 
 from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.progress import check_time
-from plpcf.circuit.breaking import break_cycle
 from plpcf.circuit.gates import ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate
 from plpcf.circuit.simplify import Problem
-from plpcf.circuit.thresholds import Unfolding
+
+if TYPE_CHECKING:
+    from plpcf.circuit.thresholds import Unfolding
 
 # What breaking a cycle may cost, for each of its nodes, and still count as cheap.
 _GATES_PER_NODE = 20
@@ -60,6 +62,8 @@ class _Lowering:
         circuit, first = self._circuit, component[0]
         kind = circuit.nodes[first].kind
         if len(component) > 1:
+            from plpcf.circuit.breaking import break_cycle
+
             lowered = break_cycle(circuit, circuit.equations(component, self.gates), self._spend)
         elif kind == AT_LEAST and not self._keep_counts:
             lowered = {first: self._threshold(first)}
@@ -69,6 +73,8 @@ class _Lowering:
             self.gates[node], self.gates[-node] = gate, -gate
 
     def _threshold(self, node: int) -> Gate:
+        from plpcf.circuit.thresholds import Unfolding
+
         inputs = self._circuit.nodes[node].inputs
         amounts, bound = self._circuit.thresholds[node]
         if (inputs, amounts) not in self._unfoldings:

@@ -10,9 +10,8 @@ from plpcf.base.progress import stage
 from plpcf.files.facts import with_facts
 from plpcf.files.reports import TableReport
 from plpcf.syntax import files
+from plpcf.syntax.terms import Struct
 from plpcf.transform import Program, desugar
-from plpcf.transform.decisions import with_decisions
-from plpcf.transform.parameters import with_parameters
 
 
 class Reading(NamedTuple):
@@ -24,9 +23,19 @@ def read_program(sources: list[Source], options: Options) -> Reading:
     with stage("read") as report:
         clauses, tables = with_facts(files.gather(sources, options), options)
         report(f"{len(clauses)} clauses")
-        program = with_parameters(with_decisions(desugar(clauses, sources)), options.parameters)
+        program = desugar(clauses, sources)
+        if options.parameters or program.declarations["parameter"] or _has_symbolic_weight(program):
+            from plpcf.transform.decisions import with_decisions
+            from plpcf.transform.parameters import with_parameters
+
+            program = with_parameters(with_decisions(program), options.parameters)
         if tables:
             from plpcf.files.joins import check_joins
 
             check_joins(program, tables)
     return Reading(program, tables)
+
+
+def _has_symbolic_weight(program: Program) -> bool:
+    """Such as a decision's `?` or a learnt `t(_)`."""
+    return any(type(weight) is Struct for clause in program.clauses for weight in clause.weights)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Container, Iterable
 from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, chain, links, subterms, variables
 
 CONTROL = frozenset((AND, OR, NOT))
+CUT = Struct("!")
+CONDITIONALS = frozenset(("->", "*->", "!", "once", "ignore"))
 
 # For each meta-predicate of ProbLog and its libraries: the arguments that it calls, and how many arguments it adds.
 META: dict[Signature, dict[int, int]] = {
@@ -47,6 +49,10 @@ Rewrite = Callable[[Struct], Term]
 def is_control(goal: Struct) -> bool:
     """Whether it is a conjunction, a disjunction or a negation, and not just named like one."""
     return goal.name in CONTROL and (len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1)
+
+
+def has_conditionals(*goals: Term) -> bool:
+    return any(type(term) is Struct and term.name in CONDITIONALS for term in subterms(*goals))
 
 
 def is_flat(goal: Term) -> bool:

@@ -11,7 +11,17 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from plpcf.syntax.builtins import refusal
-from plpcf.syntax.goals import SIDE_EFFECTS, atoms, free_variables, is_control, map_subgoals, mentions, shared_variables
+from plpcf.syntax.goals import (
+    CONDITIONALS,
+    SIDE_EFFECTS,
+    atoms,
+    free_variables,
+    has_conditionals,
+    is_control,
+    map_subgoals,
+    mentions,
+    shared_variables,
+)
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -29,18 +39,14 @@ from plpcf.syntax.terms import (
     links,
     matches,
     negation,
-    subterms,
     variables,
 )
 from plpcf.transform.cuts import committed, has_cut, has_one_answer, is_conditional
 
 _UNBOUND = Struct("unbound")
-_CONSTRUCTS = frozenset(("->", "*->", "!", "once", "ignore"))
 
 
 def without_conditionals(clause: Clause, defined: Container[Signature]) -> Clause:
-    if not _has_constructs(*clause.body):
-        return clause
     body, ends = conjunction(clause.body), (*clause.heads, *clause.weights)
     if has_cut(body):
         body = refusal("a cut is not read in a question or a directive", "write once(Goal) for the first answer")
@@ -53,11 +59,7 @@ def without_conditionals(clause: Clause, defined: Container[Signature]) -> Claus
 
 def goal_without_conditionals(goal: Term, defined: Container[Signature]) -> Term:
     """The same for a goal of a question, whose answers show each of its variables."""
-    return _Conditionals(mentions(goal, goal), defined).goal(goal) if _has_constructs(goal) else goal
-
-
-def _has_constructs(*goals: Term) -> bool:
-    return any(type(term) is Struct and term.name in _CONSTRUCTS for term in subterms(*goals))
+    return _Conditionals(mentions(goal, goal), defined).goal(goal) if has_conditionals(goal) else goal
 
 
 def _both(*goals: Term) -> Term:
@@ -90,7 +92,7 @@ class _Conditionals:
     def goal(self, goal: Term) -> Term:
         if type(goal) is not Struct or goal.signature in self._defined:
             return goal
-        if goal.world and goal.name in _CONSTRUCTS:
+        if goal.world and goal.name in CONDITIONALS:
             return Struct("call", (self.goal(goal.within(0)),), goal.world)
         if has_cut(goal):  # The clause's own cuts are gone, so this one is local to a negation, a findall or the like.
             return self.goal(conjunction(committed([goal])))

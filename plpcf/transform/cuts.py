@@ -16,7 +16,7 @@ from typing import TypeGuard
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.syntax.builtins import DETERMINISTIC, REDEFINABLE, refusal
-from plpcf.syntax.goals import is_control
+from plpcf.syntax.goals import CUT, is_control
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -39,7 +39,6 @@ from plpcf.syntax.terms import (
 from plpcf.syntax.unify import Bindings, substitute
 from plpcf.transform.program import atom_of
 
-CUT = Struct("!")
 _ONE_ANSWER = (DETERMINISTIC - REDEFINABLE) | {("true", 0), (NOT, 1)}
 _MAX_CUTS = 300  # Each clause repeats the guards of all those before it.
 _EXCLUSIVE = "write an if-then-else, or make the clauses exclusive with \\+"

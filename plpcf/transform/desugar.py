@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from plpcf.base.errors import Error, Source, Span
 from plpcf.syntax import dialect
-from plpcf.syntax.goals import atoms, is_flat, map_atoms
+from plpcf.syntax.goals import CUT, atoms, has_conditionals, is_flat, map_atoms
 from plpcf.syntax.modules import signature_of
 from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import (
@@ -28,9 +30,6 @@ from plpcf.syntax.terms import (
 )
 from plpcf.transform.assignments import read_assignments
 from plpcf.transform.capitals import quote_capitals
-from plpcf.transform.control import without_conditionals
-from plpcf.transform.cplint import refuse_distributional_clauses, with_annotations, without_cplint_directives
-from plpcf.transform.cuts import CUT, without_cuts
 from plpcf.transform.idle import refuse_idle_directives, refuse_idle_heads
 from plpcf.transform.library import with_library
 from plpcf.transform.mechanisms import expand_mechanisms
@@ -56,12 +55,21 @@ _DECLARATIONS = {
 
 
 def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
+    """A pass that few models need is imported late, since loading it takes longer than answering a small model."""
     directives = [clause for clause in clauses if not clause.heads]
     is_cplint = dialect.is_cplint(directives)
-    program = _sorted_out(without_cplint_directives(clauses), sources)
+    if directives:
+        from plpcf.transform.cplint import without_cplint_directives
+
+        clauses = without_cplint_directives(clauses)
+    program = _sorted_out(clauses, sources)
     if is_cplint:
+        from plpcf.transform.cplint import refuse_distributional_clauses
+
         refuse_distributional_clauses(program.clauses)
     if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
+        from plpcf.transform.cplint import with_annotations
+
         program = program.rewritten(with_annotations(program.clauses, directives))
     if any(name in program.called_names for name, _ in dialect.COLLECTORS):
         from plpcf.transform.collectors import without_collectors
@@ -151,24 +159,34 @@ def _uses_scopes(program: Program) -> bool:
 def _spelt_out(program: Program) -> Program:
     """The program with no cut, if-then-else or aggregate head, and with primes on atoms only."""
     defined, clauses = program.definitions, program.clauses
-    program.directives = [without_conditionals(clause, defined) for clause in program.directives]
+    program.directives = [_unconditional(clause, defined) for clause in program.directives]
     for name, questions in program.questions.items():
-        program.questions[name] = [without_conditionals(clause, defined) for clause in questions]
+        program.questions[name] = [_unconditional(clause, defined) for clause in questions]
     # Large models are mostly flat, and repeat their atoms.
     goals = {goal for clause in clauses for goal in clause.heads + clause.body}
     involved = {goal for goal in goals if not is_flat(goal)}
     if not involved:
         return program
     if any(CUT in subterms(goal) for goal in involved):
+        from plpcf.transform.cuts import without_cuts
+
         clauses = without_cuts(clauses)
         involved = {goal for clause in clauses for goal in clause.heads + clause.body if not is_flat(goal)}
 
     def spelt_out(clause: Clause) -> Clause:
         if involved.isdisjoint(clause.heads + clause.body):
             return clause
-        return _with_primes_and_aggregates(without_conditionals(clause, defined), program)
+        return _with_primes_and_aggregates(_unconditional(clause, defined), program)
 
     return program.rewritten([spelt_out(clause) for clause in clauses])
+
+
+def _unconditional(clause: Clause, defined: Container[Signature]) -> Clause:
+    if not has_conditionals(*clause.body):
+        return clause
+    from plpcf.transform.control import without_conditionals
+
+    return without_conditionals(clause, defined)
 
 
 def _with_primes_and_aggregates(clause: Clause, program: Program) -> Clause:

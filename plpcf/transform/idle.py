@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from plpcf.base.errors import Error
-from plpcf.syntax.builtins import RELATIONS, TESTS
 from plpcf.syntax.goals import OPAQUE, atoms
 from plpcf.syntax.operators import INFIX, PREFIX
 from plpcf.syntax.printer import key, show, show_signature
@@ -50,6 +49,8 @@ def _constraint(kind: str, clause: Clause) -> Error:
 
 
 def _is_builtin(signature: Signature) -> bool:
+    from plpcf.syntax.builtins import RELATIONS, TESTS
+
     return signature in TESTS or signature in RELATIONS or signature in (("true", 0), ("fail", 0), ("false", 0))
 
 
