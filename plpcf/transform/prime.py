@@ -12,17 +12,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.goals import free_variables, map_atoms
+from plpcf.syntax.goals import free_variables, has_conditionals, map_atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, TRUE, Clause, String, Struct, Term, is_ground, links, negation
 from plpcf.syntax.unify import subsumes
-from plpcf.transform.control import goal_without_conditionals
 from plpcf.transform.descendants import World
 from plpcf.transform.guards import BOUND, OVERRULED, SPARED
 from plpcf.transform.interventions import Intervention
 from plpcf.transform.opaque import refusal
 from plpcf.transform.program import Program, counts_proofs
-from plpcf.transform.unbound import risky_uses
 
 
 class Twin(NamedTuple):
@@ -56,7 +54,11 @@ class Twin(NamedTuple):
             return atom if self.worlds[atom.world].changes(atom) else atom.within(0)
 
         defined = self.model.definitions
-        return map_atoms(goal_without_conditionals(goal, defined), placed, defined)
+        if has_conditionals(goal):
+            from plpcf.transform.control import goal_without_conditionals
+
+            goal = goal_without_conditionals(goal, defined)
+        return map_atoms(goal, placed, defined)
 
 
 def with_clauses(twin: Twin) -> Twin:
@@ -71,7 +73,11 @@ class _Writer:
     def __init__(self, twin: Twin) -> None:
         self._twin, self._model = twin, twin.model
         targets = [each for world in twin.worlds.values() for each in world.targets]
-        self._risks = risky_uses(twin.model, targets, twin.asked)
+        self._risks: dict[Struct, Span] = {}
+        if not all(is_ground(each.target) for each in targets):
+            from plpcf.transform.unbound import risky_uses
+
+            self._risks = risky_uses(twin.model, targets, twin.asked)
         self._policies = 0
         self._overruled: dict[tuple[Intervention, ...], str] = {}
         self.overruling: list[Clause] = []

@@ -55,6 +55,7 @@ Procedures: TypeAlias = dict[Pattern | Predicate, Procedure]  # A closed one is 
 
 _MAX_PATTERNS = 100  # For one predicate. A recursion that passes on ever larger unbound terms would never run out.
 _MAX_PATTERN_SIZE = 200
+_NO_BINDINGS: Bindings = {}  # A large ground model would otherwise hold one for each of its choices.
 _NOTHING = closed_pattern(AUXILIARY, 0, 0)
 
 
@@ -133,9 +134,10 @@ class Linker:
                 numbered = enumerate(clause.heads)
                 self._head_numbers[goal.signature] = {head.args[:1]: at for at, head in numbered}
             number = self._head_numbers[goal.signature].get(goal.args[:1], 0)
+        if clause.heads[number] == goal and is_ground(goal):
+            return HeadChoice(clause, number, _NO_BINDINGS)
         bindings: Bindings = {}
-        is_match = (clause.heads[number] == goal and is_ground(goal)) or match(clause.heads[number], goal, bindings)
-        return HeadChoice(clause, number, bindings) if is_match else None
+        return HeadChoice(clause, number, bindings) if match(clause.heads[number], goal, bindings) else None
 
     def procedure(self, call: Call, caller: Procedure | None, span: Span) -> Procedure:
         pattern, predicate = call.pattern, _predicate(call.pattern.atom)
@@ -238,7 +240,7 @@ class Linker:
         heads = [0]
         if len(clause.heads) > 1:
             heads = [at for at, head in enumerate(clause.heads) if head.signature == (name, len(args))]
-        has_one_proof = not clause.body or not procedure.pattern.is_ordered
+        has_one_proof = procedure.is_closed or not clause.body or not procedure.pattern.is_ordered
         if has_one_proof and self._is_plain(clause):
             for head in heads:
                 self._add_ground(procedure, clause, head)
@@ -282,12 +284,12 @@ class Linker:
                 return
             inputs = tuple([bindings[slot] for slot in pattern.inputs])
             outputs = self._store.values([bindings[slot] for slot in pattern.outputs])
-        draw = HeadChoice(clause, head, {}) if weights else None
+        draw = HeadChoice(clause, head, _NO_BINDINGS) if weights else None
         if body and (draw := self.draw(body[-1])):
             body = body[:-1]
         literals = [self._literals.get(goal) or self._new_literal(goal, span) for goal in body if goal != TRUE]
         rule = Rule(procedure.size, self._interpret, GroundClause(outputs, literals, draw), span)
-        procedure.add(rule, tuple(range(len(inputs))), self._store.values(inputs))
+        procedure.add(rule, procedure.all_positions, self._store.values(inputs))
 
     def _new_literal(self, goal: Term, span: Span) -> Literal:
         if matches(goal, NOT, 1):

@@ -97,11 +97,12 @@ class Rule(NamedTuple):
 
 
 class Procedure:
-    __slots__ = ("pattern", "is_closed", "gates", "rows", "size", "_general", "_indexes")
+    __slots__ = ("pattern", "is_closed", "all_positions", "gates", "rows", "size", "_general", "_indexes")
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
         self.is_closed = pattern.is_closed
+        self.all_positions = tuple(range(len(pattern.inputs)))
         # What each finished call has come to, by its inputs: a gate if the procedure is closed, and otherwise rows.
         self.gates: dict[Values, Gate] = {}
         self.rows: dict[Values, list[Row]] = {}
