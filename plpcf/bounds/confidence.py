@@ -7,12 +7,11 @@ whole of the true range. Whatever a resample leaves unproved counts as wide as i
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Iterator, Mapping
 
-from plpcf.base.errors import Error
+from plpcf.base.errors import Error, OutOfTime
 from plpcf.base.figures import Confidence
-from plpcf.base.progress import listener, stage, time_limit, update
+from plpcf.base.progress import check_time, listener, stage, time_limit, update
 from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
 from plpcf.bounds.unknowns.formulas import Extent, Value
@@ -28,14 +27,16 @@ def confidences(
     if not names:
         return {}
     count = resample_count(level)
-    end = time.monotonic() + seconds
     found = []
-    with stage(f"{count} resamples"):
+    with stage(f"{count} resamples"), contextlib.suppress(OutOfTime), time_limit(seconds):
         for number in range(count):
             update(f"{number} done")
             with _unheard():
-                allowed = min(_LONGEST_RESAMPLE, end - time.monotonic())
-                found.append(_bounds(knowledge, original, names, number, allowed))
+                bounds = _bounds(knowledge, original, names, number)
+            check_time()  # One that the deadline cut short does not count.
+            found.append(bounds)
+    if (len(found) + 1) * (1 - level) < 2:  # Too few to have anything in their tails.
+        found = [{value: stated_range(value) for value in names}]
 
     def confidence(value: Value) -> Confidence:
         lows = [float(each[value].low) for each in found]
@@ -47,11 +48,9 @@ def confidences(
     return {value: confidence(value) for value in names}
 
 
-def _bounds(
-    knowledge: Knowledge, original: Searches, names: Mapping[Value, str], number: int, seconds: float
-) -> dict[Value, Extent]:
+def _bounds(knowledge: Knowledge, original: Searches, names: Mapping[Value, str], number: int) -> dict[Value, Extent]:
     try:
-        with time_limit(seconds), stage("resample"):
+        with time_limit(_LONGEST_RESAMPLE):
             searches = original.repeated(knowledge.resampled(number), names)
     except Error:  # Time is up, or no model fits.
         return {value: stated_range(value) for value in names}

@@ -89,6 +89,7 @@ class Searches:
         return Extent(float(found.low) + 0.0, float(found.high) + 0.0)  # Neither is -0.0.
 
     def interval(self, value: Value) -> Interval:
+        """Sharp if true models come within the precision of both bounds, or if the bounds meet."""
         least, most = map(float, self.bounds(value))
         if value not in self._ends:
             return Interval(least, most, "sharp" if least == most else "outer")
@@ -97,7 +98,7 @@ class Searches:
             return Interval(min(least, most), most, "sharp" if most - least <= PRECISION**2 else "outer")
         size = max((abs(end.attained) for end in (low, high) if math.isfinite(end.attained)), default=0)
         lower, upper = low.tidied(size) + 0.0, 0.0 - high.tidied(size)
-        if (lower == least or lower - least <= PRECISION) and (upper == most or most - upper <= PRECISION):
+        if lower <= least + PRECISION and upper >= most - PRECISION:
             return Interval(min(lower, upper), max(lower, upper))
         return Interval(min(least, lower), max(most, upper), "outer", (lower, upper) if lower <= upper else None)
 

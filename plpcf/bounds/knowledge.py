@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 
 from plpcf.base.errors import Error, LimitError
@@ -72,7 +73,9 @@ class Knowledge:
     def resampled(self, number: int) -> ModelSpace:
         """The models that fit one resample best, whatever the test would say of it."""
         assert self._fitter
-        random = generator(self._options.seed, number)
+        # With one stream for all tables, the luck of its resamples would err the same way on each of them.
+        checksum = zlib.crc32(self._fitter.sample.likelihood.seen_counts.tobytes())
+        random = generator(self._options.seed << 32 | checksum, number)
         return self._fitter.fit(self._fitter.sample.resample(random, self._fitter.is_possible)).space
 
     def _check_tables(self) -> None:

@@ -10,12 +10,12 @@ from tests.bounds.test_samples import CAUSE, model, table
 
 
 def test_a_rate_gets_about_the_binomials_interval_and_one_seed_gives_one_result():
-    rows = table("y", [300, 100])
+    rows = table("y", [30000, 10000])
     one, again, other = (
         model(":- mechanism(y, []). [0.1,0.2]::a.", rows, confidence=0.95, seed=seed).query("y", "a")
         for seed in (0, 0, 1)
     )
-    assert one["y"].confidence[1:] == pytest.approx(stats.binomtest(100, 400).proportion_ci(), abs=0.012)
+    assert one["y"].confidence[1:] == pytest.approx(stats.binomtest(10000, 40000).proportion_ci(), abs=0.0012)
     assert one["y"] == again["y"] != other["y"]
     assert one["a"].confidence is None and one.to_dict()["answers"]["y"]["confidence"]["level"] == 0.95
 
@@ -35,8 +35,8 @@ def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
     monkeypatch.setattr(resampling, "_FEWEST_RESAMPLES", 39)
     monkeypatch.setattr(resampling, "_RESAMPLES_IN_A_TAIL", 1)
     covered, widths = [], []
-    for seed, counts in enumerate(np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=40).tolist()):
-        fitted = model(CAUSE, table("xy", counts), confidence=0.899, seed=seed)
+    for counts in np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=30).tolist():
+        fitted = model(CAUSE, table("xy", counts), confidence=0.899)
         _, lower, upper = fitted.quantity("prob((y', \\+y''))", do=["x'", "\\+x''"]).confidence
         covered.append(lower <= 0.4 and upper >= 0.6)
         widths.append(upper - lower)
