@@ -10,7 +10,7 @@ from collections import Counter
 from functools import cached_property
 
 from plpcf.base.errors import Error, Span, did_you_mean
-from plpcf.syntax.goals import atoms, map_atoms
+from plpcf.syntax.goals import CUT, atoms, map_atoms
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import (
     FALSE,
@@ -26,7 +26,6 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import overlap, substitute, unify
 from plpcf.transform.capitals import is_comparison, meant_names
-from plpcf.transform.cuts import CUT
 from plpcf.transform.names import Name, Names, is_slip
 from plpcf.transform.program import Program, atom_of
 from plpcf.transform.values import ModelValues, name_of, valued
