@@ -134,10 +134,7 @@ class _Portfolio(Generic[Result]):
         elif circuit.cycles or circuit.thresholds:
             yield from self._diagrams(*growing(_MANY_NODES))
         elif is_wide:
-            nodes = max(_QUICK_NODES, _NODES_PER_GATE * self._size)
-            if nodes > _MANY_NODES:  # To start again would cost too much.
-                nodes = capacity(self._options)
-            yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
+            yield from self._wide_diagrams()
         elif self._size < _SMALL_CIRCUIT:
             # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
             nodes = _MODEST_NODES if self._whole.circuit.cycles else _QUICK_NODES
@@ -172,6 +169,14 @@ class _Portfolio(Generic[Result]):
             from plpcf.engines.stock import Stock
 
         return Trial(name, lambda report: self._job.finish(Stock(self._plain(propagate=True).problem, name, report)))
+
+    def _wide_diagrams(self) -> Iterator[Trial[Result]]:
+        """Room for all the nodes takes a tenth of a second to set up, so it is made only once a part of it is full."""
+        part = capacity(self._options) // _BLIND_SHARE
+        nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), part)
+        yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
+        if any(stall.nodes == part for stall in self._stalls[True]):
+            yield from self._diagrams(Attempt(capacity(self._options), is_eager=True, blind_nodes=part))
 
     def _last_diagrams(self) -> Iterator[Trial[Result]]:
         """All the memory takes many seconds to fill, so it goes only to a diagram that has got far or is on course."""
