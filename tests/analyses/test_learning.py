@@ -151,6 +151,19 @@ def test_the_bootstrap_of_a_coin_is_near_jeffreys_interval(hits, count):
     assert (figure.lower, figure.upper) == pytest.approx((lower, upper), abs=(upper - lower) / 3)
 
 
+def test_the_bootstrap_varies_a_trial_with_one_subject_in_each_arm():
+    text = f":- values(dose, {list(range(40))}). dose(0). t(_)::y :- dose(_)."
+    rows = [{"dose": dose, "y": dose % 2} for dose in range(40)]
+    figure = fitted(text, rows, "dose", confidence=0.95).query("y")["y"]
+    assert (figure.lower, figure.upper) == pytest.approx(beta.ppf([0.025, 0.975], 20.5, 20.5), abs=0.05)
+
+
+def test_one_relational_example_has_no_bootstrap():
+    model = plpcf.parse("t(_)::heads(X) :- between(1, 30, X).", confidence=0.95)
+    with pytest.raises(plpcf.Error, match="needs 20 of them, and the data have 1"):
+        model.learn([{f"heads({toss})": toss % 2 == 0 for toss in range(1, 31)}])
+
+
 def test_the_bootstrap_follows_thresholds_that_change_their_order():
     text = ":- noise(y, monotone). 0.5::x. t(_)::y :- x. t(_)::y :- \\+x."
     model = fitted(text, table("x y", (1, 1, 11), (1, 0, 9), (0, 1, 10), (0, 0, 10)), confidence=0.95)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -29,8 +29,8 @@ from plpcf.circuit.simplify import Problem
 from plpcf.questions.pipeline import Session
 from plpcf.questions.races import annotations_of
 from plpcf.questions.resolver import Setting
-from plpcf.questions.reweighing import for_arrays
-from plpcf.syntax.terms import Term
+from plpcf.questions.reweighing import for_arrays, sites_under
+from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.annotations import parameters_in
 
 Indexes = NDArray[np.intp]
@@ -108,6 +108,7 @@ class Factoriser:
     def __init__(self, session: Session) -> None:
         self._session = session
         self.table = WeightTable()
+        self.uses: list[Counter[Struct]] = []  # For each arm, in how many choices of a subject each parameter stands.
         self._shapes: dict[tuple[int, Hashable], _Shape] = {}
 
     def add(self, arm: Arm, first_row: int) -> None:
@@ -128,6 +129,10 @@ class Factoriser:
             rows = [row | selection for row in rows]
             self._add_rows(worlds.circuit, gates, [selection] * len(rows), numbers, sign=-1)
         self._add_rows(worlds.circuit, gates, rows, numbers, sign=1)
+        sites = sites_under(worlds.circuit, [gate for column in gates for gate in column])
+        self.uses.append(
+            Counter(name for site in sites for name in parameters_in(*site.annotations) for _ in site.choices)
+        )
 
     def blocks(self) -> Iterator[CaseBlock]:
         for (sign, _), (compiled, starts, rows) in self._shapes.items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
 
@@ -25,6 +25,7 @@ from plpcf.transform import Program
 from plpcf.transform.annotations import parameters_in
 from plpcf.transform.parameters import Parameter, declared_name, parameters_of
 
+_FEWEST_SUBJECTS = 20  # For the bootstrap of a parameter that each subject shows several times.
 _SETTLED = 1e-4  # How far a parameter may differ between equally good fits, and still count as one value.
 
 
@@ -48,6 +49,7 @@ class Fit:
                 rows += len(arm.rows)
             blocks = list(factoriser.blocks())
             report(f"{rows} distinct rows, {len(blocks)} circuits")
+        self._uses = factoriser.uses
         touched = {name for annotations in factoriser.table.spans for name in parameters_in(*annotations)}
         self.values: dict[Struct, Array] = {}
         self.optimum = Optimum(np.zeros((0, 1)), log_likelihood=0.0, is_converged=True, starts=0, steps=0)
@@ -83,25 +85,41 @@ class Fit:
         """The values in each resample of the bootstrap."""
         options = self.session.options
         assert options.confidence
-        for dataset in self.datasets:
-            if not dataset.has_counts:
-                hint = "give counts in place of shares, or leave out --confidence"
-                raise Error(
-                    "this table does not tell the size of its sample, so it has no bootstrap", dataset.span, hint
-                )
+        self._require_sample()
         if not self.values:
             return {}
         # A value that was seldom or never seen may still have a chance. So each choice gains about one subject, who is
         # spread over its values at random. For a coin, the interval is then close to Jeffreys's.
         spread = 1 / self.space.group_sums(np.ones(self.space.share_count))
         counts, extra = [], []
+        # The arms are pooled, as one with a single subject would never vary.
+        observed = np.concatenate([arm.counts for arm in self._arms])
         for resample in range(resampling.resample_count(options.confidence)):
             random = resampling.generator(options.seed, resample)
-            counts.append(np.concatenate([resampling.resampled(arm.counts, random) for arm in self._arms]))
+            counts.append(resampling.resampled(observed, random))
             extra.append(np.maximum(random.gamma(spread), 1e-3))
         with stage("bootstrap"):
             searcher = Searcher(self._likelihood, options.seed)
             return self._by_name(searcher.refitted(self.optimum, np.array(counts).T, np.array(extra).T))
+
+    def _require_sample(self) -> None:
+        """Resampling varies which subjects there are, and not what happens within one."""
+        for dataset in self.datasets:
+            if not dataset.has_counts:
+                message = "this table does not tell the size of its sample, so it has no bootstrap"
+                raise Error(message, dataset.span, "give counts in place of shares, or leave out --confidence")
+        subjects = Counter[Struct]()
+        for arm, uses in zip(self._arms, self._uses, strict=True):
+            subjects.update(dict.fromkeys(uses, round(arm.counts.sum())))
+        repeated = (name for uses in self._uses for name, count in uses.items() if count > 1 and self.is_learnt(name))
+        for name in repeated:
+            if subjects[name] < _FEWEST_SUBJECTS:
+                message = (
+                    f"each row or example uses this probability several times, so its bootstrap needs "
+                    f"{_FEWEST_SUBJECTS} of them, and the data have {subjects[name]}"
+                )
+                hint = "give each independent part a row of its own, or leave out --confidence"
+                raise Error(message, self.learnt[declared_name(name)].span, hint)
 
     def _by_name(self, points: Array) -> dict[Struct, Array]:
         values = self.space.values(points)

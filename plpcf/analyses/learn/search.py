@@ -29,7 +29,8 @@ _SMALL_WORK = 20_000  # Numbers for one point. Up to here, more starts cost next
 _BATCHES = 4
 _PUSHES = 2
 _FIRST = np.zeros(1, np.intp)
-_SAME_POINT = 3e-4
+_SAME_POINT = 1e-3
+_SMALL, _TINY = 1e-2, 1e-5  # The causes of a rare event may differ severalfold, and yet by very little.
 _SLSQP_IS_DONE = (0, 8)  # It has converged, or no direction leads further down.
 _NEGLIGIBLE = 1e-5  # A smaller share is tried at 0.
 
@@ -55,13 +56,10 @@ class Searcher:
             found = scout._from_many_starts(starting_values)
             starts = len(found.losses)
             if scout is not self:
-                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD)[:_FEWEST_STARTS]]
+                points = found.points[:, self._distinct(found, _ROUGHLY_AS_GOOD, _SMALL)[:_FEWEST_STARTS]]
                 found = self._descend(feasible(self._space, self._off_the_edge(points)), _ROUGH)
-            found = self._finished(found.points[:, self._distinct(found, _WORTH_FINISHING)])
-            # A pushed point is kept however near it ends: a tiny probability may have changed severalfold.
-            pushed = self._descend(self._pushed(found.points[:, :1]), _ROUGH)
-            is_high = pushed.losses <= found.losses[0] + _WORTH_FINISHING
-            found = self._finished(np.concatenate((found.points, pushed.points[:, is_high]), axis=1))
+            found = self._finished(found)
+            found = self._finished(_joined(found, self._descend(self._pushed(found.points[:, :1]), _ROUGH)))
         is_converged = bool(found.gaps[0] < _CONVERGED)
         is_as_good = found.losses <= found.losses[0] + (_AS_GOOD if is_converged else _WORTH_FINISHING)
         log_likelihood = -float(found.losses[0]) * self._likelihood.total
@@ -114,18 +112,19 @@ class Searcher:
         shares = self._space.shares(points)
         return np.concatenate((np.sqrt(shares + 1e-4), points[self._space.share_count :]))
 
-    def _finished(self, points: Array) -> Descent:
-        """As exact as can be, and the best first."""
-        found = self._rounded(self._constrained(self._descend(points, _FINE)))
+    def _finished(self, found: Descent) -> Descent:
+        """The best points first, each only once, and as exact as can be."""
+        found = self._descend(found.points[:, self._distinct(found, _WORTH_FINISHING, _TINY)], _FINE)
+        found = self._rounded(self._constrained(found))
         order = np.argsort(found.losses, kind="stable")
         return Descent(found.points[:, order], found.losses[order], found.gaps[order], found.steps)
 
-    def _distinct(self, found: Descent, margin: float) -> list[int]:
-        """The points within a margin of the best, which comes first."""
+    def _distinct(self, found: Descent, margin: float, floor: float) -> list[int]:
+        """The points within a margin of the best, which comes first. Values above the floor are compared as ratios."""
         kept: list[int] = []
-        points = found.points  # The square roots of the shares tell small probabilities apart.
+        values = self._space.values(found.points)
         for at in np.argsort(found.losses, kind="stable").tolist():
-            distances = abs(points[:, kept] - points[:, [at]]) / np.maximum(1, abs(points[:, kept]))
+            distances = abs(values[:, kept] - values[:, [at]]) / (abs(values[:, kept]) + floor)
             is_new = (distances.max(axis=0, initial=0) > _SAME_POINT).all()
             if is_new and found.losses[at] <= found.losses.min() + margin:
                 kept.append(at)
