@@ -100,6 +100,8 @@ def _require_primed(session: Session, question: Question, is_asked: bool) -> Non
             return
     term, span = next((goal for goal in goals if goal.term != TRUE), goals[0])
     primed = key(resolver.within(term, min(each.world for each in interventions)))
+    if primed == key(term) and type(term) is Struct and term.signature not in session.program.definitions:
+        return  # No prime could help: the goal is misspelt, or built in.
     if question.goals and question.conditions is None:
         hint = f"ask for {primed}, with the actual world's beside it if you want both"
     else:
