@@ -7,11 +7,12 @@ import functools
 import itertools
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, UnexpectedToken, v_args
+from lark.lark import PostLex
 from lark.lexer import BasicLexer, LexerThread
 
 from plpcf.base.errors import Error, LimitError, Source, Span
@@ -95,7 +96,17 @@ def _lark() -> Lark:
     with contextlib.suppress(OSError):
         (folder / "__pycache__").mkdir(exist_ok=True)
     cache = str(folder / "__pycache__" / f"grammar.{sys.implementation.cache_tag}.table")
-    return Lark(grammar, parser="lalr", start=["clauses", "goal"], transformer=_builder, cache=cache)
+    starts = ["clauses", "goal"]
+    return Lark(grammar, parser="lalr", start=starts, postlex=_Punctuation(), transformer=_builder, cache=cache)
+
+
+class _Punctuation(PostLex):
+    """lark compiles a pattern for each set of tokens that may come next. With these in every set, there are few."""
+
+    always_accept = ("COMMA", "BAR", "CLOSE", "CLOSE_LIST", "CLOSE_BRACE", "END")
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
 
 
 @v_args(inline=True)
