@@ -225,6 +225,7 @@ def _is_boolean(pattern: Struct, program: Program, span: Span) -> bool:
     if not is_atom and not is_name:
         if pattern.signature in program.definitions or valued.signature in program.definitions:
             raise Error(f"no clause defines {key(pattern)}", span)
+        _refuse_too_few_arguments(pattern, program, span)
         raise program.unknown(pattern.signature, span)
     if not is_name and pattern.args:
         _refuse_value_as_variable(pattern, program, span)
@@ -233,6 +234,16 @@ def _is_boolean(pattern: Struct, program: Program, span: Span) -> bool:
 
 def _is_defined(atom: Struct, definitions: Mapping[Signature, list[Clause]]) -> bool:
     return any(overlap(atom, atom_of(head)) for clause in definitions.get(atom.signature, ()) for head in clause.heads)
+
+
+def _refuse_too_few_arguments(pattern: Struct, program: Program, span: Span) -> None:
+    def written(count: int) -> str:
+        return f"{key(Struct(pattern.name))}({', '.join('_' for _ in range(count))})"
+
+    for name, arity in program.definitions:
+        if name == pattern.name and arity > len(pattern.args):
+            hint = f"write {written(arity - 1)} if its last argument is the value, or else {written(arity)}"
+            raise Error(f"{key(pattern)} has too few arguments to be a variable of {name}/{arity}", span, hint)
 
 
 def _refuse_value_as_variable(pattern: Struct, program: Program, span: Span) -> None:

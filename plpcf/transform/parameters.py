@@ -245,6 +245,9 @@ def _refuse_misspelt(program: Program, declared: Mapping[Struct, Parameter]) -> 
     known = {key(name): f"the parameter {key(name)}" for name in declared}
     for clause in program.clauses if declared else ():
         for name in _operands(*clause.weights):
+            if not is_ground(name) and any(name.signature == each.signature for each in declared):
+                hint = "write a clause for each of the parameters"
+                raise Error(f"{key(name)} must be ground to name a parameter", clause.span.at(name.name), hint)
             if name not in declared and not is_learnt(name) and (hint := did_you_mean(key(name), known)):
                 raise Error(f"the model has no parameter {key(name)}", clause.span.at(name.name), hint)
 

@@ -84,6 +84,11 @@ def test_bad_sweeps(values):
         plpcf.parse(":- parameter(rate, 0.4). rate::a.").sweep("rate", values, "a")
 
 
+def test_a_name_with_a_variable_is_no_parameter():
+    with pytest.raises(plpcf.Error, match="must be ground"):
+        plpcf.parse(":- parameter(risk(high), 0.4). group(high). risk(G)::ill :- group(G).")
+
+
 def test_the_command_sweeps_and_draws(cli, tmp_path):
     (tmp_path / "m.pl").write_text(":- parameter(rate, 0.4). rate::a. [0.5,1]::b. query((a, b)).")
     document = json.loads(cli("m.pl", "--sweep", "rate=1:0:-1", "--json", "--plot", "m.svg").stdout)

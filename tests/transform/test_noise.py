@@ -205,6 +205,7 @@ def test_rows_may_exclude_one_another_for_reasons_that_need_inference():
         (":- noise(y, monotone). 0.5::y. 0.5::\\+y.", "negated head"),
         (":- noise(y, monotone). [0.1,0.2]::y.", "unknown"),
         (":- noise(z(1), monotone). 0.5::z(X) :- between(1, 2, X). y :- z(1).", "only a part"),
+        (":- noise(z, monotone). 0.5::z(1, a). y.", "too few arguments"),
         (":- noise(z, monotone). 0.5::y.", "unknown predicate"),
     ],
 )
