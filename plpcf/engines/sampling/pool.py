@@ -67,7 +67,8 @@ class FixedContexts:
 
     def _draw(self, abduction: Abduction, words: int) -> None:
         self._simulator = simulator = Simulator(abduction, self._sums)
-        parts, weights, drawn = [], [], 0
+        weights: list[float] = []
+        parts, drawn = [], 0
         for task in itertools.count():
             if drawn >= words and not 0 < len(weights) < _POPULATIONS:
                 break
@@ -83,9 +84,9 @@ class FixedContexts:
                 groups = np.repeat(len(weights) + np.arange(len(populations)), populations.shape[1])
                 weights += draw.weights[: len(populations)].tolist()
             draw = draw._replace(coins=draw.coins[:, taken], kept=draw.kept[taken])
-            coins = [values[simulator.tape.coins, 0].copy() for values in simulator.contexts(rng, draw)]
-            if coins:
-                parts.append(_Words(np.hstack(coins), draw.kept, groups))
+            filled = [values[simulator.tape.coins, 0].copy() for values in simulator.contexts(rng, draw)]
+            if filled:
+                parts.append(_Words(np.hstack(filled), draw.kept, groups))
             drawn = words if len(weights) == GROUPS else drawn + len(taken)
         coins, kept, groups = map(np.hstack, zip(*parts, strict=True))
         # The groups take turns, so that the first few words are a fair sample. Those that died out come last.
