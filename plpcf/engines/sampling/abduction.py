@@ -27,6 +27,7 @@ from plpcf.engines.sampling.effort import effort_for
 from plpcf.engines.sampling.particles import Particles
 from plpcf.engines.sampling.propagation import Impossible, Part, parts, propagate
 from plpcf.engines.sampling.rejection import Rejection
+from plpcf.engines.sampling.strata import Strata, stratified
 from plpcf.engines.sampling.tape import choices_in, lay_out
 
 _COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
@@ -92,13 +93,14 @@ class Abduction:
                 if len(rest) < len(constraints):
                     rejection, constraints = self._rejection(rest), rest
             self.is_exact = not constraints  # Whether `factor` is all.
-            self.source: Rejection | Particles = rejection
+            self.source: Rejection | Particles | Strata = rejection
             if self._is_slow(rejection):
-                self.source = Particles(rejection.tape, rejection.coins, self._rng)
+                particles = Particles(rejection.tape, rejection.coins, self._rng)
+                self.source = stratified(circuit, constraints, particles, self._rng)
             report(f"{len(self.exact_parts)} compiled parts, {len(constraints)} constraints by {self._method()}")
 
     def strengthened(self) -> Abduction:
-        assert isinstance(self.source, Particles)
+        assert not isinstance(self.source, Rejection)
         stronger = copy.copy(self)
         stronger.source = self.source.strengthened()
         return stronger
@@ -124,7 +126,7 @@ class Abduction:
         return rejection.rate < _RARE and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
 
     def _method(self) -> str:
-        return "particles" if isinstance(self.source, Particles) else "rejection"
+        return "rejection" if isinstance(self.source, Rejection) else "particles"
 
     def _rejection(self, constraints: list[Gate]) -> Rejection:
         cone = self.circuit.cone(constraints)

@@ -29,6 +29,7 @@ _IDLE_SURVIVAL = 0.6
 _ACCEPTANCE = 0.35  # What a move aims for.
 _MOST_BLOCKS = 200
 _FEWEST_SURVIVORS = 40
+_CANDIDATES, _MOST_TRIES = 0.5, 16  # The survivors of all tries should be this share of a population.
 _FIRST_WORDS, _FIRST_SWEEPS = 32, 0.4
 _MOST_SWEEPS = 3
 _WORDS_IN_ALL, _MOST_WORDS = 1 << 24, 1 << 15  # For the largest population.
@@ -44,11 +45,13 @@ class Collapse(Exception):
 class _Stage(NamedTuple):
     revealed: int  # Units of coins, by its end.
     blocks: int  # A move tosses one of this many blocks of them again.
+    tries: int  # How often each particle tosses its new coins.
     survival: float  # In the pilot.
 
 
 class Particles:
-    def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator) -> None:
+    def __init__(self, tape: Tape, coins: Coins, rng: np.random.Generator, most_particles: float = math.inf) -> None:
+        """The pilot gives up rather than grow past that many particles."""
         self.tape, self.coins = tape, coins
         due = np.full(coins.units.max() + 1, math.inf)
         np.minimum.at(due, coins.units, tape.times_due())
@@ -56,12 +59,17 @@ class Particles:
         self._most_words = max(_FIRST_WORDS, min(_WORDS_IN_ALL // tape.size, _MOST_WORDS))
         self._words, self._sweeps = _FIRST_WORDS, _FIRST_SWEEPS
         while not (stages := self._plan(self._swarm(rng))):
-            self._enlarge(f"hardly any of {self._words * WORD:,} samples met the evidence, even step by step")
+            self._enlarge(f"hardly any of {self.size:,} samples met the evidence, even step by step", most_particles)
         self._stages = stages
         self.log_unit = sum(math.log(stage.survival) for stage in stages)  # Of the weights.
         cause = self._rarest_cause(rng)
-        while cause * self._words * WORD < _FEWEST_CAUSES:
+        while cause * self.size < _FEWEST_CAUSES:
             self._enlarge(f"the evidence may well be due to a choice of chance {cause:.2g}, too rare to be drawn")
+
+    @property
+    def size(self) -> int:
+        """Of a population."""
+        return self._words * WORD
 
     def strengthened(self) -> Particles:
         """With larger populations and more moves, for when the weights are too uneven."""
@@ -73,7 +81,7 @@ class Particles:
 
     def cost(self, words: int) -> int:
         """The words that one draw computes."""
-        runs = sum(2 + self._moves(stage) for stage in self._stages)
+        runs = sum(1 + stage.tries + self._moves(stage) for stage in self._stages)
         return runs * self._populations(words) * self._words * self.tape.size // 2
 
     def draw(self, rng: np.random.Generator, words: int) -> Candidates:
@@ -81,8 +89,7 @@ class Particles:
         swarm = self._swarm(rng, self._populations(words))
         weights = np.ones(self._populations(words))
         for stage in self._stages:
-            swarm.toss(stage.revealed)
-            weights *= swarm.select(stage.revealed) / stage.survival
+            weights *= swarm.select(stage.revealed, stage.tries) / stage.survival
             swarm.move(stage.blocks, self._moves(stage))
         kept = np.repeat(np.where(weights > 0, ONES, np.uint64(0)), self._words)
         return Candidates(swarm.state, kept, len(kept) * WORD, weights)
@@ -96,21 +103,22 @@ class Particles:
 
     def _plan(self, swarm: _Swarm) -> list[_Stage] | None:
         """None if the population is too small for some step."""
-        size, last = self._words * WORD, int(self._turns.max()) + 1
+        size, last = self.size, int(self._turns.max()) + 1
         stages: list[_Stage] = []
         blocks = 2.0
         while swarm.revealed < last:
             update(f"planning, {swarm.revealed / last:.0%}")
             swarm.toss(last)
             end = swarm.next_end(last)
-            (survival,) = swarm.select(end)
-            if survival * size < _FEWEST_SURVIVORS:
+            tries = min(math.ceil(_CANDIDATES * size / max(count(swarm.living(end)), 1)), _MOST_TRIES)
+            (survival,) = swarm.select(end, tries)
+            if survival * tries * size < _FEWEST_SURVIVORS:
                 return None
             for _ in range(2):
                 # The logarithm of the acceptance is about proportional to the coins that are tossed again.
                 excess = math.log(np.clip(swarm.move(round(blocks), 2), 0.05, 0.7)) / math.log(_ACCEPTANCE)
                 blocks = float(np.clip(blocks * excess, 1, min(end, _MOST_BLOCKS)))
-            stages.append(_Stage(end, round(blocks), survival))
+            stages.append(_Stage(end, round(blocks), tries, survival))
             swarm.move(round(blocks), self._moves(stages[-1]))
         return stages
 
@@ -120,7 +128,7 @@ class Particles:
         Such a coin may explain evidence that is rarer yet, and no spread would betray its absence. So a pilot makes
         the rare coins common, and sees which of them the evidence favours.
         """
-        size, chances = self._words * WORD, self.coins.chances
+        size, chances = self.size, self.coins.chances
         rarer = np.minimum(chances, 1 - chances)
         rows = np.flatnonzero((rarer * size < _FEWEST_CAUSES) & (rarer > _NEGLIGIBLE * math.exp(self.log_unit)))
         if not len(rows):
@@ -135,8 +143,8 @@ class Particles:
             rows = rows[shown * rarer[rows] / common > _NEGLIGIBLE * (1 - shown)]
         return float(rarer[rows].min(initial=1))
 
-    def _enlarge(self, reason: str) -> None:
-        if self._words == self._most_words:
+    def _enlarge(self, reason: str, most_particles: float = math.inf) -> None:
+        if self._words == self._most_words or self.size >= most_particles:
             raise Collapse(reason)
         self._words = min(4 * self._words, self._most_words)
 
@@ -166,9 +174,7 @@ class _Swarm:
 
     def living(self, end: int) -> Bits:
         """The particles that live when the coins are shown up to this turn."""
-        rows = self._rows(*sorted((self._showing, end)))
-        self._show(rows, self.state[rows] if end > self._showing else None)
-        self._showing = end
+        self._reveal(end)
         return self._tape.may_all_hold(self._values)
 
     def next_end(self, last: int) -> int:
@@ -187,20 +193,30 @@ class _Swarm:
         # One coin jumps over the aim. Stopping short of it is only worth a stage if many die before.
         return near if near == last or survival_at_near < _IDLE_SURVIVAL else far
 
-    def select(self, end: int) -> Floats:
-        """Reveal the coins up to this turn, and resample. Gives each population's rate of survival."""
-        check_time()
-        living = unpack(self.living(end)).reshape(self._populations, -1)
-        size = living.shape[1]
+    def select(self, end: int, tries: int) -> Floats:
+        """Reveal the coins up to this turn, and resample. Gives each population's rate of survival.
+
+        Several tries weigh a particle by its chance to survive, where one rare coin would kill nearly all at random.
+        """
+        old, new = self._rows(0, self.revealed), self._rows(self.revealed, end)
+        self._reveal(end)
+        tosses, lives = [], []
+        for _ in range(tries):
+            check_time()
+            tosses.append(self._tossed(new))
+            self._show(new, tosses[-1])
+            lives.append(unpack(self._tape.may_all_hold(self._values)))
+        living = np.reshape(lives, (tries, self._populations, -1))
+        places = np.arange(living.size).reshape(living.shape)
         # Each survivor gets as equal a share as can be. A population that has died out goes on with no weight.
-        parents = [np.resize(self._rng.permutation(np.flatnonzero(own)), size) for own in living]
+        survivors = [self._rng.permutation(places[:, own][living[:, own]]) for own in range(self._populations)]
+        parents = np.concatenate([np.resize(own, living.shape[-1]) for own in survivors])
+        self.state[old] = take_samples(self.state[old], parents % len(parents))
+        self.state[new] = take_samples(np.hstack(tosses), parents)
         rows = self._rows(0, end)
-        self.state[rows] = chosen = take_samples(
-            self.state[rows], np.concatenate([own + number * size for number, own in enumerate(parents)])
-        )
-        self._show(rows, chosen)
+        self._show(rows, self.state[rows])
         self.revealed = end
-        return living.mean(axis=1)
+        return living.mean(axis=(0, 2))
 
     def move(self, blocks: int, moves: int) -> float:
         """Gives the share of the moves that were accepted."""
@@ -214,6 +230,11 @@ class _Swarm:
             self._show(rows, new)
             accepted += count(lives)
         return accepted / (max(moves, 1) * self.state.shape[1] * WORD)
+
+    def _reveal(self, end: int) -> None:
+        rows = self._rows(*sorted((self._showing, end)))
+        self._show(rows, self.state[rows] if end > self._showing else None)
+        self._showing = end
 
     def _blocks(self, blocks: int) -> Iterator[Indices]:
         """Sweep after sweep, each a random partition of the revealed coins."""
