@@ -57,6 +57,11 @@ def test_an_explanation_comes_back_from_another_process():
     assert str(back.graph()) == str(back.graph()) == str(why.graph())
 
 
+def test_a_name_keeps_the_brackets_of_its_body():
+    why = plpcf.parse("0.5::a. 0.5::b. 0.5::c. 0.4::d :- (a ; b), c.").explain("d")
+    assert why.choices["d :- (a;b), c"].influence == pytest.approx(0.75 * 0.5)
+
+
 def test_the_story_of_the_firing_squad():
     story = plpcf.parse(SQUAD).explain()["story"]
     assert story["probability"] == pytest.approx(0.1 * 0.99**4 / (0.108 * 109 / 120))

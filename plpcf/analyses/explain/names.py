@@ -12,7 +12,7 @@ from plpcf.circuit.gates import Origin
 from plpcf.syntax.builtins import RELATIONS, TESTS
 from plpcf.syntax.goals import has_totals
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Clause, Signature, Struct, Term, is_ground, variables
+from plpcf.syntax.terms import OR, Clause, Signature, Struct, Term, is_ground, matches, variables
 from plpcf.syntax.unify import Bindings, clause_instance, instance
 from plpcf.transform import Program
 
@@ -79,7 +79,8 @@ def is_settled(goal: Term, defined: Container[Signature] = ()) -> bool:
 
 
 def _spelt(clause: Clause) -> list[str]:
-    body = f" :- {', '.join(map(key, clause.body))}" if clause.body else ""
+    goals = [f"({key(goal)})" if matches(goal, OR, 2) else key(goal) for goal in clause.body]
+    body = f" :- {', '.join(goals)}" if goals else ""
     return [key(head) + body for head in clause.heads]
 
 
