@@ -39,7 +39,7 @@ _MANY_NODES = 6_000_000
 _NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
 _BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried unless it is far from fitting.
 _CLOSE_BEHIND = 0.9  # An order that built fewer gates than this, next to the other order, gets no such try.
-_WELL_BEGUN, _NEARLY_BUILT = 0.25, 0.9  # Shares of the gates.
+_WELL_BEGUN, _NEARLY_BUILT = 0.25, 0.75  # Shares of the gates.
 _WORTH_A_RETRY = 1.2  # Times the nodes that did not suffice.
 
 # What other work costs, in nodes.
@@ -47,6 +47,7 @@ _ENTRIES_PER_NODE = 50
 _SETUP_PER_GATE = 40  # To order a diagram's choices, or to plan an elimination.
 _NODES_PER_LOWERED_GATE = 10
 
+_DENSE_CYCLE = 20  # A cycle that is spelt out in more gates than this for each of its own has no small tables.
 _LARGE_CIRCUIT = 25_000  # Gates. To fail on more than these takes too long, so a part of them is tried first.
 _PART_OF_LARGE, _LARGEST_PART = 10, 6_000
 
@@ -141,9 +142,9 @@ class _Portfolio(Generic[Result]):
             yield from self._diagrams(Attempt(nodes, is_eager=True))
         if engine != "bdd":
             yield from self._elimination()
-        yield from self._diagrams(*both_orders(_MODEST_NODES))
         if has_large_cycles:
             return  # A cycle shows no progress to go by, and each further attempt takes many seconds.
+        yield from self._diagrams(*both_orders(_MODEST_NODES))
         if len(set(queries)) > 1:
             yield Trial(_APART, self._apart)
         else:
@@ -243,6 +244,8 @@ class _Portfolio(Generic[Result]):
         max_gates = int(min(self._options.max_ground, self._effort / _NODES_PER_LOWERED_GATE))
         if self._job.may_choose:  # To plan for more would take longer than a refusal may.
             max_gates = min(max_gates, self._size + capacity(self._options) // (2 * _SETUP_PER_GATE))
+            if not self._whole.circuit.thresholds:
+                max_gates = min(max_gates, max(_LARGE_CIRCUIT, _DENSE_CYCLE * len(self._whole.circuit.cycles)))
         with as_too_large():
             return reduction(lower(self._whole, max_gates), propagate, self._job.free)
 
