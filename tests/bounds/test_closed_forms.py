@@ -200,3 +200,14 @@ def test_an_option_is_dropped_only_if_it_is_beaten_in_every_model(aversion, best
     result = plpcf.parse(f"{text} {decision}").harm(aversion=aversion)
     assert_sharp(result.options["treat"].harm, 0, 0.2)
     assert result.best == best and "switches" not in result.to_dict()
+
+
+def test_a_front_door_that_is_known_only_for_the_treated():
+    """The effect is that of x on m, from -0.1 to 0.9, times that of m on y, which the untreated leave wholly open."""
+    text = r"""
+        :- mechanism(x, []). :- mechanism(m, [x]). :- mechanism(y, [m]). :- confounded([x, y]).
+        :- assume(prob(m | x) = 0.9). :- assume(prob(y | x, m) = 0.2). :- assume(prob(y | x, \+m) = 0.4).
+        do(x'). do(\+x'').
+    """
+    found = plpcf.parse(text).quantity("prob(y') - prob(y'')")
+    assert found[:3] == (pytest.approx(-0.9), pytest.approx(0.9), "sharp")

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
+from plpcf.bounds.solvers.polynomials import Unsuitable
 from plpcf.bounds.unknowns.algebra import (
     Quotient,
     as_form,
@@ -84,7 +85,9 @@ class Corners:
             return None if at == block else self._space.point(others, at).value(form)
 
         check_time()
-        top, bottom = (as_form(substitute(side, held)) or {} for side in self._quotient)
+        top, bottom = (as_form(substitute(side, held)) for side in self._quotient)
+        if top is None or bottom is None:
+            raise Unsuitable
         before = self.least
         while not isinstance(self.least, float):
             excess = add(top, scaled(bottom, -self.least))

@@ -132,10 +132,19 @@ def is_multilinear(value: Value) -> bool:
 
 def as_form(value: Value) -> Form | None:
     """None if the value is not linear in one block."""
+
+    def of_draw(node: BlockDraw, rests: list[Form | None]) -> Form | None:
+        """A sum of draws may be nested, with each one behind a constant form of the one before."""
+        total: Form = {}
+        for form, rest in zip(node.terms.values(), rests, strict=True):
+            if rest is None or (any(form) and any(rest)):
+                return None
+            varying, constant = (rest, form) if any(rest) else (form, rest)
+            total = add(total, scaled(varying, constant.get(CERTAIN, 0)))
+        return total
+
     value = substitute(value, lambda *_: None)
-    if not isinstance(value, Formula):
-        return constant_form(value)
-    return value.terms[1] if isinstance(value, BlockDraw) and value.terms.keys() == {1} else None
+    return fold(value, constant_form, of_draw, lambda *_: None) if len(blocks_of(value)) < 2 else None
 
 
 def as_quotient(value: Value) -> Quotient | None:
