@@ -209,8 +209,10 @@ class Searches:
             return
         block, *others = blocks
         forms = forms_of(value, self._evidence, *(each.value for each in space.couplings))[block]
+        # A model meets a conditional frequency only if it can give the condition.
+        stated = [each.constraint for each in space.linear.get(block, ())]
         for smaller in spaces_of_the_graph(space, block, forms, self._space.point(near, block)):
-            if smaller is space or is_inhabited(smaller):
+            if smaller is space or is_inhabited(smaller, stated):
                 yield from self._smaller(smaller, others, value, near)
 
 

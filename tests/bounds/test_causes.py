@@ -56,3 +56,13 @@ def test_a_sample_from_the_napkin_is_fitted_to_its_verma_constraint():
     found, fit = answers["y'"], answers.to_dict()["fit"]
     assert found.lower == found.upper == pytest.approx(graph.chance(lambda world: world["y"], {"x": 1}), abs=0.01)
     assert fit["degrees_of_freedom"] == 2 and not fit["exact"]
+
+
+def test_a_model_that_selects_nobody_does_not_make_an_interval_sharp():
+    """As x and y share no cause, the treated settle P(y'). Only a model with none of them gives another value."""
+    graph = Graph(random.Random(3), *M_GRAPH)
+    rows = [{"x": 1, "m": m, "y": y, "count": 10 + 20 * y + m} for m in (0, 1) for y in (0, 1)]
+    text = f"{graph.declarations()} :- data('t.csv', [given(x)]). do(x')."
+    found = plpcf.parse(text, tables={"t.csv": rows}).query("y'")["y'"]
+    assert found.lower <= 61 / 82 <= found.upper
+    assert (found[:2] if found.kind == "sharp" else found.inner) == pytest.approx((61 / 82, 61 / 82))
