@@ -22,7 +22,7 @@ from plpcf.base.progress import check_time, update
 from plpcf.engines.sampling.bits import ONES, WORD, Bits, Floats, Indices, count, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.rejection import Candidates
-from plpcf.engines.sampling.tape import Tape
+from plpcf.engines.sampling.tape import Foresight, Tape
 
 _LEAST_SURVIVAL, _MOST_SURVIVAL = 0.2, 0.3  # What a stage aims for.
 _IDLE_SURVIVAL = 0.6
@@ -110,7 +110,7 @@ class Particles:
             update(f"planning, {swarm.revealed / last:.0%}")
             swarm.toss(last)
             end = swarm.next_end(last)
-            tries = min(math.ceil(_CANDIDATES * size / max(count(swarm.living(end)), 1)), _MOST_TRIES)
+            tries = _tries_for(count(swarm.living(end)) / size)
             (survival,) = swarm.select(end, tries)
             if survival * tries * size < _FEWEST_SURVIVORS:
                 return None
@@ -152,20 +152,21 @@ class Particles:
         return _Swarm(self.tape, self.coins, self._turns, rng, populations, self._words)
 
 
+def _tries_for(survival: float) -> int:
+    return 1 if survival >= _LEAST_SURVIVAL else math.ceil(_CANDIDATES / max(survival, _CANDIDATES / _MOST_TRIES))
+
+
 class _Swarm:
     """Some independent populations, side by side."""
 
     def __init__(
         self, tape: Tape, coins: Coins, turns: Indices, rng: np.random.Generator, populations: int, words: int
     ) -> None:
-        self._tape, self._coins, self._turns = tape, coins, turns
+        self._coins, self._turns = coins, turns
         self._rng, self._populations = rng, populations
-        self._values = self._tape.memory(populations * words, rails=2)
-        self._shown = self._values[self._tape.coins]
-        self.state = np.zeros((len(self._coins), populations * words), np.uint64)
+        self._foresight = Foresight(tape, populations * words)
+        self.state = self._foresight.coins
         self.revealed = 0
-        self._show(np.arange(len(self._coins)), None)
-        self._showing = 0
 
     def toss(self, end: int) -> None:
         """Draw the coins of the coming turns, without showing them."""
@@ -175,7 +176,7 @@ class _Swarm:
     def living(self, end: int) -> Bits:
         """The particles that live when the coins are shown up to this turn."""
         self._reveal(end)
-        return self._tape.may_all_hold(self._values)
+        return self._foresight.may_all_hold()
 
     def next_end(self, last: int) -> int:
         """By bisection, the turn up to which about the right share of the particles live. It is at least one on."""
@@ -203,9 +204,9 @@ class _Swarm:
         tosses, lives = [], []
         for _ in range(tries):
             check_time()
-            tosses.append(self._tossed(new))
-            self._show(new, tosses[-1])
-            lives.append(unpack(self._tape.may_all_hold(self._values)))
+            self.state[new] = tossed = self._tossed(new)
+            tosses.append(tossed)
+            lives.append(unpack(self._foresight.may_all_hold()))
         living = np.reshape(lives, (tries, self._populations, -1))
         places = np.arange(living.size).reshape(living.shape)
         # Each survivor gets as equal a share as can be. A population that has died out goes on with no weight.
@@ -213,8 +214,6 @@ class _Swarm:
         parents = np.concatenate([np.resize(own, living.shape[-1]) for own in survivors])
         self.state[old] = take_samples(self.state[old], parents % len(parents))
         self.state[new] = take_samples(np.hstack(tosses), parents)
-        rows = self._rows(0, end)
-        self._show(rows, self.state[rows])
         self.revealed = end
         return living.mean(axis=(0, 2))
 
@@ -223,18 +222,15 @@ class _Swarm:
         accepted = 0
         for _, rows in zip(range(moves), self._blocks(blocks), strict=False):
             check_time()
-            old, proposed = self.state[rows], self._tossed(rows)
-            self._show(rows, proposed)
-            lives = self._tape.may_all_hold(self._values)
-            self.state[rows] = new = old ^ ((old ^ proposed) & lives)
-            self._show(rows, new)
+            old = self.state[rows]
+            self.state[rows] = proposed = self._tossed(rows)
+            lives = self._foresight.may_all_hold()
+            self.state[rows] = old ^ ((old ^ proposed) & lives)
             accepted += count(lives)
         return accepted / (max(moves, 1) * self.state.shape[1] * WORD)
 
     def _reveal(self, end: int) -> None:
-        rows = self._rows(*sorted((self._showing, end)))
-        self._show(rows, self.state[rows] if end > self._showing else None)
-        self._showing = end
+        self._foresight.hide(np.flatnonzero(self._turns >= end))
 
     def _blocks(self, blocks: int) -> Iterator[Indices]:
         """Sweep after sweep, each a random partition of the revealed coins."""
@@ -251,7 +247,3 @@ class _Swarm:
         tossed = np.empty((len(rows), self.state.shape[1]), np.uint64)
         self._coins.draw(self._rng, tossed, rows)
         return tossed
-
-    def _show(self, rows: Indices, coins: Bits | None) -> None:
-        """None hides them: an unknown coin is not surely true, but possibly."""
-        self._shown[rows] = np.array([[0], [ONES]], np.uint64) if coins is None else coins[:, np.newaxis]

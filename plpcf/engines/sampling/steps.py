@@ -49,6 +49,9 @@ class Conjunctions(NamedTuple):
         else:
             np.invert(forbidden, out=out)
 
+    def inputs(self) -> Indices:
+        return np.concatenate([self.positive, self.negative]).ravel()
+
     def demand(self, due: Floats) -> None:
         """Make each input due before the rows that read it."""
         for inputs in (self.positive, self.negative):
@@ -70,6 +73,9 @@ class Thresholds(NamedTuple):
         for digit, needed in zip(binary_sum(self.terms.read(values), self.amounts), self.bounds, strict=True):
             own, is_needed = digit[self.sums], masks(needed)[:, np.newaxis, np.newaxis]
             out[:] = (out & own) | ((out | own) & ~is_needed)
+
+    def inputs(self) -> Indices:
+        return self.terms.rows.ravel()
 
     def demand(self, due: Floats) -> None:
         _demand(due, self.terms.rows, due[self.rows].min() - 1)
@@ -108,11 +114,14 @@ class Loop(NamedTuple):
                 own[..., moving] = rest[self.rows]
                 return
 
+    def inputs(self) -> Indices:
+        return np.concatenate([step.inputs() for ring in self.rings for step in ring])
+
     def demand(self, due: Floats) -> None:
         start = due[self.rows].min() - 1
         for number, ring in enumerate(self.rings):
             for step in ring:
-                _demand(due, np.concatenate([step.positive, step.negative]), start + number / len(self.rings))
+                _demand(due, step.inputs(), start + number / len(self.rings))
 
 
 Step: TypeAlias = Conjunctions | Thresholds | Loop

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -33,7 +34,7 @@ class Tape:
         calls = sum(sum(map(len, step.rings)) if isinstance(step, Loop) else 1 for step in steps)
         wanted = max(_SHORT_ROW, max(_CACHED_WORDS, calls * _WORDS_PER_STEP) // self.size)
         self.words = min(wanted, max(_WORDS_IN_ALL // self.size, _FEWEST_WORDS), _MOST_WORDS)  # For one run.
-        self._steps = steps
+        self.steps = steps
         self._levels = levels
 
     def memory(self, words: int, rails: int = 1) -> Bits:
@@ -43,21 +44,57 @@ class Tape:
         return values
 
     def run(self, values: Bits) -> None:
-        for step in self._steps:
+        for step in self.steps:
             step.run(values)
 
-    def may_all_hold(self, values: Bits) -> Bits:
+    def may_all_hold(self, values: Bits, first_step: int = 0) -> Bits:
         """Run, and give the samples in which no output is false."""
-        self.run(values)
+        for step in self.steps[first_step:]:
+            step.run(values)
         return np.bitwise_and.reduce(self.outputs.read(values)[:, -1], axis=0)
+
+    @functools.cached_property
+    def readers(self) -> tuple[Indices, Indices]:
+        """For each row, the first and the last step that read it. Reading the outputs is one step more."""
+        first, last = np.full(self.size, len(self.steps)), np.full(self.size, -1)
+        for number, rows in enumerate([*(step.inputs() for step in self.steps), self.outputs.rows]):
+            first[rows], last[rows] = np.minimum(first[rows], number), number
+        return first, last
 
     def times_due(self) -> Floats:
         """For each coin, the last level at which it can be tossed without delaying any output: a causal order."""
         due = np.full(self.size, math.inf)
         due[self.outputs.rows] = self._levels[self.outputs.rows]
-        for step in reversed(self._steps):
+        for step in reversed(self.steps):
             step.demand(due)
         return due[self.coins]
+
+
+class Foresight:
+    """Runs a tape with some coins unknown. The steps before the first that reads one need just one rail."""
+
+    def __init__(self, tape: Tape, words: int) -> None:
+        self._tape = tape
+        self._known, self._open = tape.memory(words), tape.memory(words, rails=2)
+        self.coins: Bits = self._known[tape.coins, 0]  # For the caller to fill in.
+        self.hide(np.arange(len(self.coins)))
+
+    def hide(self, coins: Indices) -> None:
+        """Just these are unknown from now on: not surely true, but possibly."""
+        tape, hidden = self._tape, coins + _FIRST_COIN
+        first_readers, last_readers = tape.readers
+        self._first_open = int(first_readers[hidden].min(initial=len(tape.steps)))
+        known_rows = tape.steps[self._first_open].rows.start if self._first_open < len(tape.steps) else tape.size
+        is_carried = last_readers[:known_rows] >= self._first_open
+        is_carried[hidden] = False
+        self._carried = np.flatnonzero(is_carried)
+        self._open[hidden] = np.array([[0], [ONES]], np.uint64)
+
+    def may_all_hold(self) -> Bits:
+        for step in self._tape.steps[: self._first_open]:
+            step.run(self._known)
+        self._open[self._carried] = self._known.take(self._carried, axis=0)
+        return self._tape.may_all_hold(self._open, self._first_open)
 
 
 def choices_in(circuit: Circuit, cone: Sequence[int]) -> list[int]:
