@@ -36,7 +36,8 @@ _RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 3000, 10**9
 _SMALL_PART, _BUNDLE = 200, 2000  # Nodes. Small parts are compiled many at a time, to share the overhead.
 _LARGE_PART = 1000  # Even a failure to compile one takes longer than rejection would.
 _MOST_FAILURES = 4
-_FEW_KNOWN = 20  # Putting just these few constants into the queries would take longer than it saves.
+# Putting so few constants into the queries, or so small a share of the nodes, would take longer than it saves.
+_FEW_KNOWN, _SMALL_SHARE = 20, 1 / 500
 
 
 class Stream(IntEnum):
@@ -108,7 +109,7 @@ class Abduction:
     def simplified(self, gates: Sequence[Gate]) -> list[Gate]:
         """Gates that are the same as these, given the evidence, and read no choice that it settles."""
         now = {ALWAYS: ALWAYS, NEVER: NEVER} | self._known | {-node: -value for node, value in self._known.items()}
-        if self._has_chosen or len(self._known) > _FEW_KNOWN:
+        if self._has_chosen or len(self._known) > max(_FEW_KNOWN, _SMALL_SHARE * len(self.circuit.nodes)):
             now = self.circuit.fixed(gates, self._known)
         return [now.get(gate, gate) for gate in gates]
 
