@@ -129,10 +129,11 @@ class _Portfolio(Generic[Result]):
         if self._job.may_choose and self._size > _LARGE_CIRCUIT:
             self._require_hope(is_wide)
 
-        has_large_cycles = len(circuit.cycles) > _LARGE_CIRCUIT and self._job.may_choose
-        if has_large_cycles:
+        if self._job.may_choose and len(circuit.cycles) > _LARGE_CIRCUIT:
+            # They were too dense to spell out, they show no progress to go by, and each attempt takes many seconds.
             yield from self._diagrams(Attempt(capacity(self._options) // _BLIND_SHARE, is_eager=True))
-        elif circuit.cycles or circuit.thresholds:
+            return
+        if circuit.cycles or circuit.thresholds:
             yield from self._diagrams(*growing(_MANY_NODES))
         elif is_wide:
             yield from self._wide_diagrams()
@@ -142,8 +143,6 @@ class _Portfolio(Generic[Result]):
             yield from self._diagrams(Attempt(nodes, is_eager=True))
         if engine != "bdd":
             yield from self._elimination()
-        if has_large_cycles:
-            return  # A cycle shows no progress to go by, and each further attempt takes many seconds.
         yield from self._diagrams(*both_orders(_MODEST_NODES))
         if len(set(queries)) > 1:
             yield Trial(_APART, self._apart)
