@@ -66,3 +66,13 @@ def test_a_model_that_selects_nobody_does_not_make_an_interval_sharp():
     found = plpcf.parse(text, tables={"t.csv": rows}).query("y'")["y'"]
     assert found.lower <= 61 / 82 <= found.upper
     assert (found[:2] if found.kind == "sharp" else found.inner) == pytest.approx((61 / 82, 61 / 82))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_napkin_is_identified_from_shares_that_floats_have_rounded(seed):
+    graph = Graph(random.Random(seed), *NAPKIN)
+    rows = graph.table()
+    total = sum(row["count"] for row in rows)
+    found = model_of(graph, "x", [row | {"count": row["count"] / total} for row in rows]).query("y'")["y'"]
+    truth = pytest.approx(graph.chance(lambda world: world["y"], {"x": 1}), abs=1e-10)
+    assert found[:3] == (truth, truth, "sharp")

@@ -14,6 +14,7 @@ from plpcf.bounds.unknowns.charts import Atlas, Floats, least_change, row_space
 from plpcf.bounds.unknowns.simplex import Indices
 
 _FIRST_BARRIER, _LAST_BARRIER = 1e-4, 1e-22
+_LAST_CENTRING = 1e-10  # Below this barrier, moves that the data cannot see would only keep the fit from settling.
 _MAX_STEPS = 600
 _MAX_DAMPING = 1e6
 _TO_THE_EDGE = 0.99
@@ -51,7 +52,7 @@ def maximum(atlas: Atlas, counted: Counted, start: Floats) -> Floats:
         left, sizes, right = np.linalg.svd(slopes, full_matrices=False)
         centring = _projected(np.ones(atlas.size), fixed)
         pull = sizes * (((counts - expected) / root) @ left) + barrier * (right @ centring)
-        idle = barrier * _projected(centring, right)
+        idle = barrier * _projected(centring, right) if barrier > _LAST_CENTRING else np.zeros(atlas.size)
         while True:
             change = _projected((pull / (sizes**2 + damping)) @ right + idle / damping, fixed)
             promise = float(pull @ (right @ change) + idle @ change)
