@@ -2,7 +2,7 @@
 
 1. Propagation settles some choices, and splits the rest of the evidence into independent parts.
 2. Unless the parts are common enough to wait for, those that compile are drawn from their exact posterior.
-3. What remains is met by rejection or, if it is too rare for that, by particles.
+3. What remains is met by rejection or, if it is too rare for that, by particles, in strata if they need them.
 """
 
 from __future__ import annotations
