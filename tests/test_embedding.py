@@ -137,6 +137,7 @@ def test_threads_get_right_answers(is_shared):
 )
 def test_questions_leave_nothing_behind(text, goal, do, monkeypatch):
     monkeypatch.setattr("plpcf.grounding.problog.search._SPARE_TABLES", 20)
+    monkeypatch.setattr("plpcf.grounding.reasoner._SPARE_SIZE", 20)
     model = plpcf.parse(text)
 
     def objects_after(numbers):
@@ -146,5 +147,5 @@ def test_questions_leave_nothing_behind(text, goal, do, monkeypatch):
         gc.collect()
         return len(gc.get_objects())
 
-    before = objects_after(range(1, 50))
-    assert objects_after(range(50, 650)) < before + 500
+    before = objects_after(range(1, 200))  # These fill the caches of texts and answers.
+    assert objects_after(range(200, 800)) < before + 500

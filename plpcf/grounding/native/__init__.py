@@ -43,7 +43,7 @@ class Native:
 
     @property
     def size(self) -> int:
-        return len(self.circuit.nodes) + self._tabler.calls
+        return len(self.circuit.nodes) + self._tabler.calls + self._linker.goal_count
 
     def enter(self, twin: Twin) -> None:
         self._budget.renew()

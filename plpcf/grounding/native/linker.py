@@ -88,6 +88,10 @@ class Linker:
         self._patterns: Counter[Predicate] = Counter()
         self._ordered_calls: dict[Procedure, list[Procedure]] = defaultdict(list)
 
+    @property
+    def goal_count(self) -> int:
+        return len(self._entries)
+
     def enter(self, twin: Twin) -> None:
         self._own, self._entries, self._twin_clauses = {}, {}, {}
         if self._environment:
