@@ -122,7 +122,8 @@ LINEAR = {
     "steps": f"p(0). p(T) :- T > 0, S is T - 1, p(S). a :- p({SIZE}).",
     "left recursion": f"p(0). p(Y) :- p(X), X < {SIZE}, Y is X + 1. a :- p({SIZE}).",
     "one cycle": f"p(0). p(X) :- Y is (X + 1) mod {SIZE}, p(Y). p(X) :- Y is (X - 1) mod {SIZE}, p(Y). a :- p(7).",
-    "first of many proofs": f"p(0,x). p(0,y). p(N,X) :- N > 0, M is N - 1, (p(M,X) ; p(M,X)). a :- once(p({SIZE},X)), X = x.",
+    "first of many proofs": "p(0,x). p(0,y). p(N,X) :- N > 0, M is N - 1, (p(M,X) ; p(M,X)). "
+    f"a :- once(p({SIZE},X)), X = x.",
     "member": f"{LISTS} a :- numlist(1, {SIZE}, L), member(X, L), X >= {SIZE}.",
     "own list recursion": f"{LISTS} s([], 0). s([X|R], S) :- s(R, T), S is T + X. a :- numlist(1, {SIZE}, L), s(L, _).",
     "join": " ".join(f"e({n},{n + 1})." for n in range(SIZE))
