@@ -18,12 +18,12 @@ import numpy as np
 
 import plpcf
 from plpcf import engines
-from plpcf.analyses.query import twin_questions
 from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Source
 from plpcf.base.options import Options
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.pipeline import pose
+from plpcf.questions.sorting import twin_questions
 
 from .case import Case, agree
 from .generators import Recipe

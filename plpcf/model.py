@@ -14,7 +14,7 @@ from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Source
 from plpcf.base.figures import Figure
 from plpcf.base.options import Options
-from plpcf.questions import arguments
+from plpcf.questions import arguments, sorting
 from plpcf.questions.arguments import Literals
 from plpcf.questions.resolver import Setting
 from plpcf.syntax import files
@@ -78,7 +78,7 @@ class Model:
         """The value of a declared quantity, or of an expression such as `prob(y') - prob(y'')`."""
         with self._session.working():
             goal = self._goal(expression, "quantity")
-            query.require_quantity(self._session, goal)
+            sorting.require_quantity(self._session, goal)
             (figure,) = query.answer(self._session, [goal], self._setting(evidence, do), False).values()
             return figure
 

@@ -236,6 +236,17 @@ def test_workers_find_consulted_files_and_data(ask, tmp_path):
     assert (done.stdout, done.stderr.count("not a value of y")) == ("", 1)
 
 
+def test_confidence_and_estimates_get_their_columns(ask, tmp_path):
+    (tmp_path / "coin.pl").write_text(":- mechanism(x, []). :- data('coin.csv').")
+    (tmp_path / "coin.csv").write_text("x,count\n1,50\n0,50\n")
+    (row,) = rows_in(ask("query\nx\n", "--confidence", 0.9, model="coin.pl").stdout)
+    ends = [float(row[f"value_confidence_{end}"]) for end in ("lower", "upper")]
+    assert ends == pytest.approx([0.418, 0.582], abs=0.03)  # 1.645 standard errors of 0.05.
+    (row,) = rows_in(ask("query\ndead\n", "-k", "sample").stdout)
+    assert float(row["value_lower"]) < float(row["value"]) < float(row["value_upper"])
+    assert float(row["value"]) == pytest.approx(0.1179, abs=0.01)
+
+
 def test_a_worker_refuses_files_that_have_changed(tmp_path):
     (tmp_path / "main.pl").write_text(":- consult(squad).")
     model = plpcf.load(tmp_path / "main.pl")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from plpcf.analyses.query import Question, copies, twin_questions
 from plpcf.base.errors import Error
 from plpcf.questions import literal, quantities
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
+from plpcf.questions.sorting import Question, copies, twin_questions
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Goal
 

@@ -132,22 +132,24 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{notes}</div>'
 
 
-def flat_names(name: str, figure_type: type) -> list[str]:
+def flat_names(name: str, figure_type: type, has_confidence: bool = False) -> list[str]:
     """The columns that a figure takes in a flat table."""
-    parts = [f"{name}_{part}" for part in ("lower", "upper", "kind")]
-    return parts if figure_type is Interval else [name, *parts] if figure_type is Estimate else [name]
+    ends = [f"{name}_lower", f"{name}_upper", f"{name}_kind"]
+    if figure_type is Interval:
+        return [*ends, f"{name}_confidence_lower", f"{name}_confidence_upper"] if has_confidence else ends
+    return [name, *ends] if figure_type is Estimate else [name]
 
 
 def _flat(name: str, value: object) -> list[tuple[str, object]]:
     cells: list[object] = [value]
-    if isinstance(value, Interval | Estimate):
-        cells = [value.lower, value.upper, value.kind]
+    confidence = None
     if isinstance(value, Estimate):
-        cells.insert(0, value.estimate)
-    found = list(zip(flat_names(name, type(value)), cells, strict=True))
-    if isinstance(value, Interval) and value.confidence:
-        found += [(f"{name}_confidence_{end}", getattr(value.confidence, end)) for end in ("lower", "upper")]
-    return found
+        cells = [value.estimate, value.lower, value.upper, value.kind]
+    elif isinstance(value, Interval):
+        cells = [value.lower, value.upper, value.kind]
+        if confidence := value.confidence:
+            cells += [confidence.lower, confidence.upper]
+    return list(zip(flat_names(name, type(value), confidence is not None), cells, strict=True))
 
 
 def _log(number: Number) -> float:

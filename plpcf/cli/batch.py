@@ -34,7 +34,8 @@ def run_batch(model: Model, arguments: argparse.Namespace, stdout: IO[str]) -> i
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(whole_file(arguments.output)) if arguments.output else stdout
         answered: Iterable[Reply] = stack.enter_context(contextlib.closing(replies))
-        write = _json_writer(file) if arguments.json else _csv_writer(file, table.columns, model.figure_type)
+        figures = flat_names("value", model.figure_type, has_confidence=bool(model.options.confidence))
+        write = _json_writer(file) if arguments.json else _csv_writer(file, table.columns, figures)
         if sys.stderr.isatty() and not arguments.verbose:
             answered = stack.enter_context(contextlib.closing(_with_bar(answered, len(table), file.isatty())))
         for position, reply in enumerate(answered):
@@ -64,9 +65,8 @@ def _json_writer(file: IO[str]) -> Callable[[Reply], object]:
     return lambda reply: file.write(json_of(reply.to_dict(), None) + "\n")
 
 
-def _csv_writer(file: IO[str], columns: list[str], figure_type: type) -> Callable[[Reply], None]:
+def _csv_writer(file: IO[str], columns: list[str], figures: list[str]) -> Callable[[Reply], None]:
     """One row for each reply. Several answers share their cells, with `;` between them as in the question."""
-    figures = flat_names("value", figure_type)
     file.write(_line(map(_as_text, [*carried(columns), "answer", *figures, "error"])))
 
     def write(reply: Reply) -> None:

@@ -40,5 +40,5 @@ def _stem(name: str, taken: set[str]) -> str:
     unquoted = re.sub(r"(?<![\w')])'([^']*)'", r"\1", name)
     spelt = unquoted.replace("'", "_prime").replace("\\+", "not_")
     stem = re.sub(r"\W+", "_", spelt, flags=re.ASCII).strip("_")[:_MAX_NAME] or "answer"
-    candidates = (stem + f"-{number}" * (number > 1) for number in itertools.count(1))
+    candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     return next(each for each in candidates if each.casefold() not in taken)

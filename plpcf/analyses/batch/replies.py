@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from plpcf.analyses.results import Answers, document_of
+from plpcf.analyses.results import Answers, document_of, flat_names
 from plpcf.base.errors import Error
+from plpcf.base.figures import Interval
 
-_OWN_COLUMNS = ("answer", "value", "value_lower", "value_upper", "value_kind", "error")
+_OWN_COLUMNS = ("answer", "value", *flat_names("value", Interval, has_confidence=True), "error")
 
 
 class Reply(NamedTuple):

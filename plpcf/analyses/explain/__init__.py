@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from plpcf import engines
-from plpcf.analyses import query
 from plpcf.analyses.explain.context import Context
 from plpcf.analyses.explain.influence import Weighing
 from plpcf.analyses.explain.parts import Story, Subject
@@ -22,7 +21,7 @@ from plpcf.base.figures import plain
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
 from plpcf.circuit.simplify import Problem
-from plpcf.questions import quantities
+from plpcf.questions import quantities, sorting
 from plpcf.questions.measure import Measure, NotPrecise
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.races import races
@@ -93,12 +92,12 @@ def _first_asked(session: Session, goals: Sequence[Goal], setting: Setting) -> _
     """A goal of the file with no prime is asked in every world. Then the first what-if world is the one to explain."""
     if len(goals) > 1:
         raise Error("explain takes one question", goals[1].span, "explain each in a run of its own")
-    questions = query.questions(session, goals, setting, in_every_world=False)
+    questions = sorting.questions(session, goals, setting, in_every_world=False)
     found = [(question, goal) for question in questions for goal in question.goals]
     named = questions[0].quantities
     if found:
         question, goal = found[0]
-        actual, *supposed = query.copies(session, question, goal)
+        actual, *supposed = sorting.copies(session, question, goal)
         has_others = len(found) > 1 or len(supposed) > 1 or bool(named)
         return _Asked(supposed[0] if supposed else actual, question.setting, has_others)
     if named:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from plpcf.analyses.graph import dependencies
 from plpcf.analyses.graph.building import drawing
 from plpcf.analyses.graph.result import Graph
-from plpcf.analyses.query import Question, copies, twin_questions
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.graphs import components
 from plpcf.base.progress import stage
@@ -16,6 +15,7 @@ from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import goals_of, resolved
 from plpcf.questions.resolver import Setting
+from plpcf.questions.sorting import Question, copies, twin_questions
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Goal, Signature, conjunction, is_ground
 from plpcf.transform.program import Program, atom_of

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from plpcf.analyses import query
 from plpcf.analyses.harm import decision
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import Gate
 from plpcf.grounding.worlds import Worlds
-from plpcf.questions import quantities
+from plpcf.questions import quantities, sorting
 from plpcf.questions.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import Mean, Probability
@@ -56,9 +55,9 @@ def _stated(session: Session, asked: Goal) -> Aim:
     resolver, defined = session.resolver, session.program.definitions
     is_own = type(term) is Struct and term.signature in defined
     expression = asked
-    if not is_own and key(term) in (named := query.declared_quantities(session)):
+    if not is_own and key(term) in (named := sorting.declared_quantities(session)):
         expression = named[key(term)]
-    elif is_own or not query.is_quantity(session, term):
+    elif is_own or not sorting.is_quantity(session, term):
         expression = Goal(Struct("expect" if not is_own and _is_total(term) else "prob", (term,)), span)
     aim = Aim(key(term), expression, quantities.resolved([expression], resolver))
     if not all(resolver.is_actual(goal.term) for goal in aim.goals()):
