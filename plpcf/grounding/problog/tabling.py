@@ -29,6 +29,7 @@ from plpcf.syntax.terms import Struct
 NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 100
+_SUSPECT_DEPTH = 1000  # Deeper than this, steps count double, so that an endless recursion of slow levels ends soon.
 _STEPS_PER_GOAL = 5  # Trying a goal or a clause takes much longer than passing on an answer.
 
 
@@ -290,6 +291,8 @@ class TablingEngine(UnifyingEngine):
                 self.spend(new if value.is_ground() else size)
 
     def spend(self, steps: int) -> None:
+        if len(self._incomplete) > _SUSPECT_DEPTH:
+            steps *= 2
         self.afford(steps)
         self.steps += steps
         if self.steps & 255 <= steps:
