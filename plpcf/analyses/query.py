@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from plpcf.analyses.results import Answers
@@ -80,9 +80,7 @@ def _rows(session: Session, question: Question, with_evidence: bool) -> dict[str
     values = measure.expectations(asked)
     rows: dict[str, Value] = dict(zip(gates, values, strict=False))
     known = dict(zip(statistics, values[len(gates) :], strict=True))
-    for name, (expression, span) in question.quantities.items():
-        if name in rows:
-            raise Error(f"{name} names both a quantity and a query", span)
+    for name, (expression, span) in _quantities_beside(rows, question):
         rows[name] = quantities.evaluate(expression, known, measure.number, span, measure.apply)
     if with_evidence:
         rows[_EVIDENCE] = measure.evidence_probability()
@@ -100,11 +98,16 @@ def _problog_rows(session: Session, question: Question, with_evidence: bool) -> 
     instances = [each for group in groups for each in _instances(session, group, answers.instances, 0.0, 1.0)]
     rows: dict[str, Figure] = {_label(term, question): probability for term, probability in instances}
     known = answers.values(statistics)
-    for name, (expression, span) in question.quantities.items():
-        if name in rows:
-            raise Error(f"{name} names both a quantity and a query", span)
+    for name, (expression, span) in _quantities_beside(rows, question):
         rows[name] = plain(literal.evaluate(expression, known, span))
     return rows | {_EVIDENCE: plain(answers.evidence)} if with_evidence else rows
+
+
+def _quantities_beside(rows: Container[str], question: Question) -> Iterator[tuple[str, Goal]]:
+    for name, quantity in question.quantities.items():
+        if name in rows:
+            raise Error(f"{name} names both a quantity and a query", quantity.span)
+        yield name, quantity
 
 
 def _instances(

@@ -17,7 +17,7 @@ from plpcf.questions.measure import Column, Weigher
 
 _CONTEXTS_PER_GATE = 4
 _FEW_GATES = 50  # A tally of so few is quick in any case.
-_LARGEST_NATIVE = 2**62
+LARGEST_NATIVE = 2**62  # From here on, sums are kept as Python's integers.
 
 
 def few_choices(circuit: Circuit, gates: list[Gate]) -> tuple[int, ...] | None:
@@ -55,7 +55,7 @@ class Contexts:
         for gate, amount in amounts.items():
             for place in self._places[gate]:
                 totals[place] += amount
-        return np.array(totals, np.int64 if max(map(abs, totals)) < _LARGEST_NATIVE else object)
+        return np.array(totals, np.int64 if max(map(abs, totals)) < LARGEST_NATIVE else object)
 
     def _locate(self, gates: list[Gate]) -> None:
         plain = lower_gates(self._circuit, gates, self._max_gates)

@@ -9,11 +9,9 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.questions.contexts import Contexts, few_choices
+from plpcf.questions.contexts import LARGEST_NATIVE, Contexts, few_choices
 from plpcf.questions.measure import Column, Joint, Limits, Statistic, Value, Weigher
 from plpcf.questions.tally import grouped, numbers, tally
-
-_LARGEST_NATIVE = 2**62
 
 
 class WeighedJoint(Joint):
@@ -83,7 +81,7 @@ def _tallied(measure: Weigher, sums: Sequence[Mapping[Gate, int]]) -> tuple[list
         digits[ALWAYS] -= least * place  # This keeps every digit from being negative.
         place *= base
     totals, weights = tally(measure, digits)
-    if place >= _LARGEST_NATIVE:
+    if place >= LARGEST_NATIVE:
         totals = totals.astype(object)
     columns = []
     for least, base in zip(lowest, bases, strict=True):
