@@ -9,7 +9,8 @@ from os import PathLike
 from typing import Any
 
 from plpcf.base.errors import Error, Source
-from plpcf.base.figures import SMALLEST_FLOAT, Estimate, Figure, Interval, Number, Provenance, text_of
+from plpcf.base.figures import Estimate, Figure, Interval, Number, Provenance, text_of
+from plpcf.base.machine import SMALLEST_FLOAT
 from plpcf.files.witnesses import write_witnesses
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from plpcf.base.calls import guarded
 from plpcf.base.errors import Source
-from plpcf.base.memory import usable_megabytes
+from plpcf.base.machine import usable_megabytes
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.questions.exact import ExactSemantics

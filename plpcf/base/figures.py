@@ -9,8 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Error, Source
-
-SMALLEST_FLOAT = Decimal("1e-300")
+from plpcf.base.machine import SMALLEST_FLOAT
 
 Witness: TypeAlias = Callable[[], str]  # Writes a precise model that attains one end of an interval.
 
@@ -135,7 +134,7 @@ def plain(value: Number) -> Number:
     if not isinstance(value, Decimal):
         return value
     number = float(value)
-    is_lost = math.isinf(number) or (value and abs(number) < 1e-300)
+    is_lost = math.isinf(number) or (value and abs(number) < SMALLEST_FLOAT)
     return value.normalize() if is_lost else number
 
 

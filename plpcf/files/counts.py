@@ -60,15 +60,8 @@ def evident_column(sheet: Sheet, read: Collection[int]) -> int | None:
 
 def read_counts(sheet: Sheet, position: int) -> dict[str, Fraction]:
     """What each distinct cell of the column of counts means."""
-    examples = {row[position]: row for row in reversed(sheet.rows)}
-    numbers = NumberReader(map(str.strip, examples), "" if sheet.origin == "file" else ".")
-    counts = {}
-    for cell, row in reversed(examples.items()):
-        try:
-            counts[cell] = _count(cell.strip(), numbers)
-        except Error as error:
-            raise error.locate(sheet.place(row).at(cell.strip())) from None
-    return counts
+    numbers = NumberReader(map(str.strip, sheet.cells(position)), "" if sheet.origin == "file" else ".")
+    return sheet.meanings(position, lambda cell: _count(cell, numbers))
 
 
 def _count(cell: str, numbers: NumberReader) -> Fraction:
@@ -86,4 +79,4 @@ def _is_label(position: int, name: str) -> bool:
 
 
 def _holds_number(sheet: Sheet, position: int) -> bool:
-    return any(map(_NUMBER.match, {row[position] for row in sheet.rows}))
+    return any(map(_NUMBER.match, sheet.cells(position)))

@@ -135,7 +135,7 @@ def _column_name(term: Term) -> str:
 def _dataset(declaration: _Declaration, sheet: Sheet, columns: Columns) -> Dataset:
     name, span, imposed, count, missing, given = declaration
     count_at = None if count is None or count == counts.NO_COLUMN else counts.named_column(sheet, count)
-    if count and count_at is not None and columns.has(count) and {row[count_at] for row in sheet.rows} <= {"0", "1"}:
+    if count and count_at is not None and columns.has(count) and set(sheet.cells(count_at)) <= {"0", "1"}:
         hint = "count names the column that says how many subjects a row has; if each row is one, write count(none)"
         raise Error(f"{count} is a variable of the model, and holds no counts", span.at(count), hint)
     positions = columns.positions(sheet.header, count_at)
@@ -225,16 +225,10 @@ class _Column:
         self._is_boolean = literals.keys() == {TRUE, FALSE}
         self._meanings = _BOOLEANS if self._is_boolean else {value: value for value in literals}
         self._spellings = Spellings(self._meanings)
-        self._known: dict[str, Term | None] = {}
+        self._values = sheet.meanings(position, self._read)
 
     def value_in(self, row: tuple[str, ...]) -> Term | None:
-        cell = row[self.position]
-        if cell not in self._known:
-            try:
-                self._known[cell] = self._read(cell.strip())
-            except Error as error:
-                raise error.locate(self._sheet.place(row).at(cell.strip())) from None
-        return self._known[cell]
+        return self._values[row[self.position]]
 
     def imposed_in(self, row: tuple[str, ...]) -> Term:
         if (value := self.value_in(row)) is None:

@@ -30,11 +30,12 @@ def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[
         if is_assumed:
             _check_header(sheet)
         has_header = is_evident or is_assumed
-        rows = sheet.rows if has_header else [tuple(sheet.header.cells), *sheet.rows]
-        columns = [_terms(sheet, rows, position) for position in positions]
+        if not has_header:
+            sheet.take_header_as_row()
+        columns = [_terms(sheet, position) for position in positions]
         facts = [Clause((Struct(predicate.name, args),), (), (), span) for args in zip(*columns, strict=True)]
         names = [sheet.header.cells[at] if has_header else f"column {at + 1}" for at in positions]
-        report = TableReport(name, len(rows), names, (predicate.name, len(positions)), is_assumed)
+        report = TableReport(name, len(sheet.rows), names, (predicate.name, len(positions)), is_assumed)
         remark(report.summary())
     never = Clause((Struct(predicate.name, tuple(Var(f"_#{at}") for at in positions)),), (), (FALSE,), span)
     return facts or [never], report
@@ -70,18 +71,11 @@ def _is_number(cell: str) -> bool:
     return NumberReader((), ".,").read(cell.strip()) is not None
 
 
-def _terms(sheet: Sheet, rows: list[tuple[str, ...]], position: int) -> list[Term]:
-    examples = {row[position]: row for row in reversed(rows)}
+def _terms(sheet: Sheet, position: int) -> list[Term]:
     # Where semicolons separate the cells, a point often separates thousands.
-    numbers = NumberReader(map(str.strip, examples), "" if sheet.delimiter == ";" else ".")
-    terms = {}
-    for cell, row in reversed(examples.items()):
-        try:
-            terms[cell] = _term(cell.strip(), numbers)
-        except Error as error:
-            is_first = list(row) == sheet.header.cells
-            raise error.locate(sheet.header.span if is_first else sheet.place(row).at(cell.strip())) from None
-    return [terms[row[position]] for row in rows]
+    numbers = NumberReader(map(str.strip, sheet.cells(position)), "" if sheet.delimiter == ";" else ".")
+    terms = sheet.meanings(position, lambda cell: _term(cell, numbers))
+    return [terms[row[position]] for row in sheet.rows]
 
 
 def _term(cell: str, numbers: NumberReader) -> Term:

@@ -8,12 +8,15 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from operator import itemgetter
+from typing import Literal, NamedTuple, TypeVar
 
 from plpcf.base.errors import Error, Source, Span
 from plpcf.base.options import Options
 from plpcf.files import frames
 from plpcf.syntax import files
+
+Meaning = TypeVar("Meaning")
 
 _DELIMITERS = ",;\t"
 _ROWS_SEARCHED = 20
@@ -54,7 +57,27 @@ class Sheet:
     def place(self, row: tuple[str, ...]) -> Span:
         """Where one of the rows first stands."""
         stripped = [cell.strip() for cell in row]
-        return next(record.span for record in self._below() if self._fitted(record.cells) == stripped)
+        records = itertools.chain(self._below(), [self.header])
+        return next(record.span for record in records if self._fitted(record.cells) == stripped)
+
+    def meanings(self, position: int, read: Callable[[str], Meaning]) -> dict[str, Meaning]:
+        """What each distinct cell of a column means. Each is read once, and a fault is placed at its first row."""
+        found = {}
+        for cell in self.cells(position):
+            try:
+                found[cell] = read(cell.strip())
+            except Error as error:
+                row = next(row for row in self.rows if row[position] == cell)
+                raise error.locate(self.place(row).at(cell.strip())) from None
+        return found
+
+    def cells(self, position: int) -> list[str]:
+        """The distinct cells of a column, from the top down."""
+        return list(dict.fromkeys(map(itemgetter(position), self.rows)))
+
+    def take_header_as_row(self) -> None:
+        """For plain rows, which need no header."""
+        self.rows.insert(0, tuple(self.header.cells))
 
     def empty_row(self) -> Span | None:
         """The first row that was skipped, although it has a cell for each column."""

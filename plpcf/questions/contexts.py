@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.circuit.lowering import lower_gates
 from plpcf.circuit.nodes import Kind
@@ -17,7 +18,6 @@ from plpcf.questions.measure import Column, Weigher
 
 _CONTEXTS_PER_GATE = 4
 _FEW_GATES = 50  # A tally of so few is quick in any case.
-LARGEST_NATIVE = 2**62  # From here on, sums are kept as Python's integers.
 
 
 def few_choices(circuit: Circuit, gates: list[Gate]) -> tuple[int, ...] | None:

@@ -8,8 +8,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.questions.contexts import LARGEST_NATIVE, Contexts, few_choices
+from plpcf.questions.contexts import Contexts, few_choices
 from plpcf.questions.measure import Column, Joint, Limits, Statistic, Value, Weigher
 from plpcf.questions.tally import grouped, numbers, tally
 

@@ -15,6 +15,7 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.base.errors import LimitError
+from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.weights import Marker, Weight
 from plpcf.engines import decimals
@@ -22,7 +23,6 @@ from plpcf.questions.measure import Column, Value, Weigher
 
 _FEW_GATES = 100  # With no more than these, Decimals are fast enough, and give every digit.
 _BYTES_PER_TOTAL = 600
-_LARGEST_NATIVE = 2**61
 
 
 class Tally:
@@ -90,7 +90,7 @@ def tally(measure: Weigher, amounts: Mapping[Gate, int]) -> tuple[Column, Column
         return circuit.equal(gate, circuit.leaf(marker, 0))
 
     markers = [marked(gate, amount) for gate, amount in amounts.items() if amount]
-    integer = np.int64 if sum(map(abs, amounts.values())) < _LARGEST_NATIVE else object
+    integer = np.int64 if sum(map(abs, amounts.values())) < LARGEST_NATIVE else object
     limit = measure.options.max_memory * 10**6 // _BYTES_PER_TOTAL
 
     def weigh(dtype: type) -> tuple[Column, Column]:

@@ -1,4 +1,4 @@
-"""How much memory this process may have. Native code that asks for more is aborted, with no error to catch."""
+"""What the machine can hold: the range of its numbers, and its memory."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ import contextlib
 import math
 import os
 from pathlib import Path
+
+SMALLEST_FLOAT = 1e-300  # A little further down, floats lose digits and then become 0.
+LARGEST_NATIVE = 2**62  # Two integers below this can be added in 64 bits.
 
 _MEGABYTE = 10**6
 _SHARE = 0.7  # The rest is for the interpreter, the model and the libraries.
@@ -15,7 +18,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 
 def usable_megabytes() -> float:
-    """What the engines may plan to use."""
+    """What the engines may plan to use. Native code that asks for more is aborted, with no error to catch."""
     limits = [math.inf]
     with contextlib.suppress(AttributeError, ValueError, OSError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
