@@ -27,6 +27,8 @@ META: dict[Signature, dict[int, int]] = {
 }
 # The goals that evaluate their arguments. There, and only there, `count(Goal)` and `sum(X, Goal)` are functions.
 ARITHMETIC = frozenset(("is", "<", ">", "=<", ">=", "=:=", "=\\="))
+# The goals that compare two terms as they stand. Between a variable of the model and a value, they are literals.
+EQUALITIES = frozenset(("=", "==", "\\=", "\\=="))
 TOTALS = frozenset([("count", 1), ("sum", 2)])
 _SPECIAL_NAMES = CONTROL | ARITHMETIC | {name for name, _ in META}
 
@@ -49,6 +51,10 @@ Rewrite = Callable[[Struct], Term]
 def is_control(goal: Struct) -> bool:
     """Whether it is a conjunction, a disjunction or a negation, and not just named like one."""
     return goal.name in CONTROL and (len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1)
+
+
+def is_comparison(term: Term) -> bool:
+    return type(term) is Struct and term.name in EQUALITIES and len(term.args) == 2
 
 
 def has_conditionals(*goals: Term) -> bool:

@@ -104,6 +104,10 @@ def matches(term: Term, name: str, arity: int) -> TypeGuard[Struct]:
     return type(term) is Struct and term.name == name and len(term.args) == arity
 
 
+def is_number(term: Term) -> TypeGuard[int | Real]:
+    return type(term) is int or type(term) is Real
+
+
 def subterms(*terms: Term) -> Iterator[Term]:
     """The terms and all that they hold, from left to right."""
     pending = list(reversed(terms))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 
 from plpcf.syntax.terms import Clause, Goal, Signature, Term
-from plpcf.transform.choices import name_choices
-from plpcf.transform.descendants import find_worlds
 from plpcf.transform.desugar import desugar
-from plpcf.transform.interventions import Intervention, by_world
-from plpcf.transform.negated_heads import split_negated_heads
-from plpcf.transform.opaque import refuse_opaque_calls
-from plpcf.transform.prime import Twin, with_clauses
 from plpcf.transform.program import Program
+from plpcf.transform.worlds.choices import name_choices
+from plpcf.transform.worlds.descendants import find_worlds
+from plpcf.transform.worlds.interventions import Intervention, by_world
+from plpcf.transform.worlds.negated_heads import split_negated_heads
+from plpcf.transform.worlds.opaque import refuse_opaque_calls
+from plpcf.transform.worlds.prime import Twin, with_clauses
 
 __all__ = ["Clause", "Intervention", "Program", "Twin", "asked_of", "desugar", "structural", "twin"]
 

@@ -14,6 +14,8 @@ from fractions import Fraction
 from plpcf.syntax.arithmetic import PARAMETER
 from plpcf.syntax.terms import Real, Struct, Term, matches, subterms
 
+# The unknown weight of a mechanism's row: '$response'(Group, Variable, Row, Values). Confounding makes the Group.
+RESPONSE = "$response"
 # Two kinds of name are no parameters, but say something else about the value that they wrap.
 RACE = "$race"  # '$race'(Variable, Value): the chance of one value of a variable whose rows share their noise.
 GUMBEL = "$gumbel"  # '$gumbel'(Before, After, From, To): the chance of a move between two rows. See gumbel.py.

@@ -6,8 +6,8 @@ from plpcf.base.errors import Error, Source
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.printer import show_clause
 from plpcf.transform import desugar
-from plpcf.transform.choices import name_choices
-from plpcf.transform.negated_heads import split_negated_heads
+from plpcf.transform.worlds.choices import name_choices
+from plpcf.transform.worlds.negated_heads import split_negated_heads
 
 
 def program(text):

@@ -8,8 +8,8 @@ from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_atoms
 from plpcf.syntax.printer import show_name, show_signature
 from plpcf.syntax.terms import LIST, Struct, Term
-from plpcf.transform.descendants import World
 from plpcf.transform.program import Program, names_in
+from plpcf.transform.worlds.descendants import World
 
 _MAKERS_OF_NAMES = frozenset(("string", "db"))
 _BINDS_SECOND_ARGUMENT = frozenset(("subquery", "clause", "cut"))

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from plpcf.base.errors import Error
-from plpcf.syntax.goals import atoms
+from plpcf.syntax.goals import atoms, is_comparison
 from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import Struct, Term, list_items, subterms
-from plpcf.transform.capitals import is_comparison
-from plpcf.transform.names import Name, is_slip, text_of
 from plpcf.transform.program import Program
+from plpcf.transform.slips.names import Name, is_slip, text_of
 
 # The facts that harm and search read, each with the position of its goal.
 _DECISIONS = {("utility", 2): 0, ("lever", 2): 0, ("option", 2): 1, ("default_option", 1): None}

@@ -30,10 +30,10 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import apart, clause_instance, unify
-from plpcf.transform.guards import BOUND, OVERRULED, SPARED
-from plpcf.transform.plain import PlainGoals
-from plpcf.transform.prime import Twin
+from plpcf.transform.export.goals import PlainGoals
 from plpcf.transform.program import Program
+from plpcf.transform.worlds.guards import BOUND, OVERRULED, SPARED
+from plpcf.transform.worlds.prime import Twin
 
 _LOADS_TABLE = {("csv_load", 2), ("sqlite_load", 1)}
 

@@ -30,7 +30,7 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import substitute
-from plpcf.transform.ranks import Ranks
+from plpcf.transform.export.ranks import Ranks
 
 # Prolog's functions of A and B, by ProbLog's. Python's max gives its first argument when both are equal.
 _IN_PROBLOG = {

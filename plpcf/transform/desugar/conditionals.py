@@ -41,7 +41,7 @@ from plpcf.syntax.terms import (
     negation,
     variables,
 )
-from plpcf.transform.cuts import committed, has_cut, has_one_answer, is_conditional
+from plpcf.transform.desugar.cuts import committed, has_cut, has_one_answer, is_conditional
 
 _UNBOUND = Struct("unbound")
 

@@ -30,8 +30,8 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.transform.annotations import named, number, parameters_in, with_values
+from plpcf.transform.parameters.intervals import Range, with_tied_intervals
 from plpcf.transform.program import Program
-from plpcf.transform.tied import Range, with_tied_intervals
 
 LEARNT = "$learnt"  # '$learnt'(Clause, Head, X, ...) names the parameter of an annotation t(_, X, ...).
 _EQUALITIES = ("=", "\\=", "==", "\\==")

@@ -31,11 +31,10 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes
-from plpcf.transform.annotations import RACE, applied, named, parameters_in, total
-from plpcf.transform.choices import choice_variables
-from plpcf.transform.mechanisms import RESPONSE
+from plpcf.transform.annotations import RACE, RESPONSE, applied, named, parameters_in, total
 from plpcf.transform.parameters import parameters_of
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.worlds.choices import choice_variables
 
 KINDS = ("independent", "monotone", "gumbel")
 NO_VALUE = Struct("$none")

@@ -12,8 +12,8 @@ from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import subsumes
-from plpcf.transform.interventions import Targets
 from plpcf.transform.program import Program, Unit
+from plpcf.transform.worlds.interventions import Targets
 
 
 class World(NamedTuple):

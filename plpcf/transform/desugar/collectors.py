@@ -18,7 +18,7 @@ from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, Clause, Struct, Term, Var, conjunction, links, make_list, matches, variables
 from plpcf.syntax.unify import substitute
-from plpcf.transform.library import importing
+from plpcf.transform.desugar.library import importing
 from plpcf.transform.program import Program
 
 _BAGS = {

@@ -9,8 +9,8 @@ from plpcf.syntax.goals import OPAQUE, atoms
 from plpcf.syntax.operators import INFIX, PREFIX
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import LIST, Clause, Signature, Struct, Term, conjunction, matches, negation, subterms
-from plpcf.transform.names import is_slip
 from plpcf.transform.program import Program
+from plpcf.transform.slips.names import is_slip
 
 _EFFECTS = OPAQUE | {LIST, "write", "writeln", "writenl", "nl", "debugprint", "error", "nocache", "unknown"}
 _SYMBOLS = frozenset(name for name in (*INFIX, *PREFIX, "{}") if not name.isalpha())

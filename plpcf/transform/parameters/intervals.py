@@ -20,8 +20,8 @@ from plpcf.syntax.arithmetic import PARAMETER
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Struct, Term, Var, list_items, make_list, negation
 from plpcf.transform.annotations import named, parameters_in, with_values
-from plpcf.transform.choices import choice_variables
 from plpcf.transform.program import Program
+from plpcf.transform.worlds.choices import choice_variables
 
 _MAX_IN_A_CLAUSE = 10  # A clause is copied for each corner of its parameters' box.
 

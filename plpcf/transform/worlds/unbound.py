@@ -14,8 +14,8 @@ from plpcf.syntax.arithmetic import COMPARISONS
 from plpcf.syntax.builtins import TESTS
 from plpcf.syntax.goals import META, atoms, has_totals, is_control
 from plpcf.syntax.terms import AND, FALSE, NOT, OR, Clause, Signature, Struct, Term, Var, is_ground, variables
-from plpcf.transform.interventions import Intervention
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.worlds.interventions import Intervention
 
 # Arithmetic is not among these, since it refuses an unbound variable by itself.
 _LOOK_AT_VARIABLES = frozenset(

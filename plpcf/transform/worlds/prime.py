@@ -16,11 +16,11 @@ from plpcf.syntax.goals import free_variables, has_conditionals, map_atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, TRUE, Clause, String, Struct, Term, is_ground, links, negation
 from plpcf.syntax.unify import subsumes
-from plpcf.transform.descendants import World
-from plpcf.transform.guards import BOUND, OVERRULED, SPARED
-from plpcf.transform.interventions import Intervention
-from plpcf.transform.opaque import refusal
 from plpcf.transform.program import Program, counts_proofs
+from plpcf.transform.worlds.descendants import World
+from plpcf.transform.worlds.guards import BOUND, OVERRULED, SPARED
+from plpcf.transform.worlds.interventions import Intervention
+from plpcf.transform.worlds.opaque import refusal
 
 
 class Twin(NamedTuple):
@@ -55,7 +55,7 @@ class Twin(NamedTuple):
 
         defined = self.model.definitions
         if has_conditionals(goal):
-            from plpcf.transform.control import goal_without_conditionals
+            from plpcf.transform.desugar.conditionals import goal_without_conditionals
 
             goal = goal_without_conditionals(goal, defined)
         return map_atoms(goal, placed, defined)
@@ -75,7 +75,7 @@ class _Writer:
         targets = [each for world in twin.worlds.values() for each in world.targets]
         self._risks: dict[Struct, Span] = {}
         if not all(is_ground(each.target) for each in targets):
-            from plpcf.transform.unbound import risky_uses
+            from plpcf.transform.worlds.unbound import risky_uses
 
             self._risks = risky_uses(twin.model, targets, twin.asked)
         self._policies = 0

@@ -28,14 +28,13 @@ from plpcf.syntax.terms import (
     matches,
     subterms,
 )
-from plpcf.transform.assignments import read_assignments
-from plpcf.transform.capitals import quote_capitals
-from plpcf.transform.idle import refuse_idle_directives, refuse_idle_heads
-from plpcf.transform.library import with_library
-from plpcf.transform.mechanisms import expand_mechanisms
+from plpcf.transform.desugar.assignments import read_assignments
+from plpcf.transform.desugar.library import with_library
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.stray import refuse_stray_facts
-from plpcf.transform.unevaluated import refuse_unevaluated_arithmetic
+from plpcf.transform.slips.capitals import quote_capitals
+from plpcf.transform.slips.idle import refuse_idle_directives, refuse_idle_heads
+from plpcf.transform.slips.stray import refuse_stray_facts
+from plpcf.transform.slips.unevaluated import refuse_unevaluated_arithmetic
 
 _QUESTIONS = {("query", 1), ("evidence", 1), ("evidence", 2), ("do", 1), ("do", 2)}
 _ANALYSES_FACTS = {("option", 2), ("utility", 2), ("lever", 2)}
@@ -59,25 +58,29 @@ def desugar(clauses: list[Clause], sources: list[Source]) -> Program:
     directives = [clause for clause in clauses if not clause.heads]
     is_cplint = dialect.is_cplint(directives)
     if directives:
-        from plpcf.transform.cplint import without_cplint_directives
+        from plpcf.transform.desugar.cplint import without_cplint_directives
 
         clauses = without_cplint_directives(clauses)
     program = _sorted_out(clauses, sources)
     if is_cplint:
-        from plpcf.transform.cplint import refuse_distributional_clauses
+        from plpcf.transform.desugar.cplint import refuse_distributional_clauses
 
         refuse_distributional_clauses(program.clauses)
     if (":", 2) in program.definitions and (is_cplint or not _uses_scopes(program)):
-        from plpcf.transform.cplint import with_annotations
+        from plpcf.transform.desugar.cplint import with_annotations
 
         program = program.rewritten(with_annotations(program.clauses, directives))
     if any(name in program.called_names for name, _ in dialect.COLLECTORS):
-        from plpcf.transform.collectors import without_collectors
+        from plpcf.transform.desugar.collectors import without_collectors
 
         program = without_collectors(program, is_cplint)
     program = with_library(program, is_cplint)
     refuse_idle_heads(program)
-    program = read_assignments(quote_capitals(expand_mechanisms(program)))
+    if any(program.declarations[word] for word in ("mechanism", "confounded", "monotone")):
+        from plpcf.transform.parameters.mechanisms import expand_mechanisms
+
+        program = expand_mechanisms(program)
+    program = read_assignments(quote_capitals(program))
     program = _with_called_questions(_spelt_out(program))
     refuse_stray_facts(program)
     refuse_idle_directives(program, _DECLARATIONS)
@@ -168,7 +171,7 @@ def _spelt_out(program: Program) -> Program:
     if not involved:
         return program
     if any(CUT in subterms(goal) for goal in involved):
-        from plpcf.transform.cuts import without_cuts
+        from plpcf.transform.desugar.cuts import without_cuts
 
         clauses = without_cuts(clauses)
         involved = {goal for clause in clauses for goal in clause.heads + clause.body if not is_flat(goal)}
@@ -184,7 +187,7 @@ def _spelt_out(program: Program) -> Program:
 def _unconditional(clause: Clause, defined: Container[Signature]) -> Clause:
     if not has_conditionals(*clause.body):
         return clause
-    from plpcf.transform.control import without_conditionals
+    from plpcf.transform.desugar.conditionals import without_conditionals
 
     return without_conditionals(clause, defined)
 

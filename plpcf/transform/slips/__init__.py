@@ -1,0 +1,1 @@
+"""Checks for the slips that would silently turn a question into another."""

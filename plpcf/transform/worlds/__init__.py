@@ -1,0 +1,1 @@
+"""The twin itself: shared choices, and a primed copy of what each intervention can change."""
