@@ -32,7 +32,7 @@ def weigh(
     job = _Weighing(options, ring or numbers(options), often)
     problem = with_sparse_cycles_broken(problem)
     if job.allows_shortcuts and len(problem.queries) >= _MANY_QUERIES and not problem.circuit.cycles:
-        from plpcf.engines.twigs import Twigs
+        from plpcf.engines.trees import Twigs
 
         with stage("find twigs") as report:
             twigs = Twigs(problem)

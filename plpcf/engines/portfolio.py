@@ -21,9 +21,9 @@ from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.lowering import lower
 from plpcf.circuit.simplify import Problem, Reduction, reduction
+from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, both_orders, capacity, growing
 from plpcf.engines.branching import ONE, ZERO, Branching
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, Progress, Stalled, both_orders, capacity, growing
 from plpcf.engines.rooted import Rooted
 from plpcf.engines.shapes import cannot_grow, early_part, has_wide_gate
 
@@ -166,9 +166,11 @@ class _Portfolio(Generic[Result]):
 
     def _stock(self, name: str) -> Trial[Result]:
         with without_pyparsing():
-            from plpcf.engines.stock import Stock
+            from plpcf.engines.problog_compilers import ProblogForm
 
-        return Trial(name, lambda report: self._job.finish(Stock(self._plain(propagate=True).problem, name, report)))
+        return Trial(
+            name, lambda report: self._job.finish(ProblogForm(self._plain(propagate=True).problem, name, report))
+        )
 
     def _wide_diagrams(self) -> Iterator[Trial[Result]]:
         """Room for all the nodes takes a tenth of a second to set up, so it is made only once a part of it is full."""
@@ -208,7 +210,7 @@ class _Portfolio(Generic[Result]):
                 yield Trial("bdd", functools.partial(self._diagram, attempt._replace(max_nodes=budget)))
 
     def _diagram(self, attempt: Attempt, report: Report) -> Result:
-        from plpcf.engines.bdd import compile_diagram
+        from plpcf.engines.bdd.compiler import compile_diagram
 
         try:
             form = compile_diagram(self._whole.circuit, self._simple, attempt, capacity(self._options), report)

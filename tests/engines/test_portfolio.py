@@ -9,7 +9,7 @@ from plpcf import engines
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem
-from plpcf.engines.retries import Progress, growing, nodes_to_finish
+from plpcf.engines.bdd.attempts import Progress, growing, nodes_to_finish
 from plpcf.engines.shapes import early_part
 
 

@@ -6,7 +6,7 @@ import pytest
 from plpcf.base.errors import OutOfTime
 from plpcf.base.progress import time_limit
 from plpcf.engines import TooLarge
-from plpcf.engines.native import Runner
+from plpcf.engines.bdd.runner import Runner
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ from plpcf.engines.forms import Form, Report
 from plpcf.engines.rings import Element, Ring
 
 
-class Stock(Form):
+class ProblogForm(Form):
     """A choice among n values is n - 1 coins, so that ProbLog needs no constraints, and no subtraction."""
 
     def __init__(self, problem: Problem, name: str, report: Report) -> None:

@@ -9,7 +9,7 @@ from plpcf import engines
 from plpcf.base.options import Options
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
 from plpcf.circuit.simplify import Problem
-from plpcf.engines.twigs import Twigs
+from plpcf.engines.trees import Twigs
 
 EXACT = Options(engine="bdd", fractions=True)
 

@@ -1,13 +1,13 @@
-"""Ordered binary decision diagrams (Bryant 1986). They win where the logic leaves few states to tell apart."""
+"""One attempt to compile a problem into a decision diagram."""
 
 from __future__ import annotations
 
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Reduction
-from plpcf.engines import layers
-from plpcf.engines.diagram import Diagram
+from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, nodes_to_finish
+from plpcf.engines.bdd.diagram import Diagram
+from plpcf.engines.bdd.reading import read
 from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.retries import Attempt, Progress, Stalled, nodes_to_finish
 from plpcf.engines.rooted import Rooted
 
 
@@ -18,7 +18,7 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capa
         observed = diagram.all(diagram.functions(evidence))
         diagram.assume(observed, queries)
         joints = [diagram.all([observed, query]) for query in diagram.functions(queries)]
-        program, roots = layers.read(diagram, [observed, *joints], simple.sources)
+        program, roots = read(diagram, [observed, *joints], simple.sources)
         report(f"{diagram.manager.num_inner_nodes()} nodes")
         return Rooted(original, program, roots)
 
