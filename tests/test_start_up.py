@@ -10,7 +10,7 @@ SQUAD = Path(__file__).parents[1] / "programs" / "firing_squad.pl"
 LIBRARIES = ("numpy", "scipy", "narwhals", "pyscipopt", "oxidd", "tqdm", "pyparsing", "multiprocessing")
 UNUSED = """
     analyses.batch analyses.blame analyses.explain analyses.harm analyses.learn analyses.search bounds draw
-    circuit.breaking circuit.thresholds engines.arrays engines.bdd engines.elimination engines.sampling
+    circuit.breaking circuit.thresholds engines.arrays engines.bdd.diagram engines.elimination engines.sampling
     files.networks files.tables grounding.native.compiler grounding.native.tracing grounding.problog grounding.totals
     syntax.builtins transform.collectors transform.control transform.counting transform.cplint transform.cuts
     transform.parameters transform.soft transform.unbound
@@ -30,7 +30,7 @@ def test_the_firing_squad_loads_problogs_compiler_and_nothing_that_it_does_not_u
     run = python("-v", *words)
     loaded = {line.split("'")[1] for line in run.stderr.splitlines() if line.startswith("import '")}
     assert "0.90833333" in run.stdout
-    assert {"plpcf.engines.stock", "problog.sdd_formula"} <= loaded
+    assert {"plpcf.engines.problog_compilers", "problog.sdd_formula"} <= loaded
     assert loaded & {*LIBRARIES, *(f"plpcf.{name}" for name in UNUSED.split())} == set()
 
 

@@ -13,9 +13,9 @@ from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term, Var, is_ground, is_primed, subterms
 from plpcf.syntax.unify import overlap
-from plpcf.transform.mechanisms import mechanisms_of, settings
-from plpcf.transform.names import without_digits
+from plpcf.transform.parameters.mechanisms import mechanisms_of, settings
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.slips.names import without_digits
 from plpcf.transform.values import valued
 
 

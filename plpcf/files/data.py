@@ -21,7 +21,7 @@ from plpcf.files.tables import Sheet, layout_by_names, read_sheet
 from plpcf.syntax import files
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Goal, String, Struct, Term, Var, list_items, make_list, matches
-from plpcf.transform.mechanisms import variables_in
+from plpcf.transform.parameters.mechanisms import variables_in
 from plpcf.transform.program import Program
 
 Setting = tuple[Term, ...]  # A value for each of some variables.

@@ -14,7 +14,7 @@ from plpcf.files.tables import Sheet, layout_by_shape, read_sheet
 from plpcf.syntax import files
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term, Var
-from plpcf.transform.names import without_digits
+from plpcf.transform.slips.names import without_digits
 
 
 def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[Clause], TableReport]:

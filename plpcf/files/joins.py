@@ -9,10 +9,10 @@ from plpcf.files.fact_rows import no_header
 from plpcf.files.reports import TableReport
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Real, Struct, Term
-from plpcf.transform.domains import Place
-from plpcf.transform.names import Names
 from plpcf.transform.program import Program
-from plpcf.transform.sorts import Sorts
+from plpcf.transform.slips.domains import Place
+from plpcf.transform.slips.names import Names
+from plpcf.transform.slips.sorts import Sorts
 
 _SHORTEST = 3  # In a shorter name, letter case often has a meaning, as in the genotypes aa and Aa.
 

@@ -10,8 +10,8 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, conjunction, is_ground
 from plpcf.syntax.unify import Bindings, instance, match, overlap, substitute, subsumes
 from plpcf.transform import Intervention, Program
-from plpcf.transform.interventions import by_world
 from plpcf.transform.values import name_of, valued
+from plpcf.transform.worlds.interventions import by_world
 
 
 def alternatives(reasoner: Reasoner, atom: Struct) -> list[Struct]:

@@ -15,11 +15,11 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Clause, Goal, Struct, is_ground
 from plpcf.transform import Intervention, Program
 from plpcf.transform.annotations import parameters_in
-from plpcf.transform.gumbel import gumbel_moves
-from plpcf.transform.monotone import Monotone
-from plpcf.transform.moves import Kernel, MovedPicks
 from plpcf.transform.noise import GroundRow, Noise, NoiseTables, has_two_values
-from plpcf.transform.soft import SET, Softening
+from plpcf.transform.noise.gumbel import gumbel_moves
+from plpcf.transform.noise.monotone import Monotone
+from plpcf.transform.noise.moves import Kernel, MovedPicks
+from plpcf.transform.parameters.soft import SET, Softening
 
 # Under Gumbel-max noise, each actual row and value may move to each value of each what-if row.
 _QUICK_MOVES = 20_000

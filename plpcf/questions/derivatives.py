@@ -14,7 +14,7 @@ from plpcf.syntax import arithmetic
 from plpcf.syntax.numbers import exact
 from plpcf.syntax.terms import Signature, Struct, Term, list_items, matches, subterms
 from plpcf.transform.annotations import GUMBEL, parameters_in
-from plpcf.transform.gumbel import moves
+from plpcf.transform.noise.gumbel import moves
 
 Array: TypeAlias = NDArray[np.float64]
 

@@ -125,7 +125,7 @@ def goals_of(statistics: Mapping[Term, Probability | Mean]) -> list[Goal]:
 
 
 def _mean(expression: Goal, given: Goal, resolver: Resolver) -> Mean:
-    from plpcf.transform.counting import unlisted_instances
+    from plpcf.transform.desugar.counting import unlisted_instances
 
     span = expression.span
     counted: dict[Struct, Goal] = {}

@@ -25,8 +25,8 @@ def read_program(sources: list[Source], options: Options) -> Reading:
         report(f"{len(clauses)} clauses")
         program = desugar(clauses, sources)
         if options.parameters or program.declarations["parameter"] or _has_symbolic_weight(program):
-            from plpcf.transform.decisions import with_decisions
             from plpcf.transform.parameters import with_parameters
+            from plpcf.transform.parameters.decisions import with_decisions
 
             program = with_parameters(with_decisions(program), options.parameters)
         if tables:

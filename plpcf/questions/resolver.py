@@ -10,7 +10,7 @@ from plpcf.base.errors import Error, Span
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.spelling import Spelling
-from plpcf.syntax.goals import CONTROL, atoms, free_variables, map_atoms
+from plpcf.syntax.goals import CONTROL, atoms, free_variables, is_comparison, map_atoms
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -31,10 +31,10 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
-from plpcf.transform.assignments import Assignments, is_unequal
-from plpcf.transform.capitals import is_comparison, meant_names, unquoted, with_hyphens_quoted, with_sides_quoted
-from plpcf.transform.names import Names
-from plpcf.transform.sorts import Sorts
+from plpcf.transform.desugar.assignments import Assignments, is_unequal
+from plpcf.transform.slips.capitals import meant_names, unquoted, with_hyphens_quoted, with_sides_quoted
+from plpcf.transform.slips.names import Names
+from plpcf.transform.slips.sorts import Sorts
 from plpcf.transform.values import ModelValues, name_of, valued
 
 _IF_UNCERTAIN = {
@@ -191,7 +191,7 @@ class Resolver:
         if type(target) is Struct and target.name == AND and goal == TRUE:
             return [each for part in target.args for each in self.intervention(part, span=span)]
         if self._program.declarations["parameter"]:
-            from plpcf.transform.soft import soft_intervention
+            from plpcf.transform.parameters.soft import soft_intervention
 
             if soft := soft_intervention(self._program, target, goal, span):
                 return [soft]

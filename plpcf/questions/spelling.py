@@ -10,12 +10,12 @@ from typing import NamedTuple, TypeGuard
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import FALSE, TRUE, Goal, Signature, Struct, Term, is_ground
+from plpcf.syntax.terms import FALSE, TRUE, Goal, Signature, Struct, Term, is_ground, is_number
 from plpcf.syntax.unify import overlap
 from plpcf.transform import Intervention, Program
-from plpcf.transform.domains import Domains, Place
-from plpcf.transform.names import Name, Names, data_in, text_of
-from plpcf.transform.sorts import Sorts, constants_among, is_number
+from plpcf.transform.slips.domains import Domains, Place
+from plpcf.transform.slips.names import Name, Names, data_in, text_of
+from plpcf.transform.slips.sorts import Sorts, constants_among
 from plpcf.transform.values import ModelValues, name_of
 
 _IF_NEW = "If it is meant to be new, mention it in a fact of the model"

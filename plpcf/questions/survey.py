@@ -21,9 +21,9 @@ from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, variables
 from plpcf.syntax.unify import instance, subsumes
-from plpcf.transform.interventions import by_world
-from plpcf.transform.moves import Start
 from plpcf.transform.noise import NO_VALUE, GroundRow, NoiseTables
+from plpcf.transform.noise.moves import Start
+from plpcf.transform.worlds.interventions import by_world
 
 _LABEL, _OTHERS, _VALUE = Var("_#label"), Var("_#others"), Var("_#value")
 

@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Source
-from plpcf.syntax.goals import atoms
+from plpcf.syntax.goals import atoms, is_comparison
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform import Program
-from plpcf.transform.capitals import is_comparison
 
 _LABEL = re.compile(r"(.*[\W_])?(id|name|label|notes?|comments?|title|description|answer|error)", re.IGNORECASE)
 _TELLING = re.compile(r"action|condition|treatment|assum|suppos|what.?if|seen", re.IGNORECASE)
