@@ -24,7 +24,7 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term
 from plpcf.transform.annotations import named, number
 from plpcf.transform.parameters import find_parameter, parameters_of, require_used
-from plpcf.transform.soft import soft_intervention
+from plpcf.transform.parameters.soft import soft_intervention
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Picture

@@ -131,6 +131,7 @@ def test_an_impossible_goal_has_no_story():
 def test_the_text_is_short_unless_everything_is_asked_for():
     explanation = plpcf.parse("0.1::a(X) :- between(1, 40, X). b :- a(_). evidence(b). query(a(1)).").explain()
     assert len(str(explanation).splitlines()) < 30 < 80 < len(explanation.text(everything=True).splitlines())
+    assert str(explanation.in_full()) == explanation.text(everything=True) != str(explanation)
     assert len(explanation.to_records()) == 40
 
 

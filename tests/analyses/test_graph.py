@@ -238,3 +238,8 @@ def test_the_command_makes_the_picture_in_the_docs(cli, root, tmp_path):
     cli(*words, "-o", "squad.svg")
     made, kept = (path.read_bytes() for path in (tmp_path / "squad.svg", root / "docs/images/firing_squad.svg"))
     assert sorted(texts(made)) == sorted(texts(kept))
+
+
+def test_a_graph_gives_json():
+    graph = plpcf.parse("0.5::a. b :- a.").graph("b")
+    assert graph.to_dict() == {"dot": graph.dot, "by": "atom", "nodes": graph.to_records()}

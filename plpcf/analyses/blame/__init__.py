@@ -17,7 +17,7 @@ from plpcf.base.figures import Figure, ends, plain
 from plpcf.base.progress import stage, time_left, time_limit, turns_left
 from plpcf.circuit.gates import ALWAYS
 from plpcf.engines import TooLarge
-from plpcf.engines.diagram import capacity
+from plpcf.engines.bdd.attempts import capacity
 from plpcf.questions.measure import Expectation, Measure, NotPrecise, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting

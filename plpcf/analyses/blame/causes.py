@@ -12,9 +12,10 @@ from typing import TypeVar
 
 from plpcf.analyses.blame.switches import Experiment
 from plpcf.circuit.gates import Gate
-from plpcf.engines import Element, TooLarge, layers
-from plpcf.engines.diagram import Diagram, Function, for_some
-from plpcf.engines.retries import growing
+from plpcf.engines import Element, TooLarge
+from plpcf.engines.bdd.attempts import growing
+from plpcf.engines.bdd.diagram import Diagram, Function, for_some
+from plpcf.engines.bdd.reading import read
 from plpcf.engines.rooted import Rooted
 from plpcf.syntax.terms import Term
 
@@ -72,7 +73,7 @@ class Causes:
         return [zero + weight for weight in self.form(*functions).weigh(self.ring)]
 
     def form(self, *functions: Function) -> Rooted:
-        return Rooted(self.diagram.circuit, *layers.read(self.diagram, functions))
+        return Rooted(self.diagram.circuit, *read(self.diagram, functions))
 
     def shares(self, number: int, value: Term) -> tuple[Element, Element]:
         """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""

@@ -11,8 +11,9 @@ from plpcf.analyses.blame.causes import Causes
 from plpcf.analyses.blame.result import Example
 from plpcf.base.figures import plain
 from plpcf.circuit.gates import Gate
-from plpcf.engines import Element, layers
-from plpcf.engines.diagram import Function
+from plpcf.engines import Element
+from plpcf.engines.bdd.diagram import Function
+from plpcf.engines.bdd.reading import read
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 
@@ -65,7 +66,7 @@ def _likeliest(causes: Causes) -> tuple[Function, Element]:
         weights = causes.ring(choices[choice])
         return [_Likeliest(weight / max(weights), _Setting(choice, value)) for value, weight in enumerate(weights)]
 
-    program, (root,) = layers.read(diagram, [causes.given])
+    program, (root,) = read(diagram, [causes.given])
     best = program.weigh(ring)[root]
     switches = {causes.choice_of(gate) for each in causes.controls for gate in (each.flip, each.hold, *each.targets)}
     weights = {choice: causes.ring(choices[choice]) for choice in diagram.bits if choice not in switches}

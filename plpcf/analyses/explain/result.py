@@ -27,7 +27,7 @@ class Account(NamedTuple):
 
 
 class Explanation(Result):
-    """It prints the few things that matter most. `text(everything=True)` and `to_dict()` have the rest."""
+    """It prints the few things that matter most. `in_full()` and `to_dict()` have the rest."""
 
     def __init__(
         self, account: Account, setting: Setting, network: Callable[[], Graph], provenance: Provenance
@@ -38,6 +38,7 @@ class Explanation(Result):
         self.parameters = self._influences.parameters | self._influences.clauses
         self.provenance = provenance
         self._setting, self._network = setting, network
+        self._is_in_full = False
 
     def parts(self) -> dict[str, object]:
         return {
@@ -72,6 +73,12 @@ class Explanation(Result):
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
+    def in_full(self) -> Explanation:
+        """A copy that prints everything, as `--all` does."""
+        full = object.__new__(Explanation)  # `copy.copy` would draw the network, as pickling does.
+        vars(full).update(vars(self), _is_in_full=True)
+        return full
+
     def graph(self) -> Graph:
         """The twin network, with the posteriors on it and the story marked."""
         return marked(self._network(), self._subject, self.answer, self.choices, self.story)
@@ -85,9 +92,9 @@ class Explanation(Result):
         return {**vars(self), "_network": functools.partial(copy.deepcopy, self._network())}
 
     def __str__(self) -> str:
-        return self.text()
+        return self.text(self._is_in_full)
 
     def _repr_html_(self) -> str:
         from html import escape
 
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(self.text())}</pre>'
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(str(self))}</pre>'

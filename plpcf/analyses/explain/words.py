@@ -16,7 +16,7 @@ from plpcf.syntax.goals import is_control
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import AND, FALSE, NOT, TRUE, Struct, Term
 from plpcf.transform import Intervention
-from plpcf.transform.soft import SET
+from plpcf.transform.parameters.soft import SET
 
 Item = TypeVar("Item")
 
@@ -98,7 +98,7 @@ class Writer:
         return [f"The likeliest story of {_phrase(goal)} ({share} of its probability):", *_indented(lines)]
 
     def omissions(self) -> list[str]:
-        return ["--all shows what is left out (text(everything=True) in Python)."] if self._has_left_out else []
+        return ["--all shows what is left out (in_full() in Python)."] if self._has_left_out else []
 
     def _differences(self, differences: Sequence[Difference]) -> list[str]:
         if not differences:

@@ -18,8 +18,8 @@ from plpcf.questions.resolver import Setting
 from plpcf.questions.sorting import Question, copies, twin_questions
 from plpcf.syntax.printer import show
 from plpcf.syntax.terms import Goal, Signature, conjunction, is_ground
+from plpcf.transform.parameters.soft import SET, with_parameter_atoms
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.soft import SET, with_parameter_atoms
 
 _READABLE_NODES = 60
 _READABLE_STEPS = 200_000  # A search that takes more of these finds far too many atoms to read.

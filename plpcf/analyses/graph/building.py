@@ -15,7 +15,7 @@ from plpcf.syntax.goals import atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import AND, FALSE, NOT, TRUE, Goal, Struct, Term, is_ground, links, list_items, matches
 from plpcf.transform import Program
-from plpcf.transform.interventions import by_world
+from plpcf.transform.worlds.interventions import by_world
 
 _LONGEST_NOISE = 20  # Past this many characters, the arcs alone say who shares some noise.
 

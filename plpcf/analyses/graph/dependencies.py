@@ -14,8 +14,8 @@ from plpcf.syntax.goals import CONTROL, atoms
 from plpcf.syntax.terms import FALSE, NOT, OR, TRUE, Clause, Goal, Struct, Term, Var, chain, is_ground, matches
 from plpcf.syntax.unify import Bindings, clause_instance, match, subsumes
 from plpcf.transform import Intervention, Twin
-from plpcf.transform.interventions import Targets, by_world
-from plpcf.transform.mechanisms import RESPONSE
+from plpcf.transform.annotations import RESPONSE
+from plpcf.transform.worlds.interventions import Targets, by_world
 
 _BRANCHES = 30
 

@@ -6,13 +6,14 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
+from plpcf.analyses.results import Result
 from plpcf.base.errors import Error
 from plpcf.draw import pictures
 from plpcf.draw.dot import dot_text
 from plpcf.draw.drawing import Drawing, Vertex
 
 
-class Graph:
+class Graph(Result):
     """A twin network. It prints as DOT, and shows as a picture in a notebook. `by` is "atom" or "predicate"."""
 
     def __init__(self, drawing: Drawing, by: str, caption: Sequence[str]) -> None:
@@ -25,8 +26,11 @@ class Graph:
         """Write the format that the suffix names. A picture needs the extra plpcf[graph]."""
         pictures.save(self.drawing, self.dot, path)
 
-    def to_records(self) -> list[dict[str, object]]:
-        """One dictionary for each node, for `pandas.DataFrame`. A parent that is read both ways is in two lists."""
+    def parts(self) -> dict[str, object]:
+        return {"dot": self.dot, "by": self.by, "nodes": self.rows()}
+
+    def rows(self) -> list[dict[str, object]]:
+        """One for each node. A parent that is read both ways is in two lists."""
         sources: dict[tuple[Vertex, str], list[str]] = defaultdict(list)
         for source, target, sign, _ in self.drawing.arcs:
             for each in ("positive", "negative") if sign == "both" else (sign,):
@@ -44,8 +48,11 @@ class Graph:
             for node in self.drawing.nodes
         ]
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return self.dot.rstrip()
+
+    def _repr_html_(self) -> None:  # type: ignore[override]
+        """A notebook would prefer a table to the picture."""
 
     def _repr_svg_(self) -> str | None:
         """On None, a notebook shows the DOT text."""

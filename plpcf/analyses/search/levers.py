@@ -36,9 +36,9 @@ from plpcf.syntax.terms import (
 )
 from plpcf.syntax.unify import instance, substitute
 from plpcf.transform import Intervention
-from plpcf.transform.decisions import undecided
-from plpcf.transform.interventions import by_world
-from plpcf.transform.soft import SET
+from plpcf.transform.parameters.decisions import undecided
+from plpcf.transform.parameters.soft import SET
+from plpcf.transform.worlds.interventions import by_world
 
 
 class Lever(NamedTuple):

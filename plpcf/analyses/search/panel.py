@@ -26,8 +26,8 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Clause, Goal, Struct
 from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
-from plpcf.transform.choices import choice_variables
-from plpcf.transform.decisions import DECIDING, decisions, undecided
+from plpcf.transform.parameters.decisions import DECIDING, decisions, undecided
+from plpcf.transform.worlds.choices import choice_variables
 
 _FAIR = Fraction(1, 2), Fraction(1, 2)
 
