@@ -10,7 +10,7 @@ from plpcf.base.errors import Error, Span
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import Struct, Term, list_items, matches
-from plpcf.transform.mechanisms import RESPONSE
+from plpcf.transform.annotations import RESPONSE
 
 _ROUNDING = Fraction(1, 10**6)  # How far single precision or printed digits may lift a disjunction's sum above 1.
 

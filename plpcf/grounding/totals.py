@@ -15,7 +15,7 @@ from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.syntax.arithmetic import COMPARISONS, evaluate, finite
 from plpcf.syntax.numbers import Number, as_term
 from plpcf.syntax.terms import TRUE, Struct, Term, Var, is_ground, matches
-from plpcf.transform.counting import BAG, GROUND, GROUPS, MEASURE
+from plpcf.transform.desugar.counting import BAG, GROUND, GROUPS, MEASURE
 
 Solution = tuple[Term, Gate]
 Amount = int | Fraction

@@ -29,8 +29,8 @@ from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import AND, NIL, OR, Clause, Struct, Term, Var, is_ground, negation, variables
 from plpcf.syntax.unify import argument_pairs, substitute
-from plpcf.transform.counting import PROOF, TOTAL
-from plpcf.transform.guards import BOUND, SPARED
+from plpcf.transform.desugar.counting import PROOF, TOTAL
+from plpcf.transform.worlds.guards import BOUND, SPARED
 
 
 def add_rule(procedure: Procedure, clause: Clause, head: int, environment: Environment) -> None:

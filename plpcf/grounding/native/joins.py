@@ -15,7 +15,7 @@ from plpcf.base.graphs import reachable
 from plpcf.syntax.arithmetic import COMPARISONS
 from plpcf.syntax.goals import has_totals, is_control
 from plpcf.syntax.terms import AND, FALSE, NOT, OR, TRUE, Clause, Struct, Term, Var, is_ground, matches, variables
-from plpcf.transform.guards import SPARED
+from plpcf.transform.worlds.guards import SPARED
 
 _TESTS = frozenset(("\\=", "\\==", SPARED, *COMPARISONS))
 _ARITHMETIC = frozenset([("between", 3), *((name, 2) for name in ("is", *COMPARISONS))])

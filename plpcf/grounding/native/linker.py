@@ -262,7 +262,7 @@ class Linker:
             add_rule(procedure, clause, head, self._environment)
 
     def _with_totals(self, clause: Clause) -> Clause:
-        from plpcf.transform.counting import with_totals
+        from plpcf.transform.desugar.counting import with_totals
 
         return with_totals(clause, self._definitions)
 

@@ -44,7 +44,8 @@ from plpcf.syntax.numbers import as_term
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, Var, is_ground, list_items, make_list, variables
 from plpcf.syntax.unify import substitute, subsumes
-from plpcf.transform import Program, guards
+from plpcf.transform import Program
+from plpcf.transform.worlds import guards
 
 CHOOSE = "$choose"  # '$choose'(Clause, Binding, Head) holds when that grounding of a clause picks that head.
 

@@ -17,7 +17,7 @@ from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Running, renamed, unified
 from plpcf.grounding.sublists import sublists
 from plpcf.syntax.terms import Signature
-from plpcf.transform.counting import PROOF, TOTAL
+from plpcf.transform.desugar.counting import PROOF, TOTAL
 
 SOLUTION = "$solution"  # '$solution'(Template, Goal) calls Goal.
 Solutions = list[tuple[Arguments, Proof]]

@@ -24,7 +24,7 @@ from plpcf.grounding.problog.tabling import atom_of
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, negation
 from plpcf.transform import Program, Twin
-from plpcf.transform.counting import with_totals
+from plpcf.transform.desugar.counting import with_totals
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
