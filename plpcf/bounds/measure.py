@@ -31,7 +31,7 @@ from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import atoms_of
+from plpcf.transform.parameters.mechanisms import atoms_of
 
 _FEW_CHOICES = 40  # A precise problem with more of them is worth the best engine, and its rounding.
 _MEGABYTES_FOR_FORMULAS = 60  # Of a diagram. No solver could take the formula of a larger one.

@@ -18,7 +18,7 @@ from plpcf.bounds.unknowns.formulas import Extent, Formula, Value
 from plpcf.bounds.unknowns.region import Point, Region
 from plpcf.circuit.weights import Row
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 Candidate: TypeAlias = Mapping[Block, Point]  # One precise model. A block that is left out is at its interior.
 
