@@ -25,7 +25,7 @@ from plpcf.files.reports import tables_document
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resampling import generator
 from plpcf.syntax.numbers import exact
-from plpcf.transform.mechanisms import mechanisms_of
+from plpcf.transform.parameters.mechanisms import mechanisms_of
 
 _MAX_SUSPECTS = 12  # Assumptions that are each left out in turn, to find the one at fault.
 

@@ -17,7 +17,7 @@ from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, links, list_items, make_list, matches
-from plpcf.transform.mechanisms import MONOTONE_EXAMPLE, Mechanism, monotone_mechanism, settings
+from plpcf.transform.parameters.mechanisms import MONOTONE_EXAMPLE, Mechanism, monotone_mechanism, settings
 from plpcf.transform.program import Program
 
 _RELATIONS = {"=": Relation.EQUAL, "=:=": Relation.EQUAL, ">=": Relation.AT_LEAST, "=<": Relation.AT_MOST}

@@ -24,7 +24,7 @@ from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.circuit.weights import Row
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 _MAX_EVENTS = 20_000  # Past these, independences go unused, which can only widen an outer interval.
 _MAX_RESPONSES = 256  # Of the mechanisms whose independence is imposed in full.

@@ -21,7 +21,7 @@ from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Formula
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 ROUNDING = 1e-9  # A miss as small as that of thirds written in decimals.
 

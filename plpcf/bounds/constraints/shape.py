@@ -13,7 +13,7 @@ from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Goal, Struct
-from plpcf.transform.mechanisms import Mechanism, atoms_of
+from plpcf.transform.parameters.mechanisms import Mechanism, atoms_of
 
 
 def check_shape(session: Session, mechanisms: Mapping[Struct, Mechanism]) -> None:

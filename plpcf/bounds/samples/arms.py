@@ -17,8 +17,8 @@ from plpcf.questions.pipeline import Session
 from plpcf.syntax.goals import map_atoms
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Goal, Struct, Term, matches
-from plpcf.transform.interventions import Intervention
-from plpcf.transform.mechanisms import Mechanism, settings
+from plpcf.transform.parameters.mechanisms import Mechanism, settings
+from plpcf.transform.worlds.interventions import Intervention
 
 
 class Heading(NamedTuple):

@@ -28,7 +28,7 @@ from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.weights import Intervals, Unknown
 from plpcf.questions.measure import Expectation
 from plpcf.syntax.terms import Struct, Term
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 BLANK = -1
 _MAX_CELLS = 2_000_000

@@ -18,7 +18,7 @@ from plpcf.files.data import Dataset
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resampling import resampled
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 _UNSEEN_RATE = 0.5  # Jeffreys's prior, as the mean number of subjects that a resample adds to an outcome never seen.
 

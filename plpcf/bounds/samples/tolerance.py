@@ -18,7 +18,7 @@ from plpcf.files.data import Dataset
 from plpcf.questions.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 _MAX_CELLS = 4096
 _SECONDS = 4.0

@@ -18,7 +18,7 @@ from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import form_of
 from plpcf.bounds.unknowns.formulas import draw
 from plpcf.syntax.terms import Struct
-from plpcf.transform.mechanisms import Mechanism
+from plpcf.transform.parameters.mechanisms import Mechanism
 
 
 def worst_cases(
