@@ -102,8 +102,8 @@ class Model:
         from plpcf.analyses.sweep import sweep
 
         with self._session.working():
-            name, depth = self._goal(parameter, "sweep"), self.options.max_depth
-            seen, supposed = arguments.literals(evidence, "evidence", depth), arguments.literals(do, "do", depth)
+            name = self._goal(parameter, "sweep")
+            seen, supposed = self._literals(evidence, "evidence"), self._literals(do, "do")
             return sweep(self._session, name, values, self._goals(goals), seen, supposed, every_world)
 
     def learn(self, *examples: Examples) -> Learnt:
@@ -142,10 +142,8 @@ class Model:
         with self._session.working():
             weight = arguments.non_negative(aversion, "lambda")
             arguments.require_one_of(measure, "measure", ("expected", "summed"))
-            baseline, pattern = (
-                None if given is None else self._goal(given, role)
-                for given, role in ((default, "default"), (outcome, "outcome"))
-            )
+            baseline = None if default is None else self._goal(default, "default")
+            pattern = None if outcome is None else self._goal(outcome, "outcome")
             return harm(self._session, self._context(evidence), weight, measure, baseline, pattern)
 
     def blame(
@@ -220,7 +218,10 @@ class Model:
         with self._session.working():
             return self._session.semantics.figure_type
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __repr__(self) -> str:
+        return f"<plpcf.Model of {', '.join(source.name for source in self.sources)}>"
+
+    def __reduce__(self) -> tuple[type[Model], tuple[list[Source], Options]]:
         return Model, (self.sources, self.options._replace(executor=None))
 
     def _goal(self, given: object, role: str) -> Goal:
@@ -229,11 +230,11 @@ class Model:
     def _goals(self, given: Iterable[object], role: str = "query") -> list[Goal]:
         return [self._goal(each, role) for each in arguments.several(given)]
 
+    def _literals(self, given: Literals, role: str) -> list[Goal]:
+        return arguments.literals(given, role, self.options.max_depth)
+
     def _setting(self, evidence: Literals, do: Literals) -> Setting:
-        depth = self.options.max_depth
-        return self._session.resolver.setting(
-            arguments.literals(evidence, "evidence", depth), arguments.literals(do, "do", depth)
-        )
+        return self._session.resolver.setting(self._literals(evidence, "evidence"), self._literals(do, "do"))
 
     def _context(self, evidence: Literals) -> Setting:
-        return self._session.resolver.context(arguments.literals(evidence, "evidence", self.options.max_depth))
+        return self._session.resolver.context(self._literals(evidence, "evidence"))

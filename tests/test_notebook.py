@@ -39,6 +39,13 @@ def test_a_cell_gives_its_result(shell):
     assert harm.options["off"].value == -3
 
 
+def test_a_cell_explains_in_full_with_all(shell):
+    model = "".join(f"0.{n + 10}::coin({n}).\n" for n in range(20)) + "some :- coin(_).\n"
+    short, full = (shell.run_cell(f"%%plpcf explain -q some {flag}\n{model}").result for flag in ("", "--all"))
+    assert "coin(0)" not in str(short)
+    assert all(f"coin({n})" in full._repr_html_() for n in range(20))
+
+
 def test_files_join_the_cell_or_stand_alone(shell, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "coins.pl").write_text(COINS)

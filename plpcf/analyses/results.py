@@ -11,7 +11,6 @@ from typing import Any
 from plpcf.base.errors import Error, Source
 from plpcf.base.figures import Estimate, Figure, Interval, Number, Provenance, text_of
 from plpcf.base.machine import SMALLEST_FLOAT
-from plpcf.files.witnesses import write_witnesses
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 
@@ -64,7 +63,7 @@ def json_of(document: object, indent: str | None = "") -> str:
     return written(document, indent)
 
 
-def columns(rows: Sequence[Sequence[Any]]) -> str:
+def columns(rows: Sequence[Sequence[object]]) -> str:
     cells = [[text_of(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
@@ -79,10 +78,12 @@ class Result:
         """The document that `--json` prints."""
         return document_of({**self.parts(), **self.provenance.document})
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> Mapping[str, object]:
+        """The keys of that document, with their figures as they are."""
         raise NotImplementedError
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> Sequence[Mapping[str, object]]:
+        """The table that is printed. A row's first column names it."""
         raise NotImplementedError
 
     def notes(self) -> list[str]:
@@ -99,7 +100,7 @@ class Result:
         """Each interval, under its row's name and, if the row has several figures, its column's."""
         found = {}
         for row in self.rows():
-            label = next(iter(row.values()))
+            label = str(next(iter(row.values())))
             for column, value in row.items():
                 if isinstance(value, Interval):
                     found[f"{label} {column}" if len(row) > 2 else label] = value
@@ -107,11 +108,15 @@ class Result:
 
     def write_witnesses(self, folder: str | PathLike[str]) -> list[str]:
         """For each end of each sharp interval, write a precise model that attains it. Returns the files' paths."""
+        from plpcf.files.witnesses import write_witnesses
+
         return write_witnesses(self.intervals(), folder)
 
-    def _table(self) -> list[list[Any]]:
-        rows = self.rows()
-        return [[name.replace("_", " ") for name in rows[0]], *(list(row.values()) for row in rows)] if rows else []
+    def _table(self) -> list[list[object]]:
+        if not (rows := self.rows()):
+            return []
+        header: list[object] = [name.replace("_", " ") for name in rows[0]]
+        return [header, *(list(row.values()) for row in rows)]
 
     def __str__(self) -> str:
         return "\n".join([columns(self._table()), "", *self.notes(), *self.provenance.notes]).strip("\n")
@@ -122,7 +127,7 @@ class Result:
     def _repr_html_(self) -> str:
         from html import escape
 
-        def line(cells: Iterable[Any], tag: str) -> str:
+        def line(cells: Iterable[object], tag: str) -> str:
             return "<tr>" + "".join(f"<{tag}>{escape(text_of(cell))}</{tag}>" for cell in cells) + "</tr>"
 
         header, *body = self._table() or [[]]
@@ -195,14 +200,14 @@ class Answers(Result, Mapping[str, Figure]):
     def __len__(self) -> int:
         return len(self._figures)
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, object]:
         return {
             "answers": self._figures,
             "evidence_probability": self.evidence_probability,
             "log_evidence_probability": self.log_evidence_probability,
         }
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[dict[str, object]]:
         return [{"query": name, "value": figure} for name, figure in self._figures.items()]
 
     def __str__(self) -> str:

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterable
 from fractions import Fraction
-from typing import IO, Any
+from typing import IO
 
 from plpcf.analyses.batch import Reply
 from plpcf.analyses.batch.questions import QuestionTable
@@ -83,9 +83,11 @@ def _line(cells: Iterable[str]) -> str:
     return ",".join('"' + cell.replace('"', '""') + '"' if _SPECIAL.search(cell) else cell for cell in cells) + "\n"
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     """A figure at full precision."""
-    return "" if value is None else text_of(value) if isinstance(value, Fraction) else str(value)
+    if value is None:
+        return ""
+    return text_of(value) if isinstance(value, Fraction) else str(value)
 
 
 def _as_text(cell: str) -> str:

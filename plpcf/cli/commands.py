@@ -8,12 +8,12 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO
 
 from plpcf.base import progress
 from plpcf.base.errors import Error, Source
 from plpcf.base.options import Options
-from plpcf.cli.asking import ask
+from plpcf.cli.asking import Product, ask
 from plpcf.files.outputs import whole_file
 
 
@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     progress.listener.set(Stages(stage_writer, arguments.verbose))
     stdout = sys.stdout
+    start = Source(arguments.files[0], "").whole()
     try:
         # What a model writes goes to stderr, so that stdout holds only the answers.
         with (
@@ -37,14 +38,14 @@ def run(arguments: argparse.Namespace, stage_writer: int | None) -> int:
     except BrokenPipeError:
         return 1
     except OSError as fault:  # Such as a full disk under stdout.
-        print(Error(f"the system failed: {fault}", Source(arguments.files[0], "").whole()), file=sys.stderr)
+        print(Error(f"the system failed: {fault}", start), file=sys.stderr)
     except Error as error:
-        print(error.locate(Source(arguments.files[0], "").whole()), file=sys.stderr)
+        print(error.locate(start), file=sys.stderr)
     except Exception as fault:
         if os.environ.get("PLPCF_TRACEBACK"):
             sys.excepthook(type(fault), fault, fault.__traceback__)
         hint = "this is a fault in plpcf; set PLPCF_TRACEBACK=1 to see where"
-        print(Error(f"internal error: {fault!r}", Source(arguments.files[0], "").whole(), hint), file=sys.stderr)
+        print(Error(f"internal error: {fault!r}", start, hint), file=sys.stderr)
     finally:
         sys.stderr.flush()
     return 1
@@ -89,11 +90,12 @@ def _run(arguments: argparse.Namespace, stdout: IO[str]) -> int:
     from plpcf.model import load
 
     with options_in_force(arguments) as given:
+        model = load(*arguments.models, **given._asdict())
         if arguments.command == "batch":
             from plpcf.cli.batch import run_batch
 
-            return run_batch(load(*arguments.models, **given._asdict()), arguments, stdout)
-        show(ask(load(*arguments.models, **given._asdict()), arguments), arguments, stdout)
+            return run_batch(model, arguments, stdout)
+        show(ask(model, arguments), arguments, stdout)
     return 0
 
 
@@ -109,29 +111,19 @@ def options_in_force(arguments: argparse.Namespace) -> Iterator[Options]:
         yield arguments.options._replace(executor=cluster.executor, jobs=cluster.threads)
 
 
-def show(result: Any, arguments: argparse.Namespace, stdout: IO[str]) -> None:
-    """Print a result, or write it to the file of -o."""
+def show(product: Product, arguments: argparse.Namespace, stdout: IO[str]) -> None:
+    """Print a result or a program, or write it to the file of -o."""
     from plpcf.analyses.results import json_of
 
-    if arguments.command == "graph" and arguments.output and not arguments.json:
-        result.save(arguments.output)
+    if product is None:
         return
-    output = arguments.output
-    if arguments.command == "explain" and output:
-        from plpcf.draw.pictures import is_drawing
-
-        if is_drawing(output):  # The text is still printed.
-            result.save(output)
-            output = None
-    if arguments.command == "graph":
-        text = json_of({"dot": result.dot}) if arguments.json else result.dot
-    elif arguments.json:
-        text = json_of({"program": result} if isinstance(result, str) else result.to_dict())
+    if arguments.json:
+        text = json_of({"program": product} if isinstance(product, str) else product.to_dict())
     else:
-        text = result.text(arguments.all) if arguments.command == "explain" else str(result)
+        text = str(product)
     if sys.stderr.isatty():
         sys.stderr.write("\x1b[K")  # The supervisor's line of progress.
         sys.stderr.flush()
-    with whole_file(output) if output else contextlib.nullcontext(stdout) as file:
+    with whole_file(arguments.output) if arguments.output else contextlib.nullcontext(stdout) as file:
         if text:
             file.write(text.rstrip("\n") + "\n")

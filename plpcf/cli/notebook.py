@@ -15,7 +15,7 @@ from typing import Any
 from plpcf.base import progress
 from plpcf.base.errors import Error, Source
 from plpcf.cli import commands, usage
-from plpcf.cli.asking import ask
+from plpcf.cli.asking import Product, ask
 from plpcf.model import Model
 from plpcf.syntax import files
 
@@ -36,12 +36,14 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(magic, "line_cell", "plpcf")
 
 
-def magic(line: str, cell: str | None = None) -> Any:
+def magic(line: str, cell: str | None = None) -> Product:
     """Run a command of plpcf on the cell's model, as in `%%plpcf harm --lambda 2`. `%plpcf --help` lists them."""
     words = words_of(line)
     try:
         arguments = _parse(words if cell is None else [*words, _CELL])
-        return arguments and contextvars.copy_context().run(_run, arguments, cell)
+        if arguments is None:
+            return None
+        return contextvars.copy_context().run(_run, arguments, cell)
     except Error as error:
         raise CellError(error.message, error.span, error.hint) from None
 
@@ -68,7 +70,7 @@ def _parse(words: list[str]) -> argparse.Namespace | None:
             return None
 
 
-def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
+def _run(arguments: argparse.Namespace, cell: str | None) -> Product:
     if function := _IN_PYTHON.get(arguments.command):
         raise Error(f"%plpcf has no command {arguments.command}", None, f"in a notebook, call {function}")
     if cell is not None and _CELL not in arguments.files:
@@ -84,5 +86,6 @@ def _run(arguments: argparse.Namespace, cell: str | None) -> Any:
     with commands.options_in_force(arguments) as given:
         result = ask(Model(sources, given), arguments)
     if arguments.json or arguments.output or isinstance(result, str):
-        return commands.show(result, arguments, sys.stdout)
+        commands.show(result, arguments, sys.stdout)
+        return None
     return result

@@ -25,7 +25,7 @@ _DONE = "\0"  # Begins the worker's last line, which has its exit status.
 
 def supervise(arguments: argparse.Namespace) -> NoReturn:
     sys.stdout, sys.stderr = (stream or open(os.devnull, "w") for stream in (sys.stdout, sys.stderr))  # noqa: SIM115
-    outputs = [path for path in (arguments.output, vars(arguments).get("plot")) if path]
+    outputs = [path for path in (arguments.output, arguments.drawing, vars(arguments).get("plot")) if path]
     try:
         for path in outputs:
             check_output(path, arguments.files)

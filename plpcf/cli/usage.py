@@ -65,10 +65,29 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error("the following arguments are required: --outcome")
     if command == "query":
         _check_sweep(parser, arguments)
-    files = arguments.files
-    arguments.models = files[:-1] if command == "batch" else files[:1] if command == "learn" else files
-    arguments.examples = files[1:] if command == "learn" else []
+    _sort_files(arguments)
     return arguments
+
+
+def _sort_files(arguments: argparse.Namespace) -> None:
+    """Tell the model's files from the others, and a drawing's name from that of the text's file."""
+    files = arguments.files
+    arguments.models, arguments.examples = files, []
+    if arguments.command == "batch":
+        arguments.models = files[:-1]
+    elif arguments.command == "learn":
+        arguments.models, arguments.examples = files[:1], files[1:]
+    arguments.drawing = None
+    if arguments.output and _names_drawing(arguments):
+        arguments.drawing, arguments.output = arguments.output, None
+
+
+def _names_drawing(arguments: argparse.Namespace) -> bool:
+    if arguments.command == "explain":
+        from plpcf.draw.pictures import is_drawing
+
+        return is_drawing(arguments.output)
+    return arguments.command == "graph" and not arguments.json
 
 
 def _check_sweep(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:

@@ -72,6 +72,5 @@ def optional(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError:
         hint = f'in plpcf\'s folder, run: pip install ".[{extra}]"'
-        raise Error(
-            f"this needs {module.split('.')[0]}, from the extra plpcf[{extra}]", Source(f"<{extra}>", "").whole(), hint
-        ) from None
+        message = f"this needs {module.split('.')[0]}, from the extra plpcf[{extra}]"
+        raise Error(message, Source(f"<{extra}>", "").whole(), hint) from None
