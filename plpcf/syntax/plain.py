@@ -1,49 +1,152 @@
-"""Splitting up the grammar's PLAIN_CLAUSES token, whose syntax lark has already checked."""
+r"""A short cut for plain clauses: Datalog with probabilities, and questions about its literals.
+
+    0.3::ill(X) :- meets(X, Y), \+immune(X), X \= Y.        query(P(ill'(ann) | ill(bob), immune'(ann))).
+
+Large generated models have little else, and many small ones nothing else. They are read many times faster here than
+by the grammar, which need not even be loaded. This only ever declines a text: every error comes from the grammar.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import itertools
 import re
 from decimal import Decimal
 
 from plpcf.base.errors import Source, Span
-from plpcf.syntax.terms import Clause, Real, Struct, Term, negation
+from plpcf.syntax.operators import INFIX, PREFIX
+from plpcf.syntax.terms import NOT, Clause, Real, Struct, Term, Var, conjunction, negation
 
-_CLAUSE = re.compile(r"(\S.*?)(?::-(.*?))?\.(?=\s|$)")
-_LITERAL = re.compile(r"(?:\\\+ ?)?[a-z]\w*(?:\([^)]*\))?")
+# Layout, and then perhaps some text up to a full stop.
+_CLAUSE = re.compile(r"(?:\s+|%.*|/\*[\s\S]*?\*/)*(?:([^.#]*(?:\.[0-9][^.#]*)*)\.(?![^\s%]))?")
+_ATOM = re.compile(r"([a-z]\w*|P(?=\())('*)(?:\((.*)\))?", re.DOTALL)
+_VARIABLE = re.compile(r"[A-Z_]\w*|_#[0-9]+")
+_NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?")
+_ANONYMOUS = re.compile(r"_(?<!\w_)(?!\w)")
+_OPERATORS = INFIX.keys() | PREFIX.keys()
+_MAX_NESTING = 12
+
+
+class _NotPlain(Exception):
+    pass
 
 
 class PlainReader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        # Equal terms are built once, which saves memory, and time whenever they are compared.
-        self._literal = functools.cache(self._new_literal)
-        self._number = functools.cache(_number)
+        self._terms = _Terms()
+        self._has_anonymous = bool(_ANONYMOUS.search(source.text))
 
-    def read(self, text: str, offset: int) -> list[Clause]:
-        literal, clauses = self._literal, []
-        for found in _CLAUSE.finditer(text):
-            left, right = found.groups()
-            if ";" in left:
-                numbers, atoms = zip(*[option.strip().split("::") for option in left.split(";")], strict=True)
-                weights, heads = tuple(map(self._number, numbers)), tuple(map(literal, atoms))
-            else:
-                number, _, atom = left.rstrip().rpartition("::")
-                weights, heads = (self._number(number),) if number else (), (literal(atom),)
-            body = tuple(map(literal, _LITERAL.findall(right))) if right else ()
-            span = Span(self._source, offset + found.start(), offset + found.end())
-            clauses.append(Clause(heads, weights, body, span))
-        return clauses
+    def read(self, position: int, clauses: list[Clause]) -> int:
+        """Add the plain clauses from a position on. Returns where the first other one starts, or else the end."""
+        source = self._source
+        for found in _CLAUSE.finditer(source.text, position):
+            text = found[1]
+            if text is None:
+                break
+            span = Span(source, found.start(1), found.end())
+            try:
+                clauses.append(self._clause(_with_variables_named(text) if self._has_anonymous else text, span))
+            except _NotPlain:
+                return span.start
+        return found.end()
 
-    def _new_literal(self, text: str) -> Struct:
-        if text[0] == "\\":
-            return negation(self._literal(text[2:].lstrip()))
-        name, _, inside = text.partition("(")
-        if "(" in inside or "\\" in inside:
-            return Struct(name, (self._literal(inside[:-1]),))
-        words = inside[:-1].replace(" ", "").split(",") if inside else ()
-        return Struct(name, tuple([int(word) if word[0] <= "9" else self._literal(word) for word in words]))
+    def _clause(self, text: str, span: Span) -> Clause:
+        terms = self._terms
+        left, neck, right = text.partition(":-")
+        body = terms.listed(right) if neck else ()
+        if "::" not in left:
+            return Clause((terms.head(left),), (), body, span)
+        weights, heads = [], []
+        for option in left.split(";"):
+            weight, _, head = option.partition("::")
+            weights.append(terms[weight])
+            heads.append(terms.head(head))
+        return Clause(tuple(heads), tuple(weights), body, span)
 
 
-def _number(text: str) -> Term:
-    return int(text) if text.isdigit() else Real(Decimal(text))
+@functools.lru_cache(maxsize=4096)  # The questions of a batch share their parts.
+def plain_goal(text: str) -> Term | None:
+    """None if the text is no plain goal."""
+    if "#" not in text:
+        with contextlib.suppress(_NotPlain):
+            return conjunction(_Terms().listed(_with_variables_named(text)))
+    return None
+
+
+def _with_variables_named(text: str) -> str:
+    numbers = itertools.count(1)
+    return _ANONYMOUS.sub(lambda _: f"_#{next(numbers)}", text)
+
+
+def _items(text: str) -> list[str]:
+    """The parts between the commas that stand outside all parentheses."""
+    items, start, end, depth = [], 0, 0, 0
+    for piece in text.split(","):
+        end += len(piece) + 1
+        depth += piece.count("(") - piece.count(")")
+        if not depth:
+            items.append(text[start : end - 1])
+            start = end
+    if depth:
+        raise _NotPlain
+    return items
+
+
+class _Terms(dict[str, Term]):
+    """The term of each text. Equal terms are built once, which saves memory, and time whenever they are compared."""
+
+    def __missing__(self, text: str) -> Term:
+        trimmed = text.strip()
+        term = self[text] = self._new(text) if trimmed == text else self[trimmed]
+        return term
+
+    def listed(self, text: str) -> tuple[Term, ...]:
+        items = _items(text) if "(" in text else text.split(",")
+        return tuple(map(self.__getitem__, items))
+
+    def head(self, text: str) -> Struct:
+        head = self[text]
+        atom = head.args[0] if type(head) is Struct and head.name == NOT else head
+        if type(head) is not Struct or type(atom) is not Struct or atom.name == NOT:
+            raise _NotPlain
+        return head
+
+    def _new(self, text: str) -> Term:
+        if len(text) > _MAX_NESTING and text.count("(") + text.count(NOT) > _MAX_NESTING:
+            raise _NotPlain
+        if text.startswith(NOT):
+            return negation(self[text[len(NOT) :]])
+        if "=" in text and (equation := self._equation(text)):
+            return equation
+        if found := _ATOM.fullmatch(text):
+            name, primes, inside = found.groups()
+            if name in _OPERATORS:
+                raise _NotPlain
+            args = () if inside is None else self._formula(inside) if name == "P" else self.listed(inside)
+            return Struct(name, args, len(primes))
+        if found := _NUMBER.fullmatch(text):
+            return Real(Decimal(text)) if found.lastindex else int(text)
+        if _VARIABLE.fullmatch(text):
+            return Var(text)
+        numerator, _, denominator = text.partition("/")
+        if _NUMBER.fullmatch(numerator) and _NUMBER.fullmatch(denominator):
+            return Struct("/", (self[numerator], self[denominator]))
+        raise _NotPlain
+
+    def _equation(self, text: str) -> Struct | None:
+        """None if the sign belongs to an argument."""
+        left, _, right = text.partition("=")
+        if left.count("(") != left.count(")"):
+            return None
+        if "=" in right or NOT in right:
+            raise _NotPlain
+        return Struct("\\=" if left.endswith("\\") else "=", (self[left.removesuffix("\\")], self[right]))
+
+    def _formula(self, text: str) -> tuple[Term, ...]:
+        """The bar binds more tightly than the commas around it."""
+        asked, _, given = text.partition("|")
+        *before, left = self.listed(asked)
+        right, *after = self.listed(given)
+        return (*before, Struct("|", (left, right)), *after)
