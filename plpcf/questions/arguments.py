@@ -7,7 +7,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias
 
 from plpcf.base.errors import Error, Source
 from plpcf.base.options import Options
@@ -18,7 +18,6 @@ from plpcf.syntax.printer import show_name
 from plpcf.syntax.terms import Goal, matches, negation
 
 
-@runtime_checkable
 class Labelled(Protocol):
     """A mapping, or a pandas Series."""
 
@@ -56,7 +55,7 @@ def _item(item: object, role: str, max_depth: int) -> list[Goal]:
 
 def values_by_name(given: object) -> dict[object, object] | None:
     """None if it is no mapping. A Series whose labels are numbers is only a list."""
-    if not isinstance(given, Labelled):
+    if not hasattr(given, "items"):
         return None
     pairs = list(given.items())
     if not isinstance(given, Mapping) and all(isinstance(name, numbers.Integral) for name, _ in pairs):
@@ -101,7 +100,7 @@ def _pair(name: object, value: object, role: str, max_depth: int) -> Goal:
     if (truth := truth_of(value)) is not None:
         term, span = goal(name, role, max_depth)
         return Goal(term if truth else negation(term), span)
-    if hasattr(value, "columns") or isinstance(value, Labelled):
+    if hasattr(value, "columns") or hasattr(value, "items"):
         hint = "give one row, as in frame.iloc[0]; for many rows, use batch"
         raise Error(f"{name} has many values", Source(f"<{role}>", str(name)).whole(), hint)
     text = str(value).strip()
