@@ -26,11 +26,18 @@ def load(tmp_path):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , ").replace("\n", ",,\n"),
         "Roads, as surveyed\n\n" + CLEAN.replace("\n", "\n\n"),
+        ",from,to,p\n0,a,New York,0.5\n1,New York,7,0.25\n5,a,7,1\n",
+        '"","from","to","p"\n"1","a","New York",0.5\n"2","New York",7,0.25\n"3","a",7,1\n',
         "Roads,,\n,,\n" + CLEAN.replace("New York", '"New York"'),
     ],
 )
 def test_each_row_is_a_fact(load, table):
     assert dict(load(table).query("path", "edge(a,X)")) == {"path": 0.125, "edge(a,'New York')": 0.5, "edge(a,7)": 1}
+
+
+def test_row_numbers_are_kept_for_a_model_that_reads_them(load):
+    model = load(",name\n4,ann\n9,bob\n", ":- facts(person, 'e.csv'). id(I) :- person(I, _).")
+    assert dict(model.query("id(_)")) == {"id(4)": 1, "id(9)": 1}
 
 
 def test_frames_and_rows_stand_in_for_the_file():

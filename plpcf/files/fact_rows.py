@@ -13,11 +13,13 @@ from plpcf.files.reports import TableReport
 from plpcf.files.tables import Sheet, layout_by_shape, read_sheet
 from plpcf.syntax import files
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term, Var
+from plpcf.syntax.terms import FALSE, Clause, Real, Struct, Term, Var, subterms
 from plpcf.transform.slips.names import without_digits
 
 
-def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[Clause], TableReport]:
+def read_facts(
+    declaration: Struct, span: Span, options: Options, model: list[Clause]
+) -> tuple[list[Clause], TableReport]:
     predicate, file = declaration.args
     if type(predicate) is not Struct or predicate.args or predicate.world or "." in predicate.name:
         raise Error(f"{key(predicate)} is not the name of a predicate", span, "write :- facts(edge, 'edges.csv').")
@@ -25,6 +27,8 @@ def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[
     with stage(f"table {name}") as remark:
         sheet = read_sheet(name, span, options, layout_by_shape)
         positions = [at for at, cell in enumerate(sheet.header.cells) if cell or any(row[at] for row in sheet.rows)]
+        if _has_row_numbers(sheet) and _most_arguments(predicate.name, model) == len(positions) - 1:
+            positions = positions[1:]
         is_evident = sheet.origin == "frame" or _heads_numbers(sheet.header.cells, sheet.rows)
         is_assumed = sheet.origin == "file" and not is_evident
         if is_assumed:
@@ -39,6 +43,19 @@ def read_facts(declaration: Struct, span: Span, options: Options) -> tuple[list[
         remark(report.summary())
     never = Clause((Struct(predicate.name, tuple(Var(f"_#{at}") for at in positions)),), (), (FALSE,), span)
     return facts or [never], report
+
+
+def _has_row_numbers(sheet: Sheet) -> bool:
+    """R and pandas save them in a first column with no name."""
+    if sheet.origin != "file" or sheet.header.cells[0]:
+        return False
+    cells = sheet.cells(0)
+    return bool(cells) and len(cells) == len(sheet.rows) and all(cell.strip().isdecimal() for cell in cells)
+
+
+def _most_arguments(name: str, model: list[Clause]) -> int:
+    terms = subterms(*(term for clause in model for term in (*clause.heads, *clause.body)))
+    return max(len(term.args) for term in terms if type(term) is Struct and term.name == name)
 
 
 def _check_header(sheet: Sheet) -> None:

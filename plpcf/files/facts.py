@@ -26,7 +26,7 @@ def with_facts(clauses: list[Clause], options: Options) -> WithFacts:
         if not clause.heads and len(clause.body) == 1 and matches(clause.body[0], "facts", 2):
             from plpcf.files.fact_rows import read_facts
 
-            facts, report = read_facts(clause.body[0], clause.span, options)
+            facts, report = read_facts(clause.body[0], clause.span, options, clauses)
             found.clauses.extend(facts)
             found.reports.append(report)
     return found
