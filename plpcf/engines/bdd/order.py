@@ -12,12 +12,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from plpcf.circuit.equations import derivable
-from plpcf.circuit.gates import ALL, LEAF, Circuit, Gate
+from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.circuit.weights import Row, Unknown
 
 
 def choice_order(circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> list[int]:
     shape = _Shape(circuit, roots)
+    certain = {
+        leaf: ALWAYS if circuit.choices[choice][circuit.nodes[leaf].inputs[1]] else NEVER
+        for leaf, choice in shape.choice_of.items()
+        if is_eager and sum(map(bool, circuit.choices[choice])) == 1
+    }
+    if certain:
+        # These are kept only to be weighed otherwise, as switches are. They would hide where the worlds part.
+        now = circuit.fixed(roots, certain)
+        order = choice_order(circuit, [now[root] for root in roots], is_eager)
+        return _with_groups_together(circuit, _completed(order, shape))
     walk = _Walk(shape, is_eager)
     by_height = shape.height.__getitem__
     walk.visit(sorted((abs(root) for root in reversed(roots) if abs(root) in shape.height), key=by_height))
@@ -147,6 +157,30 @@ class _Walk:
         shape = self._shape
         is_fork = bool(shape.gates[node]) and any(shape.uses[leaf] > 1 for leaf in fresh)
         return is_fork and (not is_in_fork or any(shape.choice_of[leaf] in shape.starters for leaf in fresh))
+
+
+def _completed(order: list[int], shape: _Shape) -> list[int]:
+    """Add the choices that an order lacks, each just after the other choices of the first gate that needs it."""
+    place: dict[int, float] = {choice: position for position, choice in enumerate(order)}
+    ready: dict[int, float] = {}  # The place of each gate's last choice.
+    for node, gates in shape.gates.items():
+        own = [place.get(shape.choice_of[leaf], -1) for leaf in shape.leaves[node]]
+        ready[node] = max([*own, *map(ready.__getitem__, gates)])
+    for node in reversed(shape.gates):
+        if ready[node] < 0:
+            ready[node] = min(map(ready.__getitem__, shape.users[node]), default=-1)
+
+    def needed_at(reader: int, readers: set[int]) -> float:
+        """A choice that is in every clause of an atom is needed only by that atom."""
+        users = shape.users[reader]
+        is_clause = len(users) == 1 and readers.issuperset(shape.gates[users[0]])
+        return ready[users[0] if is_clause else reader]
+
+    for choice in shape.choice_of.values():
+        if choice not in place:
+            readers = set(shape.readers[choice])
+            place[choice] = min((needed_at(reader, readers) for reader in readers), default=-1) + 0.5
+    return sorted(place, key=place.__getitem__)
 
 
 def _with_groups_together(circuit: Circuit, order: list[int]) -> list[int]:
