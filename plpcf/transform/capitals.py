@@ -1,4 +1,0 @@
-# ruff: noqa
-"""Passing alias."""
-
-from plpcf.transform.slips.capitals import *
