@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
 from plpcf.base.graphs import components
 from plpcf.circuit.equations import Equation
-from plpcf.circuit.gates import ALL, ANY, PENDING, Circuit, Gate, Node
+from plpcf.circuit.gates import ALL, ANY, PENDING, Circuit, Gate, Kind, Node
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct
 
@@ -44,22 +45,26 @@ class Cycles:
 
     def settle(self, gate: Gate) -> Gate:
         """An equivalent gate with no pending node under it. All of those must have been defined."""
-        if self._is_open(abs(gate)):
+        if abs(gate) in self._circuit.unsettled and abs(gate) not in self._settled:
             for component in components([abs(gate)], self._open_inputs):
                 kind, inputs = self._circuit.nodes[component[0]]
                 if len(component) == 1 and component[0] not in map(abs, inputs):
-                    self._settled[component[0]] = self._circuit.combine(kind, map(self._value, inputs))
+                    self._settled[component[0]] = self._combined(kind, inputs)
                 else:
                     unknowns = set(component)
                     equations = {node: self._equation(node, unknowns) for node in sorted(component)}
-                    self._settled.update(self._circuit.fixed_point(equations))
+                    self._settled.update(self._circuit.fixed_point(equations, is_connected=True))
         return self._value(gate)
 
-    def _is_open(self, node: int) -> bool:
-        return node in self._circuit.unsettled and node not in self._settled
-
     def _open_inputs(self, node: int) -> list[int]:
-        return [abs(gate) for gate in self._circuit.nodes[node].inputs if self._is_open(abs(gate))]
+        unsettled, settled = self._circuit.unsettled, self._settled
+        return [used for used in map(abs, self._circuit.nodes[node][1]) if used in unsettled and used not in settled]
+
+    def _combined(self, kind: Kind, gates: Sequence[Gate]) -> Gate:
+        """A pending node is the ANY of its one input."""
+        if len(gates) == 1:
+            return self._value(gates[0])
+        return self._circuit.combine(ALL if kind is ALL else ANY, map(self._value, gates))
 
     def _value(self, gate: Gate) -> Gate:
         value = self._settled.get(abs(gate), abs(gate))
@@ -67,12 +72,15 @@ class Cycles:
 
     def _equation(self, node: int, unknowns: set[int]) -> Equation:
         kind, inputs = self._circuit.nodes[node]
+        inside, outside = [], []
         for gate in inputs:
-            if -gate in unknowns:
+            if gate in unknowns:
+                inside.append(gate)
+            elif -gate in unknowns:
                 raise self._negative_cycle(node, -gate, unknowns)
-        kind = ALL if kind == ALL else ANY
-        outside = self._circuit.combine(kind, [self._value(gate) for gate in inputs if gate not in unknowns])
-        return Equation(kind, [gate for gate in inputs if gate in unknowns], outside)
+            else:
+                outside.append(gate)
+        return Equation(ALL if kind is ALL else ANY, inside, self._combined(kind, outside))
 
     def _negative_cycle(self, negating: int, negated: int, unknowns: set[int]) -> Error:
         steps, negations = [], ""

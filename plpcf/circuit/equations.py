@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from plpcf.circuit.nodes import ALL, ALWAYS, NEVER, Gate, Kind, neutral
+from plpcf.circuit.nodes import ALL, ALWAYS, ANY, NEVER, Gate, Kind, neutral
 
 
 class Equation(NamedTuple):
@@ -19,7 +19,8 @@ class Equation(NamedTuple):
 
 def constants(equations: Mapping[int, Equation]) -> dict[int, Gate]:
     """The unknowns that hold even if no uncertain gate does, and those that fail even if all do."""
-    certain = derivable(equations, lambda gate: gate == ALWAYS)
+    has_fact = any(gate == ALWAYS and (kind == ANY or not unknowns) for kind, unknowns, gate in equations.values())
+    certain = derivable(equations, lambda gate: gate == ALWAYS) if has_fact else []
     possible = set(derivable(equations))
     return {unknown: NEVER for unknown in equations if unknown not in possible} | dict.fromkeys(certain, ALWAYS)
 

@@ -41,7 +41,8 @@ class Circuit:
         self.thresholds: dict[int, Threshold] = {}  # Of each AT_LEAST node.
         self.cycles: dict[int, range] = {}  # For each node on a cycle, all the nodes of that cycle.
         self.unsettled: set[int] = set()  # The nodes that depend on a PENDING one.
-        self._numbers: dict[Node, int] = {}
+        self._known_gates: dict[Kind, dict[tuple[Gate, ...], int]] = {ALL: {}, ANY: {}}  # By their inputs.
+        self._known_leaves: dict[int, dict[int, int]] = defaultdict(dict)  # By their value, and then their choice.
         self._named_choices: dict[Hashable, int] = {}
         self._known_thresholds: dict[Hashable, dict[int, int]] = defaultdict(dict)
         self._known_cycles: dict[Hashable, range] = {}
@@ -57,29 +58,50 @@ class Circuit:
         return number
 
     def leaf(self, choice: int, value: int) -> Gate:
+        """Whether a choice takes a value."""
         if value == 1 and len(self.choices[choice]) == 2:
-            return -self._node(LEAF, (choice, 0))
-        return self._node(LEAF, (choice, value))
+            return -self.leaf(choice, 0)
+        unused = len(self.nodes)
+        node = self._known_leaves[value].setdefault(choice, unused)
+        if node == unused:
+            self.nodes.append(_new_tuple(Node, (LEAF, (choice, value))))
+        return node
 
     def all(self, gates: Iterable[Gate]) -> Gate:
-        return self._combine(ALL, ALWAYS, gates)
+        return self.combine(ALL, gates)
 
     def any(self, gates: Iterable[Gate]) -> Gate:
-        return self._combine(ANY, NEVER, gates)
+        return self.combine(ANY, gates)
 
     def combine(self, kind: Kind, gates: Iterable[Gate]) -> Gate:
         """`all` or `any`, by its kind."""
-        if kind == AT_LEAST:
-            raise ValueError("a threshold needs its amounts: copy it, or lower the problem")
-        return self._combine(kind, neutral(kind), gates)
+        known = self._known_gates[kind]
+        unit = ALWAYS if kind is ALL else NEVER
+        distinct = {*gates}
+        distinct.discard(unit)
+        if len(distinct) < 2:
+            return distinct.pop() if distinct else unit
+        if -unit in distinct:
+            return -unit
+        inputs = tuple(sorted(distinct))
+        # On a cycle `a, \+a` is not simplified, since that could hide a cycle through negation.
+        is_unsettled = self.unsettled and not self.unsettled.isdisjoint(map(abs, inputs))
+        if inputs[0] < 0 < inputs[-1] and not is_unsettled:
+            for gate in inputs:
+                if -gate in distinct:
+                    return -unit
+        unused = len(self.nodes)
+        node = known.setdefault(inputs, unused)
+        if node == unused:
+            self.nodes.append(_new_tuple(Node, (kind, inputs)))
+            if is_unsettled:
+                self.unsettled.add(node)
+        return node
 
     def both(self, left: Gate, right: Gate) -> Gate:
-        """`all` of two gates, by a shorter way."""
-        if left > right:
-            left, right = right, left
-        if ALWAYS < left < right and not self.unsettled:
-            return self._node(ALL, (left, right))
-        return self._combine(ALL, ALWAYS, (left, right))
+        if left == ALWAYS:
+            return right
+        return left if right == ALWAYS else self.combine(ALL, (left, right))
 
     def equal(self, left: Gate, right: Gate) -> Gate:
         return self.any([self.all([left, right]), self.all([-left, -right])])
@@ -107,9 +129,14 @@ class Circuit:
         self.unsettled.add(len(self.nodes) - 1)
         return len(self.nodes) - 1
 
-    def fixed_point(self, equations: Mapping[int, Equation]) -> dict[int, Gate]:
-        """A gate for each unknown, in linear time. What is still a cycle once the constants are gone stays one."""
+    def fixed_point(self, equations: Mapping[int, Equation], is_connected: bool = False) -> dict[int, Gate]:
+        """A gate for each unknown, in linear time. What is still a cycle once the constants are gone stays one.
+
+        `is_connected` promises that each unknown depends on all of them, which saves a search.
+        """
         gates = constants(equations)
+        if is_connected and not gates:
+            return self._cycle(equations)
 
         def open_unknowns(unknown: int) -> list[int]:
             return [used for used in equations[unknown].unknowns if used not in gates]
@@ -117,14 +144,14 @@ class Circuit:
         def reduced(unknown: int) -> Equation:
             kind, unknowns, gate = equations[unknown]
             known = [gates[used] for used in unknowns if used in gates]
-            return Equation(kind, open_unknowns(unknown), self.combine(kind, [gate, *known]))
+            return Equation(kind, open_unknowns(unknown), self.combine(kind, [gate, *known]) if known else gate)
 
         for component in components([unknown for unknown in equations if unknown not in gates], open_unknowns):
             part = {unknown: reduced(unknown) for unknown in sorted(component)}
             if len(part) == 1:  # Nothing supports itself.
                 gates[component[0]] = part[component[0]].gate
             else:  # Joining gates can make new constants, as `a, \+a` does.
-                gates.update(self.fixed_point(part) if constants(part) else self._cycle(part))
+                gates.update(self.fixed_point(part, is_connected=True))
         return gates
 
     # Reading and copying
@@ -135,9 +162,10 @@ class Circuit:
         stack, nodes = list(seen), self.nodes
         while stack:
             kind, inputs = nodes[stack.pop()]
-            if kind != LEAF:
+            if kind is not LEAF:
                 for gate in inputs:
-                    if (node := abs(gate)) not in seen:
+                    node = gate if gate > 0 else -gate
+                    if node not in seen:
                         seen.add(node)
                         stack.append(node)
         seen.discard(ALWAYS)
@@ -166,7 +194,7 @@ class Circuit:
     def copy(self, source: Circuit, component: Sequence[int], gates: Mapping[Gate, Gate]) -> dict[int, Gate]:
         """Make here any component of `source` but a leaf, with `gates` in place of its inputs from outside."""
         if len(component) > 1:
-            return self.fixed_point(source.equations(component, gates))
+            return self.fixed_point(source.equations(component, gates), is_connected=True)
         (node,) = component
         kind, inputs = source.nodes[node]
         replaced = [gates[gate] for gate in inputs]
@@ -211,33 +239,6 @@ class Circuit:
 
     # Storing equal nodes once
 
-    def _combine(self, kind: Kind, unit: Gate, gates: Iterable[Gate]) -> Gate:
-        inputs = set(gates)
-        inputs.discard(unit)
-        if len(inputs) < 2:
-            return inputs.pop() if inputs else unit
-        if -unit in inputs:
-            return -unit
-        ordered = tuple(sorted(inputs))
-        if self.unsettled and not self.unsettled.isdisjoint(map(abs, ordered)):
-            # Here `a, \+a` is not simplified, since that could hide a cycle through negation.
-            node = self._node(kind, ordered)
-            self.unsettled.add(node)
-            return node
-        for gate in ordered:
-            if gate > 0:
-                break
-            if -gate in inputs:
-                return -unit
-        return self._node(kind, ordered)
-
-    def _node(self, kind: Kind, inputs: tuple[int, ...]) -> int:
-        node, unused = _new_tuple(Node, (kind, inputs)), len(self.nodes)
-        number = self._numbers.setdefault(node, unused)
-        if number == unused:
-            self.nodes.append(node)
-        return number
-
     def _thresholds(self, inputs: tuple[Gate, ...], amounts: tuple[int, ...], bounds: list[int]) -> Iterator[Gate]:
         known = self._known_thresholds[inputs, amounts]
         least, total = min(amounts), sum(amounts)
@@ -255,7 +256,7 @@ class Circuit:
                     self.nodes.append(Node(AT_LEAST, inputs))
                 yield known[bound]
 
-    def _cycle(self, equations: dict[int, Equation]) -> dict[int, Gate]:
+    def _cycle(self, equations: Mapping[int, Equation]) -> dict[int, Gate]:
         """The nodes for strongly connected equations, none of which is constant."""
         repeats = aliases(equations)
         kept = [unknown for unknown in equations if unknown not in repeats]
@@ -264,7 +265,7 @@ class Circuit:
         if len(kept) == 1:
             return dict.fromkeys(equations, equations[kept[0]].gate)
         shape = tuple(
-            (kind, gate, tuple(sorted({places[used] for used in unknowns})))
+            (kind, gate, tuple(sorted({*map(places.__getitem__, unknowns)})))
             for kind, unknowns, gate in map(equations.__getitem__, kept)
         )
         start = len(self.nodes)
@@ -273,7 +274,7 @@ class Circuit:
             self.cycles.update(dict.fromkeys(cycle, cycle))
             for kind, gate, inside in shape:
                 outside = () if abs(gate) == ALWAYS else (gate,)
-                self.nodes.append(Node(kind, (*outside, *[start + place for place in inside])))
+                self.nodes.append(_new_tuple(Node, (kind, (*outside, *map(start.__add__, inside)))))
         return {unknown: cycle[place] for unknown, place in places.items()}
 
 

@@ -42,20 +42,22 @@ def reduction(problem: Problem, propagate: bool = True, free: Container[int] = (
     leaves = _Leaves(source, result, forced, free)
     gates, evidence = {ALWAYS: ALWAYS, NEVER: NEVER}, []
     copies: dict[int, Gate] = {}  # Of the last cycle or threshold. Within a cycle, nothing is taken to be constant.
+    nodes, cycles, copy_of = source.nodes, source.cycles, gates.__getitem__
     for node in source.cone([*problem.evidence, *problem.queries]):
-        kind, inputs = source.nodes[node]
-        if kind == LEAF:
+        kind, inputs = nodes[node]
+        if kind is LEAF:
             gate = leaves.copy(*inputs)
-        elif kind != AT_LEAST and node not in source.cycles:
-            gate = result.combine(kind, [gates[gate] for gate in inputs])
+        elif kind is not AT_LEAST and node not in cycles:
+            gate = result.combine(kind, map(copy_of, inputs))
         else:
             if node not in copies:
-                copies = result.copy(source, source.cycles.get(node, (node,)), gates)
+                copies = result.copy(source, cycles.get(node, (node,)), gates)
             gate = copies[node]
         if node in forced:
             evidence.append(gate * forced[node])
             gate = forced[node]
-        gates[node], gates[-node] = gate, -gate
+        gates[node] = gate
+        gates[-node] = -gate
     evidence += [gates[gate] for gate in problem.evidence]
     evidence = [NEVER] if NEVER in evidence else [gate for gate in dict.fromkeys(evidence) if gate != ALWAYS]
     return Reduction(Problem(result, evidence, [gates[gate] for gate in problem.queries]), leaves.sources)
@@ -68,6 +70,7 @@ class _Leaves:
         self._source, self._result, self._free = source, result, free
         self._copies: dict[int, int] = {}
         self.sources: list[Outcomes] = []
+        self._possible: dict[int, tuple[int, ...]] = {}  # By the identity of the weights, which many choices share.
         self._observed: dict[int, int] = {}  # The value of each choice that the evidence names.
         for node, truth in forced.items():
             kind, inputs = source.nodes[node]
@@ -75,19 +78,24 @@ class _Leaves:
                 self._observed[inputs[0]] = inputs[1]
 
     def copy(self, choice: int, value: int) -> Gate:
-        if self._observed.get(choice, value) != value:
+        if choice in self._observed and self._observed[choice] != value:
             return NEVER
-        if choice not in self._copies:
+        copy = self._copies.get(choice)
+        if copy is None:
             weights = self._source.choices[choice]
-            possible = tuple([at for at, weight in enumerate(weights) if weight or choice in self._free])
+            possible = self._possible.get(id(weights))
+            if choice in self._free:
+                possible = tuple(range(len(weights)))
+            elif possible is None:
+                possible = self._possible[id(weights)] = tuple([at for at, weight in enumerate(weights) if weight])
             if len(possible) == 1:
                 return ALWAYS if value in possible else NEVER
             if len(possible) < len(weights):
                 weights = tuple([weights[at] for at in possible])
-            self._copies[choice] = self._result.choice(weights, origin=self._source.origins[choice])
-            self.sources.append(Outcomes(choice, possible))
-        copy = self._copies[choice]
-        possible = self.sources[copy].values
+            copy = self._copies[choice] = self._result.choice(weights, None, self._source.origins[choice])
+            self.sources.append(tuple.__new__(Outcomes, (choice, possible)))
+        else:
+            possible = self.sources[copy].values
         return self._result.leaf(copy, possible.index(value)) if value in possible else NEVER
 
 
