@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from plpcf.base.graphs import components
 from plpcf.circuit.equations import Equation, aliases, constants
@@ -22,6 +22,8 @@ from plpcf.syntax.terms import Clause, Term
 
 __all__ = ["ALL", "ALWAYS", "ANY", "AT_LEAST", "LEAF", "NEVER", "PENDING"]
 __all__ += ["Circuit", "Gate", "Kind", "Node", "Origin", "Threshold"]
+
+Key = TypeVar("Key", bound=Hashable)
 
 _new_tuple = tuple.__new__  # Twice as fast as calling `Node`, and a grounder makes millions.
 
@@ -105,6 +107,16 @@ class Circuit:
 
     def equal(self, left: Gate, right: Gate) -> Gate:
         return self.any([self.all([left, right]), self.all([-left, -right])])
+
+    def merged(self, rows: Sequence[tuple[Key, Gate]]) -> dict[Key, Gate]:
+        """For each distinct key, the gate that says when any of its rows holds."""
+        gates = dict(rows)
+        if len(gates) == len(rows):
+            return gates
+        groups: dict[Key, list[Gate]] = {key: [] for key in gates}
+        for key, gate in rows:
+            groups[key].append(gate)
+        return {key: group[0] if len(group) == 1 else self.combine(ANY, group) for key, group in groups.items()}
 
     def at_least(self, amounts: Mapping[Gate, int], bound: int) -> Gate:
         """Whether the amounts of the true gates add up to the bound, or more. They may have any sign."""

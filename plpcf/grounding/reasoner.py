@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -13,9 +13,8 @@ from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.circuit.weights import distribution, is_unknown
-from plpcf.grounding import Grounder
 from plpcf.grounding.native import Native, is_plain_import
-from plpcf.grounding.worlds import Worlds, asked_for_instances
+from plpcf.grounding.worlds import Grounder, Worlds, atom_if_negated
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.terms import TRUE, Clause, Goal, Signature, Struct, conjunction, is_ground, is_primed
 from plpcf.transform import Intervention, Program, Twin
@@ -25,19 +24,20 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind", bound=Grounder)
 
-_SPARE_SIZE = 20_000
+_SPARE_SIZE = 20_000  # The gates, calls and clauses that may be kept for later questions, beyond what one needs.
+_MAX_TWINS = 64
 
 
 class Reasoner:
-    """It keeps what questions share: the structural model, the last twin, and each grounder's work."""
+    """It keeps what questions share: the structural model, the latest twins, and each grounder's work."""
 
     def __init__(self, program: Program, options: Options) -> None:
         self.program = program
         self.options = options
         self.is_partly_known = _check_weights(program) or any(map(program.declarations.get, ("data", "assume")))
-        self._native = _Kept(lambda: Native(self._model, options), lambda native: native.size)
-        self._search = _Kept(self._new_search, lambda search: len(search.circuit.nodes))
-        self._last: tuple[object, Twin] | None = None  # What the last twin depends on, and that twin.
+        self._native = _Kept(lambda: Native(self._model, options))
+        self._search = _Kept(self._new_search)
+        self._twins: dict[Hashable, Twin] = {}  # By what each depends on, the latest last.
         if not all(map(is_plain_import, program.directives)):  # Run them now, so that a fault shows at once.
             self.solutions(Clause((TRUE,), (), (Struct("=", (0, 0)),), program.directives[0].span))
 
@@ -49,11 +49,10 @@ class Reasoner:
                 self._native.drop()
                 self._search.drop()
             self._refuse_generated_names(goals)
-            twin = self._twin(interventions, goals)
-            grounder = self._grounder(twin, goals)
-            road = "our grounder" if isinstance(grounder, Native) else "ProbLog's search"
-            report(f"{len(self._model.clauses)} clauses and {len(twin.clauses)} primed ones, for {road}")
-        return Worlds(twin, grounder)
+            worlds = self._worlds(self._twin(interventions, goals), goals)
+            road = "our grounder" if isinstance(worlds.grounder, Native) else "ProbLog's search"
+            report(f"{len(self._model.clauses)} clauses and {len(worlds.twin.clauses)} primed ones, for {road}")
+        return worlds
 
     def solutions(self, rule: Clause) -> list[tuple[Struct, bool]]:
         """The instances of a rule's head that may hold in the actual world, each with whether it is certain."""
@@ -63,8 +62,7 @@ class Reasoner:
         if is_primed(*rule.body):
             raise Error(f"the body of a rule for {head.name} is about the actual world, and cannot have a prime", span)
         goal = Goal(conjunction(rule.body), span)
-        twin = transform.twin(self._model, (), [goal])
-        found = Worlds(twin, self._grounder(twin, [goal])).solve(goal, head)
+        found = self._worlds(transform.twin(self._model, (), [goal]), [goal]).solve(goal, head)
         return [(term, gate == ALWAYS) for term, gate in found if type(term) is Struct and gate != NEVER]
 
     def is_provided(self, signature: Signature, goal: Goal) -> bool:
@@ -77,17 +75,19 @@ class Reasoner:
     def _model(self) -> Program:
         return transform.structural(self.program)
 
-    def _grounder(self, twin: Twin, goals: Sequence[Goal]) -> Grounder:
-        """Our own if it can take every goal, and otherwise ProbLog's search."""
+    def _worlds(self, twin: Twin, goals: Sequence[Goal]) -> Worlds:
+        """With our own grounder if it can take every goal, and otherwise with ProbLog's search."""
         if self.options.shortcuts:
             native = self._native.get()
             native.enter(twin)
             # Whoever can list the instances of an atom can also negate it.
-            if native.accepts([Goal(twin.place(*asked_for_instances(goal)), goal.span) for goal in goals]):
-                return native
+            spans = {atom_if_negated(term): span for term, span in goals}
+            placed = {term: twin.place(term, span) for term, span in spans.items()}
+            if native.accepts([Goal(placed[term], span) for term, span in spans.items()]):
+                return Worlds(twin, native, placed)
         search = self._search.get()
         search.enter(twin)
-        return search
+        return Worlds(twin, search, {})
 
     def _new_search(self) -> ProblogGrounder:
         with without_pyparsing():
@@ -96,17 +96,22 @@ class Reasoner:
         return ProblogGrounder(self._model, self.program, self.options)
 
     def _twin(self, interventions: Sequence[Intervention], goals: Sequence[Goal]) -> Twin:
-        """A ground combination of atoms has no say in a twin, so a question with other evidence can keep the last."""
+        """A ground combination of atoms has no say in a twin, so questions with other evidence can share one."""
         model = self._model
         is_general = not model.comparisons and not model.opaque_calls
         basis = (
-            [(each.world, each.target, each.goal, each.switch, each.sets_value) for each in interventions],
-            [term for term, _ in goals if not (is_general and is_ground(term) and model.is_plain(term))],
+            tuple((each.world, each.target, each.goal, each.switch, each.sets_value) for each in interventions),
+            tuple(term for term, _ in goals if not (is_general and is_ground(term) and model.is_plain(term))),
         )
-        if self._last and self._last[0] == basis:
-            return self._last[1]._replace(asked=transform.asked_of(interventions, goals))
-        self._last = basis, transform.twin(model, interventions, goals)
-        return self._last[1]
+        twin = self._twins.pop(basis, None)
+        if twin is None:
+            while len(self._twins) >= _MAX_TWINS or sum(len(old.clauses) for old in self._twins.values()) > _SPARE_SIZE:
+                del self._twins[next(iter(self._twins))]
+            twin = transform.twin(model, interventions, goals)
+        else:
+            twin = twin._replace(asked=transform.asked_of(interventions, goals))
+        self._twins[basis] = twin
+        return twin
 
     def _refuse_generated_names(self, goals: Sequence[Goal]) -> None:
         """A goal from outside the model's files may happen to spell the name of a choice."""
@@ -120,14 +125,14 @@ class Reasoner:
 class _Kept(Generic[Kind]):
     """A grounder that is made anew once earlier questions have left much more in it than any one of them needed."""
 
-    def __init__(self, make: Callable[[], Kind], size_of: Callable[[Kind], int]) -> None:
-        self._make, self._size_of = make, size_of
+    def __init__(self, make: Callable[[], Kind]) -> None:
+        self._make = make
         self._grounder: Kind | None = None
         self._size = self._largest_growth = 0
 
     def get(self) -> Kind:
         if self._grounder is not None:
-            before, self._size = self._size, self._size_of(self._grounder)
+            before, self._size = self._size, self._grounder.size
             self._largest_growth = max(self._largest_growth, self._size - before)
         if self._grounder is None or self._size > 2 * self._largest_growth + _SPARE_SIZE:
             self._grounder = self._make()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding.collecting import firsts
 from plpcf.syntax.arithmetic import COMPARISONS, evaluate, finite
 from plpcf.syntax.numbers import Number, as_term
 from plpcf.syntax.terms import TRUE, Struct, Term, Var, is_ground, matches
@@ -73,10 +74,7 @@ def amounts_of(circuit: Circuit, expression: Term) -> dict[Gate, Amount]:
 
 def _distinct(circuit: Circuit, answers: Sequence[Solution]) -> list[Solution]:
     _require_ground(answers)
-    gates = defaultdict(list)
-    for item, gate in answers:
-        gates[item].append(gate)
-    return [(item, circuit.any(ways)) for item, ways in gates.items()]
+    return list(circuit.merged(answers).items())
 
 
 def _require_ground(answers: Sequence[Solution]) -> None:
@@ -134,10 +132,8 @@ def _compared(circuit: Circuit, test: Struct) -> Gate:
 def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:
     if (total := _linear(expression)) is not None:
         return _totals(circuit, total, lambda value: type(result) is Var or as_term(value) == result)
-    gates = defaultdict(list)
-    for (value,), gate in _cases(circuit, [expression]):
-        gates[as_term(value)].append(gate)
-    return [(value, circuit.any(ways)) for value, ways in gates.items()]
+    cases = [(as_term(value), gate) for (value,), gate in _cases(circuit, [expression])]
+    return list(circuit.merged(cases).items())
 
 
 def _linear(expression: Term) -> _Sum | None:
@@ -220,15 +216,9 @@ def _reachable(start: Amount, amounts: list[Amount]) -> set[tuple[Amount, type]]
 def _extremes(circuit: Circuit, measure: Struct) -> list[Solution]:
     """Each value of a `min` or a `max`. An empty bag has none."""
     kind, bag = measure.args
-    gates = defaultdict(list)
-    for amount, gate in _items(bag):
-        gates[amount].append(gate)
-    found, none_better = [], ALWAYS
-    for amount in sorted(gates, key=evaluate, reverse=kind == Struct("max")):
-        holds = circuit.any(gates[amount])
-        found.append((amount, circuit.both(holds, none_better)))
-        none_better = circuit.both(-holds, none_better)
-    return found
+    gates = circuit.merged(list(_items(bag)))
+    best_first = sorted(gates, key=evaluate, reverse=kind == Struct("max"))
+    return firsts(circuit, [(amount, gates[amount]) for amount in best_first])
 
 
 def _cases(circuit: Circuit, expressions: Sequence[Term]) -> Iterator[tuple[list[Number], Gate]]:

@@ -8,7 +8,7 @@ import plpcf
 from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Source
 from plpcf.base.options import Options
-from plpcf.grounding.native import code
+from plpcf.grounding.native.compiler import code
 from plpcf.syntax.parser import parse_goal
 
 LISTS = ":- use_module(library(lists)). "

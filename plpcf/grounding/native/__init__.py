@@ -6,21 +6,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
-from plpcf.circuit.cycles import Cycles
-from plpcf.circuit.gates import Circuit
-from plpcf.grounding import Instances
-from plpcf.grounding.native.budget import Budget
 from plpcf.grounding.native.linker import Linker
 from plpcf.grounding.native.procedures import AUXILIARY, Row, Unsupported
-from plpcf.grounding.native.tabling import Tabler, merged
-from plpcf.grounding.native.values import Store
+from plpcf.grounding.native.tabling import Tabler
+from plpcf.grounding.worlds import Instances
 from plpcf.syntax.dialect import library_of
 from plpcf.syntax.terms import Clause, Goal, Struct, Term, Var, conjunction, matches, variables
 from plpcf.syntax.unify import substitution
 from plpcf.transform import Program, Twin
+
+if TYPE_CHECKING:
+    from plpcf.grounding.native.tracing import Tracer
 
 # Loading one of these only defines predicates.
 _PLAIN_LIBRARIES = ("lists", "apply", "string", "aggregate")
@@ -31,26 +32,23 @@ def is_plain_import(directive: Clause) -> bool:
 
 
 class Native:
-    def __init__(self, model: Program, options: Options, tabler: type[Tabler] = Tabler) -> None:
-        self.circuit = Circuit()
+    def __init__(self, model: Program, options: Options, tabler: Tabler | None = None) -> None:
         self._model, self._options = model, options
-        self._budget = Budget(options)
-        self._store = Store(self._budget)
-        self._tabler = tabler(self.circuit, Cycles(self.circuit), self._store, self._budget)
+        self._tabler = tabler or Tabler(options)
+        self.circuit = self._tabler.circuit
         self._linker = Linker(model, self._tabler)
         self._twin: Twin | None = None
-        self._tracing: Native | None = None  # A second grounder, which notes who calls whom.
 
     @property
     def size(self) -> int:
-        return len(self.circuit.nodes) + self._tabler.calls + self._linker.goal_count
+        """A measure of all that it keeps."""
+        return len(self.circuit.nodes) + self._tabler.calls + self._linker.size
 
     def enter(self, twin: Twin) -> None:
-        self._budget.renew()
-        if not self._twin or twin.clauses is not self._twin.clauses:
-            self._linker.enter(twin)
-            self._tabler.generated = self._model.generated | twin.generated
         self._twin = twin
+        self._tabler.budget.renew()
+        self._tabler.is_generated = lambda name: name in self._model.generated or name in twin.generated
+        self._linker.enter(twin)
 
     def accepts(self, goals: Sequence[Goal]) -> bool:
         """Whether it can solve these goals of the twin.
@@ -71,23 +69,29 @@ class Native:
 
     def solve(self, goal: Goal, template: Term) -> Instances:
         own, rows = self._rows(goal)
+        if not own:
+            return [(template, gate) for _, gate in rows]
         kept = variables(template)
         positions = [position for position, variable in enumerate(own) if variable in kept]
         if len(positions) < len(own):
             projected = [(tuple([values[position] for position in positions]), gate) for values, gate in rows]
-            rows = list(merged(projected, self.circuit).items())
-        fill, terms = substitution(template, [own[position] for position in positions]), self._store.terms
+            rows = list(self.circuit.merged(projected).items())
+        fill, terms = substitution(template, [own[position] for position in positions]), self._tabler.store.terms
         return [(fill(terms(values)), gate) for values, gate in rows]
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
+        assert self._twin
+        grounder, tracer = self._tracing
+        grounder.enter(self._twin)
+        return tracer.network(grounder._rows(goal)[1], hidden={AUXILIARY, *self._twin.generated})
+
+    @cached_property
+    def _tracing(self) -> tuple[Native, Tracer]:
+        """A second grounder, which notes who calls whom."""
         from plpcf.grounding.native.tracing import Tracer
 
-        twin = self._twin
-        tracing = self._tracing = self._tracing or Native(self._model, self._options, Tracer)
-        assert twin and isinstance(tracing._tabler, Tracer)
-        tracing.enter(twin)
-        hidden = {AUXILIARY, *twin.generated}
-        return tracing._tabler.network(tracing._rows(goal)[1], lambda atom: atom.name not in hidden)
+        tracer = Tracer(self._options)
+        return Native(self._model, self._options, tracer), tracer
 
     def _rows(self, goal: Goal) -> tuple[list[Var], list[Row]]:
         request, own = self._linker.entry(goal)

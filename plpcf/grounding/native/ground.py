@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plpcf.circuit.gates import ALWAYS, NEVER
-from plpcf.grounding.native.leaves import HeadChoice, Leaves
+from plpcf.circuit.gates import ALL, ALWAYS, NEVER
+from plpcf.grounding.native.choices import Choices, HeadChoice
 from plpcf.grounding.native.procedures import Request
 from plpcf.grounding.native.tabling import Table, Tabler
 from plpcf.grounding.native.values import Values
@@ -20,16 +20,16 @@ class Literal(NamedTuple):
 class GroundClause(NamedTuple):
     outputs: Values
     literals: list[Literal]
-    draw: HeadChoice | None  # A choice that must also fall its way.
+    choice: HeadChoice | None  # It must also fall the clause's way.
 
 
 class Interpreter:
-    def __init__(self, tabler: Tabler, leaves: Leaves) -> None:
-        self._tabler, self._leaves = tabler, leaves
+    def __init__(self, tabler: Tabler, choices: Choices) -> None:
+        self._tabler, self._choices = tabler, choices
 
     def run(self, clause: GroundClause, _: Values, table: Table) -> Iterator[Request]:
         """It never waits for an unfinished call, since the goals after that one are the same whatever it gives."""
-        outputs, literals, draw = clause
+        outputs, literals, choice = clause
         tabler, gates = self._tabler, []
         for request, is_negated in literals:
             procedure, inputs = request
@@ -44,8 +44,8 @@ class Interpreter:
             if gate == NEVER:
                 return
             gates.append(gate)
-        if draw:
-            gates.append(self._leaves.leaf(draw))
-        gate = ALWAYS if not gates else gates[0] if len(gates) == 1 else tabler.conjoin(gates)
+        if choice:
+            gates.append(self._choices.leaf(choice))
+        gate = ALWAYS if not gates else gates[0] if len(gates) == 1 else tabler.combine(ALL, gates)
         if gate != NEVER:
             table.proofs.append((outputs, gate))

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from plpcf.base.errors import Span
 from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
+from plpcf.grounding.native.choices import Choices, HeadChoice
 from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
-from plpcf.grounding.native.leaves import HeadChoice, Leaves
 from plpcf.grounding.native.procedures import (
     AUXILIARY,
     Call,
@@ -23,7 +23,6 @@ from plpcf.grounding.native.procedures import (
     closed_pattern,
 )
 from plpcf.grounding.native.tabling import Tabler
-from plpcf.grounding.native.values import Values
 from plpcf.syntax.goals import free_variables, is_control
 from plpcf.syntax.terms import (
     AND,
@@ -33,7 +32,6 @@ from plpcf.syntax.terms import (
     TRUE,
     Clause,
     Goal,
-    Signature,
     Struct,
     Term,
     Var,
@@ -44,18 +42,19 @@ from plpcf.syntax.terms import (
     subterms,
     variables,
 )
-from plpcf.syntax.unify import Bindings, instance, match, substitute
+from plpcf.syntax.unify import Bindings, instance, substitute
 from plpcf.transform import Program, Twin
 
 if TYPE_CHECKING:
-    from plpcf.grounding.native.environment import Environment
+    from plpcf.grounding.native.compiler.environment import Environment
 
 Predicate: TypeAlias = tuple[str, int, int]  # A name, an arity and a world.
 Procedures: TypeAlias = dict[Pattern | Predicate, Procedure]  # A closed one is found by its predicate.
 
 _MAX_PATTERNS = 100  # For one predicate. A recursion that passes on ever larger unbound terms would never run out.
 _MAX_PATTERN_SIZE = 200
-_NO_BINDINGS: Bindings = {}  # A large ground model would otherwise hold one for each of its choices.
+_new_tuple = tuple.__new__  # Twice as fast as calling a named tuple's class.
+_NEVER = (FALSE,)
 _NOTHING = closed_pattern(AUXILIARY, 0, 0)
 
 
@@ -66,42 +65,51 @@ class GoalCall(NamedTuple):
     variables: list[Var]
 
 
+class _TwinPart:
+    """What depends on the twin: the procedures of its clauses, and the goals that have been asked of it."""
+
+    def __init__(self, clauses: Sequence[Clause]) -> None:
+        self.source = clauses
+        self.clauses: dict[Predicate, list[Clause]] = {}
+        for clause in clauses:
+            self.clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
+        self.procedures: Procedures = {}
+        self.entries: dict[Term, GoalCall] = {}
+
+
 class Linker:
-    """It keeps the actual world's procedures, and so their answers, from one twin to the next."""
+    """It keeps the procedures, and so the answers, of the actual world and of each twin that it has seen."""
 
     def __init__(self, model: Program, tabler: Tabler) -> None:
         self._model, self._definitions = model, model.definitions
-        self._calls_choices = tabler.sees_every_call
         self._tabler, self._store = tabler, tabler.store
-        self._leaves = Leaves(tabler.circuit, tabler.store, tabler.budget)
-        self._interpret = Interpreter(tabler, self._leaves).run
+        self._choices = Choices(model, tabler)
+        self._interpret = Interpreter(tabler, self._choices).run
         self._environment: Environment | None = None
+        self.size = 0  # The twins' clauses and goals.
         self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
-        self._head_numbers: dict[Signature, dict[tuple[Term, ...], int]] = {}
         self._shared: Procedures = {}
-        self._own: Procedures = {}  # Those of the twin.
-        self._twin_clauses: dict[Predicate, list[Clause]] = {}
-        self._entries: dict[Term, GoalCall] = {}
+        self._twin = _TwinPart(())
+        self._twins: dict[int, _TwinPart] = {}  # By the identity of their clauses, which are slow to hash.
         # What is under way in one call of `entry`.
         self._new: list[tuple[Procedure, Sequence[Clause]]] = []
         self._literals: dict[Term, Literal] = {}
         self._patterns: Counter[Predicate] = Counter()
         self._ordered_calls: dict[Procedure, list[Procedure]] = defaultdict(list)
 
-    @property
-    def goal_count(self) -> int:
-        return len(self._entries)
-
     def enter(self, twin: Twin) -> None:
-        self._own, self._entries, self._twin_clauses = {}, {}, {}
+        if twin.clauses is self._twin.source:
+            return
+        if id(twin.clauses) not in self._twins:
+            self._twins[id(twin.clauses)] = _TwinPart(twin.clauses)
+            self.size += len(twin.clauses)
+        self._twin = self._twins[id(twin.clauses)]
         if self._environment:
             self._environment.forget_twin()
-        for clause in twin.clauses:
-            self._twin_clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
 
     def entry(self, goal: Goal) -> GoalCall:
         """Raises `Unsupported`, and then keeps nothing of the attempt."""
-        found = self._entries.get(goal.term)
+        found = self._twin.entries.get(goal.term)
         if found is None:
             try:
                 found = self._entry(*goal)
@@ -110,38 +118,18 @@ class Linker:
             except BaseException:
                 self._forget_new()
                 raise
-            self._entries[goal.term] = found
+            self._twin.entries[goal.term] = found
+            self.size += 1
         return found
 
     # What the compiler asks.
 
     def defines(self, atom: Struct) -> bool:
         name, args, world = atom
-        return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin_clauses
+        return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin.clauses
 
     def clauses_of(self, atom: Struct) -> Sequence[Clause]:
         return self._clauses(_predicate(atom))
-
-    def draw(self, goal: Term) -> HeadChoice | None:
-        """The choice that a goal stands for, if its predicate has no other clause. Such a call needs no table."""
-        if type(goal) is not Struct or goal.world or self._calls_choices:
-            return None
-        clauses = self._definitions.get((goal.name, len(goal.args)), ())
-        if len(clauses) != 1 or not clauses[0].weights:
-            return None
-        clause, number = clauses[0], 0
-        if len(clause.heads) > 1:
-            if clause.heads[0].name != goal.name:
-                return None
-            # The heads of a named choice differ in their first argument.
-            if goal.signature not in self._head_numbers:
-                numbered = enumerate(clause.heads)
-                self._head_numbers[goal.signature] = {head.args[:1]: at for at, head in numbered}
-            number = self._head_numbers[goal.signature].get(goal.args[:1], 0)
-        if clause.heads[number] == goal and is_ground(goal):
-            return HeadChoice(clause, number, _NO_BINDINGS)
-        bindings: Bindings = {}
-        return HeadChoice(clause, number, bindings) if match(clause.heads[number], goal, bindings) else None
 
     def procedure(self, call: Call, caller: Procedure | None, span: Span) -> Procedure:
         pattern, predicate = call.pattern, _predicate(call.pattern.atom)
@@ -181,7 +169,7 @@ class Linker:
         return self._for_written_goal(_NOTHING, _NOTHING.atom, ground, span), ()
 
     def _closed(self, predicate: Predicate) -> Procedure:
-        found = self._own.get(predicate) or self._shared.get(predicate)
+        found = self._twin.procedures.get(predicate) or self._shared.get(predicate)
         if found is None:
             found = self._planned(closed_pattern(*predicate), self._clauses(predicate))
             self._home(predicate)[predicate] = found
@@ -206,12 +194,12 @@ class Linker:
 
     def _home(self, predicate: Predicate) -> Procedures:
         name, arity, world = predicate
-        return self._own if world or (name, arity) in self._model.comparisons else self._shared
+        return self._twin.procedures if world or (name, arity) in self._model.comparisons else self._shared
 
     def _clauses(self, predicate: Predicate) -> Sequence[Clause]:
-        if self._home(predicate) is self._own:
-            return self._twin_clauses.get(predicate, ())
-        return self._definitions[predicate[:2]]
+        if self._home(predicate) is self._shared:
+            return self._definitions[predicate[:2]]
+        return self._twin.clauses.get(predicate, ())
 
     def _forget_new(self) -> None:
         for procedure, _ in self._new:
@@ -229,35 +217,35 @@ class Linker:
 
     def _make_rules(self) -> None:
         for procedure, clauses in self._new:  # The list grows meanwhile.
-            for clause in clauses:
-                if clause.body != (FALSE,):
-                    self._add(procedure, clause)
+            self._add_rules(procedure, clauses)
         calls = self._ordered_calls
         for component in components(list(calls), lambda procedure: calls.get(procedure, ())):
             if len(component) > 1 or component[0] in calls.get(component[0], ()):
                 self.orders_recursion = True
         self._start_afresh()
 
-    def _add(self, procedure: Procedure, clause: Clause) -> None:
+    def _add_rules(self, procedure: Procedure, clauses: Sequence[Clause]) -> None:
         """Make a rule of each head that belongs to the procedure."""
-        name, args, _ = procedure.pattern.atom
-        heads = [0]
-        if len(clause.heads) > 1:
-            heads = [at for at, head in enumerate(clause.heads) if head.signature == (name, len(args))]
-        has_one_proof = procedure.is_closed or not clause.body or not procedure.pattern.is_ordered
-        if has_one_proof and self._is_plain(clause):
-            for head in heads:
-                self._add_ground(procedure, clause, head)
-        else:
-            self._compile(procedure, clause if name == AUXILIARY else self._with_totals(clause), heads)
+        signature, is_ordered = procedure.pattern.atom.signature, procedure.pattern.is_ordered
+        for clause in clauses:
+            heads, _, body, _ = clause
+            if body == _NEVER:
+                continue
+            own = [0] if len(heads) == 1 else [at for at, head in enumerate(heads) if head.signature == signature]
+            # A ground body has one gate, but may have many proofs.
+            if not (body and is_ordered) and self._is_plain(clause):
+                for head in own:
+                    self._add_ground(procedure, clause, head)
+            else:
+                self._compile(procedure, clause if signature[0] == AUXILIARY else self._with_totals(clause), own)
 
     def _compile(self, procedure: Procedure, clause: Clause, heads: list[int]) -> None:
         # A ground model need not wait for the compiler to load.
-        from plpcf.grounding.native.compiler import add_rule
-        from plpcf.grounding.native.environment import Environment
+        from plpcf.grounding.native.compiler.environment import Environment
+        from plpcf.grounding.native.compiler.rules import add_rule
 
         check_time()
-        self._environment = self._environment or Environment(self._model, self._tabler, self._leaves, self)
+        self._environment = self._environment or Environment(self._model, self._tabler, self._choices, self)
         for head in heads:
             add_rule(procedure, clause, head, self._environment)
 
@@ -279,27 +267,22 @@ class Linker:
         return all(map(is_ground, heads + weights))
 
     def _add_ground(self, procedure: Procedure, clause: Clause, head: int) -> None:
-        pattern, (heads, weights, body, span) = procedure.pattern, clause
-        inputs = heads[head].args
-        outputs: Values = ()
-        if pattern.outputs:
-            bindings: Bindings = {}
-            if not match(pattern.atom, heads[head], bindings):
-                return
-            inputs = tuple([bindings[slot] for slot in pattern.inputs])
-            outputs = self._store.values([bindings[slot] for slot in pattern.outputs])
-        draw = HeadChoice(clause, head, _NO_BINDINGS) if weights else None
-        if body and (draw := self.draw(body[-1])):
+        heads, weights, body, span = clause
+        parts = procedure.split(heads[head])
+        if parts is None:
+            return
+        inputs, outputs = parts
+        choice = HeadChoice(clause, head) if weights else None
+        if body and (choice := self._choices.named_by(body[-1])):
             body = body[:-1]
         literals = [self._literals.get(goal) or self._new_literal(goal, span) for goal in body if goal != TRUE]
-        rule = Rule(procedure.size, self._interpret, GroundClause(outputs, literals, draw), span)
+        ground = _new_tuple(GroundClause, (self._store.values(outputs) if outputs else (), literals, choice))
+        rule = _new_tuple(Rule, (procedure.size, self._interpret, ground, span))
         procedure.add(rule, procedure.all_positions, self._store.values(inputs))
 
     def _new_literal(self, goal: Term, span: Span) -> Literal:
-        if matches(goal, NOT, 1):
-            found = Literal(self._request(goal.args[0], span), is_negated=True)
-        else:
-            found = Literal(self._request(goal, span), is_negated=False)
+        atom = goal.args[0] if matches(goal, NOT, 1) else goal
+        found = _new_tuple(Literal, (self._request(atom, span), atom is not goal))
         if found.request[0].pattern is not _NOTHING:  # A compound goal has the place of its own clause.
             self._literals[goal] = found
         return found

@@ -7,20 +7,22 @@ resumed for each later one. Until then a pending gate stands in for each uncerta
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Protocol
 
 from plpcf.base.errors import Error, Span
+from plpcf.base.options import Options
 from plpcf.circuit.cycles import Cycles
-from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
-from plpcf.grounding.native.budget import STEP, Budget
+from plpcf.circuit.gates import ALWAYS, ANY, NEVER, Circuit, Gate, Kind
+from plpcf.grounding.budget import STEP, Budget
 from plpcf.grounding.native.procedures import AUXILIARY, Procedure, Request, Row, Unsupported, Wanted
 from plpcf.grounding.native.values import Store, Values
 from plpcf.syntax.terms import Struct
 from plpcf.syntax.unify import instance
 
+_STEPS_PER_GROWTH = 10
 _OWN_SOLUTIONS = "this goal depends on its own solutions: a cycle through findall or its kin"
 
 
@@ -74,9 +76,13 @@ class Consumer:
 class Tabler:
     sees_every_call = False  # Otherwise a rule makes its choice without a call.
 
-    def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
-        self.circuit, self.cycles, self.store, self.budget = circuit, cycles, store, budget
-        self.generated: Container[str] = ()  # The predicates that an error must not name.
+    def __init__(self, options: Options) -> None:
+        self.circuit = Circuit()
+        self.cycles = Cycles(self.circuit)
+        self.budget = Budget(options, _STEPS_PER_GROWTH)
+        self.store = Store(self.budget)
+        self.combine: Callable[[Kind, Sequence[Gate]], Gate] = self.circuit.combine  # How rules join their gates.
+        self.is_generated: Callable[[str], bool] = lambda _: False  # An error must not name such a predicate.
         self.calls = 0
         self._unfinished: list[Table] = []
         self._by_request: dict[Request, Table] = {}
@@ -94,14 +100,6 @@ class Tabler:
         return _finished(request) or []
 
     # What rules call.
-
-    def conjoin(self, gates: Sequence[Gate]) -> Gate:
-        return self.circuit.all(gates)
-
-    def prove(self, table: Table, outputs: Values, gate: Gate) -> None:
-        if gate != NEVER:
-            table.proofs.append((outputs, gate))
-            self.budget.spend(STEP)
 
     def wait(self, request: Request, owner: Table, rest: Continuation, frame: Mapping[str, object]) -> list[Row]:
         """The answers so far to an unfinished call. The rest of the rule is run again for any that follow."""
@@ -153,29 +151,31 @@ class Tabler:
 
     def _answer(self, request: Request) -> Iterator[Request]:
         procedure, inputs = request
-        position, waiting = len(self._unfinished), len(self._agenda)
+        unfinished, leaders, agenda = self._unfinished, self._leaders, self._agenda
+        position, waiting = len(unfinished), len(agenda)
         table = self._by_request[request] = Table(procedure, inputs, position)
-        self._unfinished.append(table)
-        self._leaders.append(position)
+        unfinished.append(table)
+        leaders.append(position)
         self.calls += 1
         for _, run, constants, span in procedure.rules(inputs):
             try:
                 if position > self.budget.max_growth:
-                    raise self.budget.too_much_growth("nested calls")
+                    raise self.budget.too_deep()
                 yield from run(constants, inputs, table)
             except Error as error:
                 raise error.locate(span) from None
-        while len(self._agenda) > waiting and self._leaders[-1] == position:
-            yield from self._catch_up(self._agenda.pop())
-        if self._leaders[-1] != position:
+        while len(agenda) > waiting and leaders[-1] == position:
+            yield from self._catch_up(agenda.pop())
+        if leaders[-1] != position:
             return
-        self._leaders.pop()
-        if table.feed is None and self._unfinished[-1] is table:
-            del self._unfinished[-1], self._by_request[request]
+        leaders.pop()
+        if table.feed is None and unfinished[-1] is table:
+            unfinished.pop()
+            del self._by_request[request]
             self._finish(table)
         else:
-            self._finish_cycle(self._unfinished[position:])
-            del self._unfinished[position:]
+            self._finish_cycle(unfinished[position:])
+            del unfinished[position:]
 
     def _catch_up(self, consumer: Consumer) -> Iterator[Request]:
         try:
@@ -206,7 +206,7 @@ class Tabler:
             gate = feed.gates[outputs] = self._stand_in(table, outputs, certain)
             feed.rows.append((outputs, gate))
         if len(feed.rows) > self.budget.max_growth:
-            raise self.budget.too_much_growth("answers to one recursive call")
+            raise self.budget.too_many_answers()
         self._agenda += feed.consumers
 
     def _stand_in(self, table: Table, outputs: Values, is_certain: bool) -> Gate:
@@ -216,6 +216,8 @@ class Tabler:
         procedure, proofs = table.procedure, table.proofs
         if procedure.is_closed and len(proofs) < 2:
             procedure.gates[table.inputs] = proofs[0][1] if proofs else NEVER
+        elif procedure.is_closed:
+            procedure.gates[table.inputs] = self.combine(ANY, [gate for _, gate in proofs])
         elif len(proofs) < 2 or procedure.pattern.wanted is Wanted.PROOFS:
             procedure.rows[table.inputs] = proofs
         elif procedure.pattern.wanted is Wanted.FIRST:
@@ -236,7 +238,7 @@ class Tabler:
 
     def _definitions(self, table: Table) -> dict[Values, Gate]:
         """The gate of each distinct answer."""
-        return merged(table.proofs, self.circuit)
+        return self.circuit.merged(table.proofs)
 
     def _keep(self, table: Table, gates: dict[Values, Gate]) -> None:
         if table.procedure.is_closed:
@@ -248,7 +250,7 @@ class Tabler:
         """An answer as the user knows it, for the message about a negative cycle."""
         procedure = table.procedure
         name = procedure.pattern.atom.name
-        if name == AUXILIARY or name in self.generated:
+        if name == AUXILIARY or self.is_generated(name):
             return None
         return self.atom(procedure, table.inputs, outputs), procedure.rules(table.inputs)[0].span
 
@@ -275,16 +277,3 @@ def _contenders(proofs: list[Row], circuit: Circuit) -> list[Row]:
             if gate == ALWAYS:
                 settled.add(outputs)
     return rows
-
-
-def merged(rows: list[Row], circuit: Circuit) -> dict[Values, Gate]:
-    """For each distinct answer, the gate that says when one of its rows holds."""
-    gates = dict(rows)
-    if len(gates) == 1:
-        return {rows[0][0]: circuit.any([gate for _, gate in rows])}
-    if len(gates) < len(rows):
-        groups: dict[Values, list[Gate]] = {outputs: [] for outputs in gates}
-        for outputs, gate in rows:
-            groups[outputs].append(gate)
-        return {outputs: circuit.any(group) for outputs, group in groups.items()}
-    return gates

@@ -5,17 +5,16 @@ A gate only says here whether an atom is certain, possible or impossible. Uncert
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from plpcf.base.graphs import reachable
-from plpcf.circuit.cycles import Cycles
-from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
-from plpcf.grounding.native.budget import Budget
+from plpcf.base.options import Options
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate, Kind
+from plpcf.grounding.dependencies import dependencies
 from plpcf.grounding.native.procedures import Procedure, Request, Row
-from plpcf.grounding.native.tabling import Table, Tabler, merged
-from plpcf.grounding.native.values import Store, Values
+from plpcf.grounding.native.tabling import Table, Tabler
+from plpcf.grounding.native.values import Values
 from plpcf.syntax.terms import Struct
 
 _FAIR = (Fraction(1, 2), Fraction(1, 2))
@@ -49,32 +48,22 @@ def _answers_of(gates: Iterable[Gate]) -> list[TracedAnswer]:
 class Tracer(Tabler):
     sees_every_call = True
 
-    def __init__(self, circuit: Circuit, cycles: Cycles, store: Store, budget: Budget) -> None:
-        super().__init__(circuit, cycles, store, budget)
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.combine = self._combine
         self._uses: dict[TracedAnswer, list[TracedAnswer]] = {}
 
-    def network(self, rows: list[Row], is_shown: Callable[[Struct], bool]) -> dict[Struct, list[Struct]]:
-        """The atoms behind the rows, each with its parents. It looks through the predicates that are not shown."""
+    def network(self, rows: list[Row], hidden: Container[str]) -> dict[Struct, list[Struct]]:
+        """The atoms behind the rows, each with its parents. It looks through the predicates with hidden names."""
 
-        def is_kept(answer: TracedAnswer) -> bool:
-            return is_shown(answer.procedure.pattern.atom)
+        def atom_of(answer: TracedAnswer) -> Struct | None:
+            is_shown = answer in self._uses and answer.procedure.pattern.atom.name not in hidden
+            return self.atom(*answer) if is_shown else None
 
-        def nearest(answers: list[TracedAnswer]) -> list[TracedAnswer]:
-            found = reachable(answers, lambda answer: () if is_kept(answer) else self._uses.get(answer, ()))
-            return [answer for answer in found if is_kept(answer) and answer in self._uses]
+        return dependencies(_answers_of(gate for _, gate in rows), lambda answer: self._uses.get(answer, ()), atom_of)
 
-        parents: dict[Struct, dict[Struct, None]] = {}
-
-        def visit(answer: TracedAnswer) -> list[TracedAnswer]:
-            used = nearest(self._uses[answer])
-            parents.setdefault(self.atom(*answer), {}).update({self.atom(*other): None for other in used})
-            return used
-
-        reachable(nearest(_answers_of(gate for _, gate in rows)), visit)
-        return {atom: list(found) for atom, found in parents.items()}
-
-    def conjoin(self, gates: Sequence[Gate]) -> Gate:
-        return _traced(super().conjoin(list(map(abs, gates))), _answers_of(gates))
+    def _combine(self, kind: Kind, gates: Sequence[Gate]) -> Gate:
+        return _traced(self.circuit.combine(kind, map(abs, gates)), _answers_of(gates))
 
     def deny(self, request: Request) -> Gate:
         return _traced(self._blurred(-int(self.assume(request))), [TracedAnswer(*request, ())])
@@ -96,7 +85,7 @@ class Tracer(Tabler):
         return _traced(super()._stand_in(table, outputs, is_certain), [answer])
 
     def _definitions(self, table: Table) -> dict[Values, Gate]:
-        return merged([(outputs, abs(gate)) for outputs, gate in table.proofs], self.circuit)
+        return self.circuit.merged([(outputs, abs(gate)) for outputs, gate in table.proofs])
 
     def _finish(self, table: Table) -> None:
         super()._finish(table)

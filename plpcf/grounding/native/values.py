@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from plpcf.grounding.native.budget import ITEM, STEP, Budget
+from plpcf.grounding.budget import ITEM, STEP, Budget
 from plpcf.syntax.terms import CHAINS, Struct, Term, chain
 
 Value: TypeAlias = "Term | Compound"

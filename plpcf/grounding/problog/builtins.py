@@ -21,7 +21,7 @@ from plpcf.circuit.gates import NEVER, Circuit, Origin
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import distribution
 from plpcf.grounding.problog import deterministic
-from plpcf.grounding.problog.collecting import Collectors, Member, Solutions
+from plpcf.grounding.problog.collectors import Collectors, Member, Solutions
 from plpcf.grounding.problog.convert import (
     Call,
     Database,
@@ -72,7 +72,7 @@ class Engine(TablingEngine):
             ("sample_uniform1", 3): self._sample_uniform,
         }
         certain: dict[Signature, Callable[..., list[Arguments]]] = {
-            **deterministic.relations(self.afford),
+            **deterministic.relations(self.budget),
             ("possible", 1): self._possible,
             ("clause", 2): lambda *args, **call: _builtin_clause(*args, **self._reading(call)),
             ("clause", 3): lambda *args, **call: _builtin_clause3(*args, **self._reading(call)),

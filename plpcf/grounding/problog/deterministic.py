@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from plpcf.base.errors import Error
+from plpcf.grounding.budget import STEP, Budget
 from plpcf.grounding.problog.convert import ProblogTerm, from_problog
 from plpcf.grounding.problog.unification import Arguments, Bindings, Running, unified
 from plpcf.syntax import builtins
@@ -19,8 +20,8 @@ def tests() -> dict[Signature, Callable[..., bool]]:
     return converted | _SHALLOW
 
 
-def relations(afford: Callable[[int], None]) -> dict[Signature, Callable[..., list[Arguments]]]:
-    converted = {signature: _relation(relation, afford) for signature, relation in builtins.RELATIONS.items()}
+def relations(budget: Budget) -> dict[Signature, Callable[..., list[Arguments]]]:
+    converted = {signature: _relation(relation, budget) for signature, relation in builtins.RELATIONS.items()}
     return converted | {("=", 2): lambda left, right, **_: unified((left, right), 0, right)}
 
 
@@ -28,13 +29,13 @@ def _test(test: builtins.Test) -> Callable[..., bool]:
     return lambda *args, **_: test(*map(from_problog, args))
 
 
-def _relation(relation: builtins.Relation, afford: Callable[[int], None]) -> Callable[..., list[Arguments]]:
+def _relation(relation: builtins.Relation, budget: Budget) -> Callable[..., list[Arguments]]:
     def call(*args: ProblogTerm, **_: object) -> list[Arguments]:
         given = tuple(map(from_problog, args))
         solutions = []
         for solution in relation(*given):
             solutions.append(solution)
-            afford(_STEPS_PER_SOLUTION * len(solutions))
+            budget.afford(STEP * _STEPS_PER_SOLUTION * len(solutions))
         return [found for solution in solutions for found in _unified(args, given, solution)]
 
     return call

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple, Protocol, TypeAlias
 
 from plpcf.base.errors import Span
@@ -92,16 +92,3 @@ def derivations(proof: Proof, spend: Callable[[int], None]) -> list[Derivation]:
         return found
 
     return expand(proof)
-
-
-def nearest(proofs: list[Proof], is_wanted: Callable[[TabledAnswer], bool]) -> Iterator[TabledAnswer]:
-    """The wanted answers that the proofs use, looking through all others."""
-    pending, seen = proofs[::-1], set()
-    while pending:
-        proof = pending.pop()
-        if not isinstance(proof, int) and proof not in seen:
-            seen.add(proof)
-            if isinstance(proof, TabledAnswer) and is_wanted(proof):
-                yield proof
-            else:
-                pending += reversed(proof.parts)

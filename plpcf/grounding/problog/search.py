@@ -15,12 +15,13 @@ from plpcf.base.errors import Error, Span
 from plpcf.base.interpreter import deep_recursion
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
-from plpcf.grounding import Instances
+from plpcf.grounding.dependencies import dependencies
 from plpcf.grounding.problog.builtins import CHOOSE, Engine
-from plpcf.grounding.problog.collecting import SOLUTION
+from plpcf.grounding.problog.collectors import SOLUTION
 from plpcf.grounding.problog.convert import Database, from_functor, from_problog, to_body, to_clauses, to_problog
-from plpcf.grounding.problog.proofs import TabledAnswer, nearest
+from plpcf.grounding.problog.proofs import Proof, TabledAnswer
 from plpcf.grounding.problog.tabling import atom_of
+from plpcf.grounding.worlds import Instances
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Signature, Struct, Term, Var, is_ground, negation
 from plpcf.transform import Program, Twin
@@ -51,6 +52,10 @@ class ProblogGrounder:
         self._twin: Twin | None = None
         self._state: _Databases | None = None
 
+    @property
+    def size(self) -> int:
+        return len(self.circuit.nodes)
+
     def enter(self, twin: Twin) -> None:
         self._twin = twin
         if self._state:
@@ -63,20 +68,15 @@ class ProblogGrounder:
         return [(from_problog(answer.values[0]), answer.gates[0]) for answer in self._answers(goal, template)]
 
     def network(self, goal: Goal) -> dict[Struct, list[Struct]]:
-        def is_own(answer: TabledAnswer) -> bool:
-            name = from_functor(answer.table.functor or "")[0]
-            return (name, len(answer.values)) in self._model.definitions and is_ground(atom_of(answer))
+        def own_atom(proof: Proof) -> Struct | None:
+            if not isinstance(proof, TabledAnswer):
+                return None
+            name = from_functor(proof.table.functor or "")[0]
+            is_own = (name, len(proof.values)) in self._model.definitions
+            return atom if is_own and is_ground(atom := atom_of(proof)) else None
 
-        parents: dict[Struct, dict[Struct, None]] = {}
-        pending = list(nearest([*self._answers(goal, goal.term)], is_own))
-        seen = set(pending)
-        while pending:
-            answer = pending.pop()
-            used = list(nearest(answer.parts, is_own))
-            parents.setdefault(atom_of(answer), {}).update(dict.fromkeys(map(atom_of, used)))
-            pending += [other for other in used if other not in seen]
-            seen.update(used)
-        return {atom: list(found) for atom, found in parents.items()}
+        roots: list[Proof] = [*self._answers(goal, goal.term)]
+        return dependencies(roots, lambda proof: () if isinstance(proof, int) else proof.parts, own_atom)
 
     def provides(self, signature: Signature, span: Span) -> bool:
         """Whether a predicate is one of ProbLog's builtins, or comes from a library."""
@@ -136,7 +136,7 @@ class _Databases:
         if self.layer is None:
             self._load(self.model.needed_by(twin.asked))
             self._load(twin.model.needed_by(clause.heads[0] for clause in twin.clauses))
-            engine.steps = 0
+            engine.budget.renew()
             engine.tables = {functor: tables for functor, tables in engine.tables.items() if self._is_shared(functor)}
             engine.spans = {node: span for node, span in engine.spans.items() if node < len(self.base)}
             # assertz adds to a database in place, which a layer above it would not see.

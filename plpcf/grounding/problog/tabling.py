@@ -16,11 +16,11 @@ from problog.engine_unify import UnifyError
 from problog.eval_nodes import complete, new_result
 from problog.logic import Term
 
-from plpcf.base.errors import Error, LimitError, Span
+from plpcf.base.errors import Error, Span
 from plpcf.base.options import Options
-from plpcf.base.progress import check_time
 from plpcf.circuit.cycles import Cycles
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding.budget import STEP, Budget
 from plpcf.grounding.problog.convert import Call, Database, from_problog, measure
 from plpcf.grounding.problog.proofs import Both, OneStep, Proof, TabledAnswer, gates_of
 from plpcf.grounding.problog.unification import Context, Message, UnifyingEngine, renamed
@@ -64,8 +64,8 @@ class CallTable:
         if answer is None:
             answer = self.answers[name] = TabledAnswer(values, self)
             self.engine.spend_on(values)
-            if self.consumers:
-                self.engine.check_growth(len(self.answers), "answers to one recursive call")
+            if self.consumers and len(self.answers) > self.engine.budget.max_growth:
+                raise self.engine.budget.too_many_answers()
         answer.parts.append(proof)
         answer.ranks.append(rank)
         waiting = self.consumers if is_new else ()
@@ -124,7 +124,7 @@ class TablingEngine(UnifyingEngine):
         self.tables: dict[str, dict[tuple, CallTable]] = {}
         self.spans: dict[int, Span] = {}  # Where each of the user's clauses stands, by its node in ProbLog.
         self.generated: frozenset[str] = frozenset()  # The predicates that an error must not name.
-        self.steps = 0
+        self.budget = Budget(options, _STEPS_PER_GROWTH)
         self._incomplete: list[CallTable] = []
         self._leaders: list[CallTable] = []  # The oldest table of each set of calls that are known to need one another.
 
@@ -222,7 +222,8 @@ class TablingEngine(UnifyingEngine):
         self, table: CallTable, nodes: Iterable[int], context: Context, database: Database, clause: int | None
     ) -> list[Message]:
         """Try the nodes. Messages are handled depth first, so the last one arrives when all that they cause is done."""
-        self.check_growth(len(self._incomplete), "nested calls")
+        if len(self._incomplete) > self.budget.max_growth:
+            raise self.budget.too_deep()
         table.position, pointer = len(self._incomplete), self.pointer
         self._incomplete.append(table)
         self._leaders.append(table)
@@ -283,32 +284,12 @@ class TablingEngine(UnifyingEngine):
         """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
         for value in values:
             size, depth, new = measure(value)
-            if depth > self.options.max_depth:
-                message = f"a term grew deeper than the limit of {self.options.max_depth}"
-                raise LimitError.passed(message, "max_depth", cause="if this recursion does end,")
+            self.budget.check_term(depth, size)
             if size > 1:
-                self.afford(size)
                 self.spend(new if value.is_ground() else size)
 
     def spend(self, steps: int) -> None:
-        if len(self._incomplete) > _SUSPECT_DEPTH:
-            steps *= 2
-        self.afford(steps)
-        self.steps += steps
-        if self.steps & 255 <= steps:
-            check_time()
-
-    def afford(self, steps: int) -> None:
-        """Refuse work before it is begun, if it would pass the limit."""
-        if self.steps + steps > self.options.max_ground:
-            message = f"grounding passed the limit of {self.options.max_ground} steps"
-            raise LimitError.passed(message, "max_ground", cause="if the ground program is finite,")
-
-    def check_growth(self, count: int, what: str) -> None:
-        """A grounding that never ends nests ever deeper or finds ever more answers, so this stops it early."""
-        if count > (limit := self.options.max_ground // _STEPS_PER_GROWTH):
-            message = f"grounding passed the limit of {limit} {what}"
-            raise LimitError.passed(message, "max_ground", cause="if this recursion does end,")
+        self.budget.spend(steps * STEP * (2 if len(self._incomplete) > _SUSPECT_DEPTH else 1))
 
     # ProbLog's engine builds its formula through these two methods.
 

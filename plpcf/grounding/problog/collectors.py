@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
 from problog import logic
 from problog.engine_builtin import check_mode
 
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.gates import Gate
 from plpcf.grounding import totals
+from plpcf.grounding.collecting import firsts, sublists
 from plpcf.grounding.problog.convert import Call, Database, ProblogTerm, from_problog
 from plpcf.grounding.problog.proofs import OneStep, Proof, TabledAnswer, derivations
 from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Running, renamed, unified
-from plpcf.grounding.sublists import sublists
 from plpcf.syntax.terms import Signature
 from plpcf.transform.desugar.counting import PROOF, TOTAL
 
@@ -66,13 +65,8 @@ class Collectors:
         answers = self.answers(goal, goal, **call)
         is_single = len(answers) == 1  # Then its proofs, which may be very many, need not be listed.
         proofs = [(answers[0], answers[0].gates[0])] if is_single else self.in_order(answers)
-        ways: dict[TabledAnswer, list[Gate]] = defaultdict(list)
-        none_so_far = ALWAYS
-        for answer, gate in proofs:
-            ways[answer].append(self._circuit.all([none_so_far, gate]))
-            none_so_far = self._circuit.all([none_so_far, -gate])
-        firsts = [Member(renamed(answer.values)[0], self._circuit.any(gates)) for answer, gates in ways.items()]
-        return self._solutions((goal,), [first for first in firsts if first.gate != NEVER], answers)
+        gates = self._circuit.merged(firsts(self._circuit, proofs))
+        return self._solutions((goal,), [Member(renamed(each.values)[0], gates[each]) for each in gates], answers)
 
     def _findall(self, template: ProblogTerm, goal: ProblogTerm, result: ProblogTerm, **call: Call) -> Solutions:
         answers = self.answers(template, goal, **call)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from plpcf.base.errors import Span
-from plpcf.grounding.native import lists
-from plpcf.grounding.native.code import Functions
-from plpcf.grounding.native.expressions import Computations
-from plpcf.grounding.native.joins import Joins
-from plpcf.grounding.native.leaves import HeadChoice, Leaves
+from plpcf.grounding.native.choices import Choices
+from plpcf.grounding.native.compiler import lists
+from plpcf.grounding.native.compiler.arithmetic import Computations
+from plpcf.grounding.native.compiler.code import Functions
+from plpcf.grounding.native.compiler.joins import Joins
+from plpcf.grounding.native.compiler.runtime import Services
 from plpcf.grounding.native.procedures import Call, Procedure
-from plpcf.grounding.native.services import Services
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.syntax.builtins import NEEDS, RELATIONS
 from plpcf.syntax.dialect import library_of
@@ -27,8 +27,6 @@ class Links(Protocol):
 
     def clauses_of(self, atom: Struct) -> Sequence[Clause]: ...
 
-    def draw(self, goal: Term) -> HeadChoice | None: ...
-
     def procedure(self, call: Call, caller: Procedure, span: Span) -> Procedure:
         """The procedure of one of the model's predicates."""
 
@@ -37,10 +35,10 @@ class Links(Protocol):
 
 
 class Environment:
-    def __init__(self, model: Program, tabler: Tabler, leaves: Leaves, links: Links) -> None:
+    def __init__(self, model: Program, tabler: Tabler, choices: Choices, links: Links) -> None:
         self._model = model
         self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
-        self.links, self.leaves, self.store = links, leaves, tabler.store
+        self.links, self.choices, self.store = links, choices, tabler.store
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)
         self.services = Services(tabler.circuit, tabler.store, tabler.budget)

@@ -7,9 +7,9 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import TypeAlias
 
-from plpcf.grounding.native.budget import STEP, Budget
-from plpcf.grounding.native.code import Code, as_tuple
-from plpcf.grounding.native.scope import Scope
+from plpcf.grounding.budget import STEP, Budget
+from plpcf.grounding.native.compiler.code import Code, as_tuple
+from plpcf.grounding.native.compiler.scope import Scope
 from plpcf.grounding.native.values import Store, Value, Values
 from plpcf.syntax.arithmetic import COMPARISONS, FAULTS, FUNCTIONS, IN_PROLOG, PROLOG_FUNCTIONS, Function, evaluate
 from plpcf.syntax.numbers import Number, as_term

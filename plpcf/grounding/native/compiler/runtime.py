@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.circuit.gates import ALWAYS, Circuit, Gate
 from plpcf.grounding import totals
-from plpcf.grounding.native.budget import ITEM, STEP, Budget
+from plpcf.grounding.budget import ITEM, STEP, Budget
+from plpcf.grounding.collecting import firsts, sublists
 from plpcf.grounding.native.procedures import Row
 from plpcf.grounding.native.values import Functor, Store, Value, Values
-from plpcf.grounding.sublists import sublists
 from plpcf.syntax.builtins import RELATIONS, Relation, Test
 from plpcf.syntax.terms import LIST, NIL, Struct, Term, Var
 from plpcf.syntax.unify import Bindings, match, substitute
@@ -71,13 +71,7 @@ class Services:
         return [(outputs, ALWAYS) for outputs, _ in rows]
 
     def first(self, rows: list[Row]) -> list[Row]:
-        """Each answer, where it holds and none before it does."""
-        found, none_before = [], ALWAYS
-        for outputs, gate in rows:
-            found.append((outputs, self._circuit.both(none_before, gate)))
-            if (none_before := self._circuit.both(none_before, -gate)) == NEVER:
-                break
-        return [row for row in found if row[1] != NEVER]
+        return firsts(self._circuit, rows)
 
     def lists(self, rows: list[Row]) -> list[Row]:
         def prepend(item: Value, tail: Value) -> Value:

@@ -6,7 +6,7 @@ variable of the rule's function. Any other is unbound or stands for a term, and 
 
 from __future__ import annotations
 
-from plpcf.grounding.native.code import Code, as_tuple
+from plpcf.grounding.native.compiler.code import Code, as_tuple
 from plpcf.grounding.native.procedures import Unsupported
 from plpcf.grounding.native.values import Functor, Store, is_chain
 from plpcf.syntax.printer import key

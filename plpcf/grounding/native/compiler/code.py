@@ -12,6 +12,7 @@ from types import CodeType
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.errors import Span
+from plpcf.circuit.gates import ALL
 from plpcf.grounding.native.procedures import Request, Row, Unsupported
 from plpcf.grounding.native.tabling import Table, Tabler
 from plpcf.grounding.native.values import Compound
@@ -32,11 +33,11 @@ class Functions:
     def __init__(self, tabler: Tabler) -> None:
         self._made: dict[str, Function] = {}
         self._names: dict[str, object] = {
+            "ALL": ALL,
             "Compound": Compound,
             "build": tabler.store.build,
             "spend": tabler.budget.spend,
-            "conjoin": tabler.conjoin,
-            "prove": tabler.prove,
+            "combine": tabler.combine,
             "wait": tabler.wait,
             "deny": tabler.deny,
             "collect": tabler.collect,

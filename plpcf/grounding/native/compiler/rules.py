@@ -7,7 +7,7 @@ with X and T bound becomes, in outline:
     s = t - 1
     for (y,), met in the rows of meets(x, _):
         was_ill = the gate of ill(y, s)
-        prove(table, (), conjoin((met, was_ill)))
+        table.proofs.append(((), combine(ALL, (met, was_ill))))
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from plpcf.circuit.gates import ALWAYS, NEVER
-from plpcf.grounding.native.budget import STEP
-from plpcf.grounding.native.code import Code, Rest, as_tuple
-from plpcf.grounding.native.environment import Environment
-from plpcf.grounding.native.expressions import ArithmeticWriter
-from plpcf.grounding.native.leaves import HeadChoice
+from plpcf.grounding.budget import STEP
+from plpcf.grounding.native.choices import HeadChoice
+from plpcf.grounding.native.compiler.arithmetic import ArithmeticWriter
+from plpcf.grounding.native.compiler.code import Code, Rest, as_tuple
+from plpcf.grounding.native.compiler.environment import Environment
+from plpcf.grounding.native.compiler.scope import Failure, Scope
 from plpcf.grounding.native.procedures import AUXILIARY, Call, Procedure, Row, Rule, Unsupported, Wanted, call_of
-from plpcf.grounding.native.scope import Failure, Scope
 from plpcf.grounding.native.values import Value
 from plpcf.syntax import builtins
 from plpcf.syntax.arithmetic import COMPARISONS
@@ -48,7 +48,7 @@ class _Compiler:
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
         self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
-        self._links, self._leaves, self._services = environment.links, environment.leaves, environment.services
+        self._links, self._choices, self._services = environment.links, environment.choices, environment.services
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
@@ -63,8 +63,11 @@ class _Compiler:
             own = variables(*self._clause.heads, *self._clause.weights)
             self._choose(HeadChoice(self._clause, head, {variable: scope.resolved(variable) for variable in own}))
         outputs = self._values(map(scope.resolved, pattern.outputs))
-        gates = self._gates or [str(ALWAYS)]
-        code.write(f"prove(table, {outputs}, {gates[0] if len(gates) == 1 else f'conjoin({as_tuple(gates)})'})")
+        gate = self._gates[0] if self._gates else str(ALWAYS)
+        if len(self._gates) > 1:
+            gate = code.assign(f"combine(ALL, {as_tuple(self._gates)})")
+            code.skip_if(f"{gate} == {NEVER}")
+        code.write(f"table.proofs.append(({outputs}, {gate}))", f"spend({STEP})")
         rule = Rule(self._procedure.size, code.function(inputs), code.constants, self._clause.span)
         self._procedure.add(rule, tuple(required), tuple(required.values()))
 
@@ -87,8 +90,8 @@ class _Compiler:
     def _goal(self, goal: Term) -> None:
         if type(goal) is not Struct:
             raise Unsupported(f"{key(goal)} is not known to be a goal", self._clause.span)
-        if (draw := self._links.draw(goal)) and not self._scope.unbound(goal):
-            self._choose(draw)
+        if (choice := self._choices.named_by(goal)) and not self._scope.unbound(goal):
+            self._choose(choice)
         elif self._is_call(goal):
             self._atom(goal)
         elif is_control(goal) and goal.name == AND:
@@ -110,14 +113,14 @@ class _Compiler:
                 return
         self._call(procedure, call)
 
-    def _choose(self, draw: HeadChoice) -> None:
+    def _choose(self, choice: HeadChoice) -> None:
         code = self._code
-        if draw.bindings:
-            chooser = self._leaves.chooser(draw.clause)
-            binding = self._values(draw.bindings[variable] for variable in chooser.variables)
-            leaf = f"{code.constant(chooser.leaf)}({binding}, {code.constant(draw.head)})"
+        if choice.bindings:
+            choices = self._choices.of_clause(choice.clause)
+            binding = self._values(choice.bindings[variable] for variable in choices.variables)
+            leaf = f"{code.constant(choices.leaf)}({binding}, {code.constant(choice.head)})"
         else:
-            leaf = f"{code.constant(self._leaves.leaf)}({code.constant(draw)})"
+            leaf = f"{code.constant(self._choices.leaf)}({code.constant(choice)})"
         self._gates.append(code.assign(leaf))
 
     def _other(self, goal: Struct) -> None:

@@ -1,4 +1,4 @@
-"""The lists that findall can give, where its answers are uncertain."""
+"""What `once` and `findall` give, where the proofs that they look at are uncertain."""
 
 from __future__ import annotations
 
@@ -9,6 +9,17 @@ from typing import TypeVar
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 
 Item = TypeVar("Item", bound=Hashable)
+
+
+def firsts(circuit: Circuit, proofs: Sequence[tuple[Item, Gate]]) -> list[tuple[Item, Gate]]:
+    """The answer of each proof, with the gate that says that this proof holds and none before it does."""
+    found, none_before = [], ALWAYS
+    for answer, gate in proofs:
+        if (is_first := circuit.both(none_before, gate)) != NEVER:
+            found.append((answer, is_first))
+        if (none_before := circuit.both(none_before, -gate)) == NEVER:
+            break
+    return found
 
 
 def sublists(
