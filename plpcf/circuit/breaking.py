@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from plpcf.circuit.equations import Equation
 from plpcf.circuit.gates import ALL, ALWAYS, NEVER, Circuit, Gate
@@ -18,16 +18,24 @@ Products = dict[frozenset[int], Gate]
 
 _CONSTANT: frozenset[int] = frozenset()
 _MAX_PRODUCTS_PER_UNKNOWN = 4  # Products of unknowns can multiply. Past this, the rest of the system is iterated.
+_MAX_KEPT_TO_LAST = 4  # Keeping more unknowns to the last would make a sparse system dense.
 
 
-def break_cycle(circuit: Circuit, equations: Mapping[int, Equation], spend: Callable[[int], None]) -> dict[int, Gate]:
-    """An acyclic gate for each unknown. `spend` is told of the work as it is done, and may raise."""
-    return _System(circuit, equations, spend).solve()
+def break_cycle(
+    circuit: Circuit, equations: Mapping[int, Equation], wanted: Collection[int], spend: Callable[[int], None]
+) -> dict[int, Gate]:
+    """An acyclic gate for each unknown. `spend` is told of the work as it is done, and may raise.
+
+    If only a few are `wanted`, they are eliminated last, so that their gates need none of the others'.
+    """
+    return _System(circuit, equations, wanted if len(wanted) <= _MAX_KEPT_TO_LAST else (), spend).solve()
 
 
 class _System:
-    def __init__(self, circuit: Circuit, equations: Mapping[int, Equation], spend: Callable[[int], None]) -> None:
-        self._circuit, self._spend = circuit, spend
+    def __init__(
+        self, circuit: Circuit, equations: Mapping[int, Equation], last: Collection[int], spend: Callable[[int], None]
+    ) -> None:
+        self._circuit, self._last, self._spend = circuit, last, spend
         self._open = {unknown: self._products(equation) for unknown, equation in equations.items()}
         self._users: dict[int, set[int]] = defaultdict(set)
         for unknown, products in self._open.items():
@@ -51,8 +59,8 @@ class _System:
             gates[unknown] = self._evaluate(products, gates)
         return gates
 
-    def _cost(self, unknown: int) -> int:
-        return sum(map(len, self._open[unknown])) * len(self._users[unknown])
+    def _cost(self, unknown: int) -> tuple[bool, int]:
+        return unknown in self._last, sum(map(len, self._open[unknown])) * len(self._users[unknown])
 
     def _eliminate(self, unknown: int) -> tuple[Products, set[int]]:
         """Put an unknown's definition in its place everywhere. Gives that, and the unknowns whose cost changed."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from plpcf.base.errors import LimitError, OutOfTime
@@ -45,16 +45,28 @@ def lower_gates(circuit: Circuit, gates: Sequence[Gate], max_gates: int, keep_co
     """A plain gate for each of these, or a `LimitError` as soon as that takes more than `max_gates` new ones."""
     if not circuit.cycles and (keep_counts or not circuit.thresholds):
         return list(gates)
-    lowering = _Lowering(circuit, max_gates, keep_counts)
-    for component in circuit.components(gates):
+    parts = list(circuit.components(gates))
+    lowering = _Lowering(circuit, _read_from_outside(circuit, parts, gates), max_gates, keep_counts)
+    for component in parts:
         lowering.add(component)
     return [lowering.gates[gate] for gate in gates]
 
 
+def _read_from_outside(circuit: Circuit, components: Iterable[Sequence[int]], roots: Iterable[Gate]) -> set[int]:
+    """The nodes that are roots, or inputs of another component."""
+    found = set(map(abs, roots))
+    for component in components if circuit.cycles else ():
+        for node in component:
+            kind, inputs = circuit.nodes[node]
+            if kind != LEAF:
+                found.update(abs(gate) for gate in inputs if gate not in component)
+    return found
+
+
 class _Lowering:
-    def __init__(self, circuit: Circuit, max_gates: int, keep_counts: bool) -> None:
+    def __init__(self, circuit: Circuit, wanted: set[int], max_gates: int, keep_counts: bool) -> None:
         self.gates = {ALWAYS: ALWAYS, NEVER: NEVER}
-        self._circuit, self._max_gates, self._keep_counts = circuit, max_gates, keep_counts
+        self._circuit, self._wanted, self._max_gates, self._keep_counts = circuit, wanted, max_gates, keep_counts
         self._spent = 0
         self._unfoldings: dict[Hashable, Unfolding[Gate]] = {}
 
@@ -64,7 +76,8 @@ class _Lowering:
         if len(component) > 1:
             from plpcf.circuit.breaking import break_cycle
 
-            lowered = break_cycle(circuit, circuit.equations(component, self.gates), self._spend)
+            equations = circuit.equations(component, self.gates)
+            lowered = break_cycle(circuit, equations, self._wanted.intersection(component), self._spend)
         elif kind == AT_LEAST and not self._keep_counts:
             lowered = {first: self._threshold(first)}
         else:
