@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Container, Iterable
+from typing import TypeGuard
 
-from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, chain, links, subterms, variables
+from plpcf.syntax.terms import AND, NOT, OR, Signature, Struct, Term, Var, chain, links, names_in, subterms, variables
 
 CONTROL = frozenset((AND, OR, NOT))
 CUT = Struct("!")
@@ -25,12 +27,14 @@ META: dict[Signature, dict[int, int]] = {
     ("foldl_noinit", 3): {0: 3},
     ("aggregate", 5): {0: 2, 3: 0},
 }
+ADDED = Var("_#added")  # Stands for each argument that maplist and its kin add to a closure.
 # The goals that evaluate their arguments. There, and only there, `count(Goal)` and `sum(X, Goal)` are functions.
 ARITHMETIC = frozenset(("is", "<", ">", "=<", ">=", "=:=", "=\\="))
-# The goals that compare two terms as they stand. Between a variable of the model and a value, they are literals.
-EQUALITIES = frozenset(("=", "==", "\\=", "\\=="))
+# The goals that compare two terms as they stand, each with its counterpart in arithmetic.
+EQUALITIES = {"=": "=:=", "==": "=:=", "\\=": "=\\=", "\\==": "=\\="}
 TOTALS = frozenset([("count", 1), ("sum", 2)])
 _SPECIAL_NAMES = CONTROL | ARITHMETIC | {name for name, _ in META}
+_NOT_FLAT = _SPECIAL_NAMES | CONDITIONALS
 
 SIDE_EFFECTS = frozenset(
     ("assertz", "retract", "retractall", "recorda", "recordz", "erase", "seq")
@@ -48,28 +52,33 @@ _LOCAL |= {(name, 3): (0, 1) for name in ("findall", "all", "all_or_none")}
 Rewrite = Callable[[Struct], Term]
 
 
-def is_control(goal: Struct) -> bool:
+def is_control(goal: Term) -> TypeGuard[Struct]:
     """Whether it is a conjunction, a disjunction or a negation, and not just named like one."""
-    return goal.name in CONTROL and (len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1)
+    if type(goal) is not Struct or goal.name not in CONTROL:
+        return False
+    return len(goal.args) == 1 if goal.name == NOT else len(goal.args) > 1
 
 
-def is_comparison(term: Term) -> bool:
+def is_comparison(term: Term) -> TypeGuard[Struct]:
     return type(term) is Struct and term.name in EQUALITIES and len(term.args) == 2
 
 
 def has_conditionals(*goals: Term) -> bool:
-    return any(type(term) is Struct and term.name in CONDITIONALS for term in subterms(*goals))
+    return not CONDITIONALS.isdisjoint(names_in(goals))
 
 
-def is_flat(goal: Term) -> bool:
-    """Whether it is an unprimed literal over constants and variables, in which no pass has anything to spell out."""
-    if type(goal) is Struct and goal.name == NOT and len(goal.args) == 1 and not goal.world:
-        goal = goal.args[0]
-    if type(goal) is not Struct or goal.world or goal.name in _SPECIAL_NAMES or goal.name == "!":
-        return False
-    for argument in goal.args:  # noqa: SIM110 (it sees every atom of a large model; all() takes twice as long)
-        if type(argument) is Struct and (argument.args or argument.world):
+def are_flat(goals: Iterable[Term]) -> bool:
+    """Whether each is an unprimed literal whose arguments are constants. This sees every atom of a large model."""
+    for goal in goals:
+        if type(goal) is not Struct or goal.world:
             return False
+        if goal.name in _NOT_FLAT:
+            if goal.name != NOT or len(goal.args) != 1 or not are_flat(goal.args):
+                return False
+            continue
+        for argument in goal.args:
+            if type(argument) is Var or (type(argument) is Struct and (argument.args or argument.world)):
+                return False
     return True
 
 
@@ -131,7 +140,7 @@ def _map_total(total: Struct, rewrite: Rewrite, defined: Container[Signature], w
 def _map_closure(closure: Term, added: int, rewrite: Rewrite, defined: Container[Signature], world: int) -> Term:
     if not added or type(closure) is not Struct:
         return map_atoms(closure, rewrite, defined, world)
-    whole = closure._replace(args=closure.args + (Var("_#added"),) * added)
+    whole = closure._replace(args=closure.args + (ADDED,) * added)
     mapped = map_atoms(whole, rewrite, defined, world)
     assert type(mapped) is Struct
     return mapped._replace(args=mapped.args[:-added])
@@ -144,19 +153,19 @@ def _unwrapped(goal: Term) -> Term:
 def atoms(goals: Iterable[Term], defined: Container[Signature]) -> list[Struct]:
     """The atoms that the goals call."""
     found: list[Struct] = []
-
-    def note(atom: Struct) -> Struct:
-        found.append(atom)
-        return atom
-
     for goal in goals:
         if type(goal) is Struct and goal.name not in _SPECIAL_NAMES:
             found.append(goal)
-        elif type(goal) is Struct and is_control(goal) and not goal.world:  # No need to build it anew.
+        elif is_control(goal) and not goal.world:  # No need to build it anew.
             found += atoms(goal.args, defined)
         else:
-            map_atoms(goal, note, defined)
+            map_atoms(goal, functools.partial(_noted, found), defined)
     return found
+
+
+def _noted(found: list[Struct], atom: Struct) -> Struct:
+    found.append(atom)
+    return atom
 
 
 def free_variables(*goals: Term) -> list[Var]:

@@ -31,6 +31,7 @@ _NO_SOURCE = Source("", "")
 def clause_at(source: Source, position: int, max_depth: int) -> Clause | None:
     """The first clause from a position on. None if only layout is left."""
     with _parsing(source, "next_clause", max_depth) as parser:
+        assert parser.lexer_thread.state
         parser.lexer_thread.state.line_ctr.char_pos = position
         for token in _tokens(parser):
             parser.feed_token(token)

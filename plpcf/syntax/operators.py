@@ -19,11 +19,12 @@ class Operator(NamedTuple):
 
 
 def _table(*rows: tuple[int, str, str]) -> dict[str, Operator]:
-    return {
-        name: Operator(priority, priority - (kind[0] == "x") if kind[0] != "f" else None, priority - (kind[-1] == "x"))
-        for priority, kind, names in rows
-        for name in names.split()
-    }
+    """In Prolog's notation: f is the operator, y an operand of at most its priority, and x one of a lower priority."""
+    table: dict[str, Operator] = {}
+    for priority, kind, names in rows:
+        highest = {"x": priority - 1, "y": priority}
+        table |= dict.fromkeys(names.split(), Operator(priority, highest.get(kind[0]), highest[kind[-1]]))
+    return table
 
 
 INFIX = _table(

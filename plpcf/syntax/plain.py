@@ -66,7 +66,7 @@ class PlainReader:
         return Clause(tuple(heads), tuple(weights), body, span)
 
 
-@functools.lru_cache(maxsize=4096)  # The questions of a batch share their parts.
+@functools.lru_cache(maxsize=128)  # The questions of a batch share their parts.
 def plain_goal(text: str) -> Term | None:
     """None if the text is no plain goal."""
     if "#" not in text:
@@ -97,21 +97,20 @@ def _items(text: str) -> list[str]:
 class _Terms(dict[str, Term]):
     """The term of each text. Equal terms are built once, which saves memory, and time whenever they are compared."""
 
-    def __missing__(self, text: str) -> Term:
-        trimmed = text.strip()
-        term = self[text] = self._new(text) if trimmed == text else self[trimmed]
-        return term
-
     def listed(self, text: str) -> tuple[Term, ...]:
         items = _items(text) if "(" in text else text.split(",")
-        return tuple(map(self.__getitem__, items))
+        return tuple(map(self.__getitem__, map(str.strip, items)))
 
     def head(self, text: str) -> Struct:
-        head = self[text]
+        head = self[text.strip()]
         atom = head.args[0] if type(head) is Struct and head.name == NOT else head
         if type(head) is not Struct or type(atom) is not Struct or atom.name == NOT:
             raise _NotPlain
         return head
+
+    def __missing__(self, text: str) -> Term:
+        term = self[text] = self._new(text.strip())
+        return term
 
     def _new(self, text: str) -> Term:
         if len(text) > _MAX_NESTING and text.count("(") + text.count(NOT) > _MAX_NESTING:

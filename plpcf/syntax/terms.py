@@ -51,8 +51,17 @@ class Clause(NamedTuple):
     body: tuple[Term, ...]
     span: Span
 
+    @staticmethod
+    def rule(head: Struct, body: tuple[Term, ...], span: Span) -> Clause:
+        """A certain clause."""
+        return tuple.__new__(Clause, ((head,), (), body, span))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.heads + self.weights + self.body
+
     def is_ground(self) -> bool:
-        return all(map(is_ground, self.heads + self.body + self.weights))
+        return all(map(is_ground, self.terms))
 
 
 class Goal(NamedTuple):
@@ -119,7 +128,11 @@ def subterms(*terms: Term) -> Iterator[Term]:
 
 
 def variables(*terms: Term) -> list[Var]:
-    return list(dict.fromkeys(term for term in subterms(*terms) if type(term) is Var))
+    return list({term: None for term in subterms(*terms) if type(term) is Var})
+
+
+def names_in(terms: Iterable[Term]) -> set[str]:
+    return {term.name for term in subterms(*terms) if type(term) is Struct}
 
 
 def is_ground(term: Term) -> bool:

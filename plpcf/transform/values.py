@@ -77,10 +77,7 @@ class ModelValues:
 
     def _heads_of(self, signature: Signature) -> _Heads:
         if signature not in self._heads:
-            written = (
-                atom_of(head) for clause in self._program.definitions.get(signature, ()) for head in clause.heads
-            )
-            heads = {head: None for head in written if head.signature == signature}
+            heads = dict.fromkeys(self._program.heads_of(signature))
             general = [head for head in heads if not is_ground(head)]
             self._heads[signature] = _Heads(heads, general, {head.args[-1]: None for head in heads if head.args})
         return self._heads[signature]

@@ -15,8 +15,8 @@ PLAIN = [
     r"t ( _ ) :: island :- \+ \+ nothing , f ( a ) = g ( 007 ) .",
     r"do ( colour ( _ ) = red , false ) .",
 ]
-PIECES = r"""( ) , . ; :- :: : \+ = \= == | ' / - _ # % /* */ " X P a is not 1 0.5 0' e é [ ] table""".split()
-PIECES += [" ", "\n", ""]
+VOCABULARY = r"""( ) , . ; :- :: : \+ = \= == | ' / - _ # % /* */ " X P a is not 1 0.5 0' e é [ ] table"""
+PIECES = [*VOCABULARY.split(), " ", "\n", ""]
 
 
 def mutated(rng):

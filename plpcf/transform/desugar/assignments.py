@@ -6,11 +6,12 @@ As unifications they would be constants: `sky = rain` would never hold, and `sky
 from __future__ import annotations
 
 import copy
+import itertools
 from collections import Counter
 from functools import cached_property
 
 from plpcf.base.errors import Error, Span, did_you_mean
-from plpcf.syntax.goals import CUT, atoms, is_comparison, map_atoms
+from plpcf.syntax.goals import ADDED, CUT, EQUALITIES, atoms, is_comparison, map_atoms
 from plpcf.syntax.printer import key, show
 from plpcf.syntax.terms import (
     FALSE,
@@ -31,8 +32,7 @@ from plpcf.transform.slips.names import Name, Names, is_slip
 from plpcf.transform.values import ModelValues, name_of, valued
 
 _TRUTHS: dict[Term, bool] = {TRUE: True, FALSE: False, 1: True, 0: False}
-_TAKING_APART = (("=..", 2), ("functor", 3))  # They give the bare name of a term.
-_ADDED = Var("_#added")  # The argument that maplist and its kin add to a closure.
+_TAKING_APART = ("=..", "functor")  # They give the bare name of a term.
 
 
 def read_assignments(program: Program) -> Program:
@@ -42,22 +42,17 @@ def read_assignments(program: Program) -> Program:
     values = ModelValues(program)
     values.check_calls()
     reader = Assignments(program, Names(program), values)
-    pairs = zip(program.clauses, program.calls, strict=True)
-    clauses = [reader.rewritten(clause, calls) if calls else clause for clause, calls in pairs]
-    result = program if clauses == program.clauses else program.rewritten(clauses)
-    result.questions = {
-        word: [reader.rewritten(rule, atoms(rule.body, program.definitions)) for rule in rules]
-        for word, rules in program.questions.items()
-    }
+    result = program.with_each([clause for clause, _ in program.calls_to(EQUALITIES)], reader.rewritten)
+    result.questions = {word: list(map(reader.rewritten, rules)) for word, rules in program.questions.items()}
     return result
 
 
 def _cut_values(program: Program) -> frozenset[Signature]:
     """The predicates in which a clause states a value and cuts, and a later clause is about the same variable."""
     found = set()
-    for clause, calls in zip(program.clauses, program.calls, strict=True):
+    for clause, _ in program.calls_to([CUT.name]):
         head = clause.heads[0]
-        if CUT in calls and head.args and (type(head.args[-1]) is not Var or head.args[-1] in head.args[:-1]):
+        if head.args and (type(head.args[-1]) is not Var or head.args[-1] in head.args[:-1]):
             own = program.definitions.get(head.signature, [clause])
             later = (other.heads[0] for other in own[own.index(clause) + 1 :])
             if any(other.args and overlap(name_of(head), name_of(other)) for other in later):
@@ -99,9 +94,11 @@ class Assignments:
             hint = f"write those clauses as one if-then-else, or ask through a rule: {key(valued(name, Var('V')))}, V"
             raise Error(message, span, f"{hint} {comparison.name} {key(value)}")
 
-    def rewritten(self, clause: Clause, calls: list[Struct]) -> Clause:
+    def rewritten(self, clause: Clause) -> Clause:
         """The clause itself, unless its body compares a variable of the model."""
-        comparisons = [atom for atom in calls if is_comparison(atom) and _ADDED not in atom.args]
+        definitions = self._program.definitions
+        calls = atoms(clause.body, definitions)
+        comparisons = [atom for atom in calls if is_comparison(atom) and ADDED not in atom.args]
         if not comparisons:
             return clause
         literals = {each: self._in_body(self._quoted(each, clause), clause.span) for each in comparisons}
@@ -110,7 +107,6 @@ class Assignments:
         for comparison, literal in literals.items():
             if literal != comparison:
                 self.check_cuts(comparison, clause.span)
-        definitions = self._program.definitions
         body = [map_atoms(goal, lambda atom: literals.get(atom, atom), definitions) for goal in clause.body]
         return clause._replace(body=tuple(body))
 
@@ -201,13 +197,12 @@ class Assignments:
         """The terms that the model passes around: those in heads, in calls, and given to a variable by `X = Term`."""
         program = self._program
         held: list[Term] = [part for clause in program.clauses for head in clause.heads for part in atom_of(head).args]
-        rules = [rule for rules in program.questions.values() for rule in rules]
-        asked = atoms([goal for rule in rules for goal in (rule.heads[0].args[0], *rule.body)], program.definitions)
-        for atom in (atom for calls in (*program.calls, asked) for atom in calls):
+        asked = [goal for rule in program.question_rules for goal in (rule.heads[0].args[0], *rule.body)]
+        for atom in itertools.chain(*program.calls, atoms(asked, program.definitions)):
             if not is_comparison(atom) or (atom.name == "=" and type(atom.args[0]) is Var):
                 held += atom.args
         data = {term.signature for term in subterms(*held) if type(term) is Struct}
-        if any(atom.signature in _TAKING_APART for calls in program.calls for atom in calls):
+        if program.calls_to(_TAKING_APART):
             data |= {(name, 0) for name, _ in data}
         return data
 
@@ -220,12 +215,8 @@ def _two_readings(comparison: Struct, name: Struct, value: Term, span: Span) -> 
 
 def _is_lone(variable: Var, clause: Clause) -> bool:
     """Whether it stands only in comparisons, and always on the same side."""
-    parts = list(subterms(*clause.heads, *clause.weights, *clause.body))
+    parts = list(subterms(*clause.terms))
     sides = Counter(
-        position
-        for part in parts
-        if type(part) is Struct and is_comparison(part)
-        for position, side in enumerate(part.args)
-        if side == variable
+        position for part in parts if is_comparison(part) for position, side in enumerate(part.args) if side == variable
     )
     return len(sides) == 1 and sides.total() == parts.count(variable)

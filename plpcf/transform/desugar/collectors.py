@@ -12,7 +12,7 @@ import itertools
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.arithmetic import IN_PROLOG
 from plpcf.syntax.builtins import refusal
-from plpcf.syntax.dialect import COLLECTORS, library_of
+from plpcf.syntax.dialect import COLLECTORS
 from plpcf.syntax.goals import free_variables, map_subgoals, mentions
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
@@ -39,14 +39,14 @@ _AGGREGATES = {
 
 def without_collectors(program: Program, is_cplint: bool) -> Program:
     undefined = COLLECTORS - program.definitions.keys()
-    pairs = zip(program.clauses, program.calls, strict=True)
-    callers = [clause for clause, calls in pairs for atom in calls if atom.signature in undefined]
+    calls = program.calls_to(name for name, _ in undefined)
+    callers = [clause for clause, atom in calls if atom.signature in undefined]
     if not callers:
         return program
     rewriter = _Collectors(program, is_cplint)
     clauses = [rewriter.clause(clause) for clause in program.clauses]
     program = program.rewritten(clauses + rewriter.helpers, (helper.heads[0].name for helper in rewriter.helpers))
-    if "lists" not in map(library_of, program.directives):
+    if not program.imports("lists"):
         program.directives = [importing("lists", callers[0].span), *program.directives]
     return program
 
@@ -60,7 +60,7 @@ class _Collectors:
         self._numbers = itertools.count(1)
 
     def clause(self, clause: Clause) -> Clause:
-        in_clause = mentions(*clause.heads, *clause.weights, *clause.body)
+        in_clause = mentions(*clause.terms)
 
         def rewritten(goal: Term) -> Term:
             if type(goal) is not Struct or goal.signature in self._defined:
@@ -92,7 +92,7 @@ class _Collectors:
     def _helper(self, args: list[Var], body: Term, span: Span) -> Struct:
         """The head of a new clause with that body."""
         head = Struct(f"{self._prefix}{next(self._numbers)}", tuple(args))
-        self.helpers.append(self.clause(Clause((head,), (), links(AND, body), span)))
+        self.helpers.append(self.clause(Clause.rule(head, links(AND, body), span)))
         return head
 
     def _aggregate(self, kind: Term, goal: Term, result: Term) -> Term:

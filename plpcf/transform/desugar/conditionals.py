@@ -70,7 +70,7 @@ def _padded(goal: Term, used_outside: set[Var]) -> Term:
     """The goal, in which each branch gives a placeholder to the variables that only other branches bind."""
     if matches(goal, "once", 1):
         return Struct("once", (_padded(goal.args[0], used_outside),))
-    if type(goal) is not Struct or not is_control(goal) or goal.name == NOT:
+    if not is_control(goal) or goal.name == NOT:
         return goal
     parts = []
     for position, part in enumerate(goal.args):
@@ -108,7 +108,7 @@ class _Conditionals:
         """A disjunction. Whatever follows a conditional branch is its else."""
         rest: Term | None = None
         for branch in reversed(branches):
-            if type(branch) is not Struct or not is_conditional(branch):
+            if not is_conditional(branch):
                 rest = self.goal(branch) if rest is None else chain(OR, [self.goal(branch), rest])
                 continue
             condition, then = branch.args

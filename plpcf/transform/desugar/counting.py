@@ -14,7 +14,16 @@ import itertools
 from collections.abc import Container, Iterator, Sequence
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.goals import ARITHMETIC, META, TOTALS, free_variables, is_control, map_totals, mentions
+from plpcf.syntax.goals import (
+    ARITHMETIC,
+    EQUALITIES,
+    TOTALS,
+    free_variables,
+    is_control,
+    map_subgoals,
+    map_totals,
+    mentions,
+)
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     AND,
@@ -22,14 +31,15 @@ from plpcf.syntax.terms import (
     NOT,
     TRUE,
     Clause,
-    Real,
     Signature,
     Struct,
     Term,
     Var,
     conjunction,
+    is_number,
     make_list,
     matches,
+    names_in,
     subterms,
     variables,
 )
@@ -44,7 +54,7 @@ MEASURE = "$measure"  # '$measure'(count, Bag) is a number, and so it is with su
 _LISTS = {("findall", 3), ("all", 3), ("all_or_none", 3)}
 _TRIGGERS = {name for name, _ in TOTALS | _LISTS} | {"aggregate"}
 _FORMS = "write count(Goal) or sum(Amount, Goal), as in sum(B, bill(_, B))"
-_MATCHES = {"=": "=:=", "==": "=:=", "is": "=:=", "\\=": "=\\=", "\\==": "=\\="}
+_MATCHES = EQUALITIES | {"is": "=:="}
 _MEASURES = {
     "length": "count",
     "sum_list": "sum",
@@ -56,7 +66,7 @@ _MEASURES = {
 
 def with_totals(clause: Clause, defined: Container[Signature]) -> Clause:
     """Its choices must have been named already, since that takes the variables as they were written."""
-    if not any(type(term) is Struct and term.name in _TRIGGERS for term in subterms(*clause.body)):
+    if _TRIGGERS.isdisjoint(names_in(clause.body)):
         return clause
     return clause._replace(body=tuple(_Rewriter(clause, defined).body(clause.body)))
 
@@ -64,7 +74,7 @@ def with_totals(clause: Clause, defined: Container[Signature]) -> Clause:
 class _Rewriter:
     def __init__(self, clause: Clause, defined: Container[Signature]) -> None:
         self._defined, self._span = defined, clause.span
-        self._mentions = mentions(*clause.heads, *clause.weights, *clause.body)
+        self._mentions = mentions(*clause.terms)
         self._numbers = itertools.count()
 
     def body(self, goals: Sequence[Term]) -> list[Term]:
@@ -93,13 +103,9 @@ class _Rewriter:
         return conjunction(self.body([goal]))
 
     def _inside(self, goal: Struct) -> Term:
-        if not is_control(goal):
-            called = META.get(goal.signature, {})
-            args = [self._goal(arg) if called.get(at) == 0 else arg for at, arg in enumerate(goal.args)]
-            return goal._replace(args=tuple(args))
-        if goal.name == AND:
+        if is_control(goal) and goal.name == AND:
             return conjunction(self.body(goal.args))
-        return goal._replace(args=tuple(map(self._goal, goal.args)))
+        return map_subgoals(goal, self._goal, self._defined)
 
     def _fresh(self) -> Var:
         return Var(f"_#total{next(self._numbers)}")
@@ -179,7 +185,7 @@ class _Rewriter:
         if type(goal) is not Struct or len(goal.args) != 2 or goal.args[0] != bag or goal.signature in self._defined:
             return []
         result, size = goal.args[1], _measure("count", bag)
-        if result == NIL and goal.name in ("=", "==", "\\=", "\\=="):
+        if result == NIL and goal.name in EQUALITIES:
             return [Struct("=:=" if goal.name in ("=", "==") else ">", (size, 0))]
         if goal.name == "avg":
             divisor = self._fresh()
@@ -199,7 +205,7 @@ def _unevaluated_total(goal: Struct) -> str:
         return ""
     sides = [goal.args] if goal.name == "is" else [goal.args, goal.args[::-1]]
     for total, number in sides:
-        if type(total) is Struct and total.signature in TOTALS and type(number) in (int, Real):
+        if type(total) is Struct and total.signature in TOTALS and is_number(number):
             return f"compare numbers with {_MATCHES[goal.name]}"
     return ""
 
@@ -230,7 +236,7 @@ def _computation(goal: Struct) -> Struct:
 def _expressions(goals: Sequence[Term]) -> Iterator[Term]:
     """What the goals evaluate."""
     for goal in goals:
-        if type(goal) is Struct and is_control(goal):
+        if is_control(goal):
             yield from _expressions(goal.args)
         elif type(goal) is Struct and _is_arithmetic(goal):
             yield from goal.args[1:] if goal.name == "is" else goal.args

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 
 from plpcf.base.errors import Error, Span
@@ -25,6 +26,7 @@ from plpcf.syntax.terms import (
     variables,
 )
 from plpcf.syntax.unify import instance
+from plpcf.transform.program import Program
 
 _WITHOUT_EFFECT = dialect.DIRECTIVES | {
     *("set_pita", "set_pitaind", "set_mc", "set_vit", "action", "mcaction", "if", "elif", "else", "endif"),
@@ -41,17 +43,24 @@ _DISTRIBUTIONS = _FINITE | {
 }
 
 
-def without_cplint_directives(clauses: list[Clause]) -> list[Clause]:
-    """Drop those that only set up cplint or SWI-Prolog."""
-    directives = [clause for clause in clauses if not clause.heads]
-    by_source = {directive.span.source for directive in directives if dialect.is_cplint([directive])}
-    idle = {directive for directive in directives if _is_idle(directive, directive.span.source in by_source)}
-    if any(matches(directive.body[0], "if", 1) for directive in idle):
-        _refuse_conditional_clauses(clauses)
-    return [clause for clause in clauses if clause.heads or clause not in idle] if idle else clauses
+def read_cplint(program: Program, written: list[Clause]) -> Program:
+    """`written` are the clauses and the directives, in the order of their files."""
+    directives, is_cplint = program.directives, dialect.is_cplint(program.directives)
+    if any(matches(directive.body[0], "if", 1) for directive in directives):
+        _refuse_conditional_clauses(written)
+    cplint_files = {directive.span.source for directive in directives if dialect.is_cplint([directive])}
+    program = copy.copy(program)
+    program.directives = [each for each in directives if not _is_idle(each, each.span.source in cplint_files)]
+    if is_cplint:
+        _refuse_distributional_clauses(program.clauses)
+    if (":", 2) not in program.definitions or (not is_cplint and _uses_scopes(program)):
+        return program
+    by_head = "mcintyre" in map(dialect.library_of, directives)
+    return program.rewritten([_annotated(each, at, is_cplint, by_head) for at, each in enumerate(program.clauses)])
 
 
 def _is_idle(directive: Clause, in_cplint_file: bool) -> bool:
+    """Whether it only sets up cplint or SWI-Prolog."""
     goal, span = conjunction(directive.body), directive.span
     if type(goal) is not Struct:
         return False
@@ -86,28 +95,34 @@ def _refuse_conditional_clauses(clauses: list[Clause]) -> None:
             opened.pop()
 
 
-def with_annotations(clauses: list[Clause], directives: list[Clause]) -> list[Clause]:
-    """Read each head `Atom:Annotation` as cplint does, for a program that has no scopes."""
-    is_cplint = dialect.is_cplint(directives)
-    by_head = "mcintyre" in map(dialect.library_of, directives)
+def _uses_scopes(program: Program) -> bool:
+    """cplint's `a:P` looks like ProbLog's `scope:Goal`. It is an annotation unless a goal has that form too."""
+    goals: list[Term] = [atom for _, atom in program.calls_to([":"])]
+    if program.opaque_calls:  # Data may come to be called.
+        goals = [goal for clause in program.clauses for goal in clause.body]
+    goals += [rule.heads[0] for rule in program.question_rules]
+    return any(matches(term, ":", 2) for term in subterms(*goals))
 
-    def annotated(number: int, clause: Clause) -> Clause:
-        if clause.weights or not matches(clause.heads[0], ":", 2):
-            return clause
-        head, annotation = clause.heads[0].args
-        if type(head) is not Struct:
-            return clause
-        if type(annotation) is Var or (type(annotation) is Struct and annotation.signature in FUNCTIONS):
-            is_wrapped = is_cplint and type(annotation) is Struct
-            weight = Struct(IN_PROLOG, (annotation,)) if is_wrapped else annotation
-            return clause._replace(heads=(head,), weights=(weight,))
-        if type(annotation) is Struct and annotation.name in _DISTRIBUTIONS:
-            return _drawn(clause._replace(heads=(head,)), annotation, number, by_head)
-        if is_cplint and type(annotation) is Struct and head.name not in _MODULES:
-            raise _not_read(annotation, clause.span)
+
+def _annotated(clause: Clause, number: int, is_cplint: bool, by_head: bool) -> Clause:
+    """Read a head `Atom:Annotation` as cplint does."""
+    if clause.weights or not matches(clause.heads[0], ":", 2):
         return clause
-
-    return [annotated(number, clause) for number, clause in enumerate(clauses)]
+    head, annotation = clause.heads[0].args
+    if type(head) is not Struct:
+        return clause
+    if type(annotation) is Var:
+        return clause._replace(heads=(head,), weights=(annotation,))
+    if type(annotation) is not Struct:
+        return clause
+    if annotation.signature in FUNCTIONS:
+        weight = Struct(IN_PROLOG, (annotation,)) if is_cplint else annotation
+        return clause._replace(heads=(head,), weights=(weight,))
+    if annotation.name in _DISTRIBUTIONS:
+        return _drawn(clause._replace(heads=(head,)), annotation, number, by_head)
+    if is_cplint and head.name not in _MODULES:
+        raise _not_read(annotation, clause.span)
+    return clause
 
 
 def _drawn(clause: Clause, annotation: Struct, number: int, by_head: bool) -> Clause:
@@ -141,7 +156,7 @@ def _options(distribution: str, items: tuple[Term, ...], span: Span) -> Iterator
             raise Error(f"{distribution} takes a list of Value:Probability, not {key(item)}", span.at(distribution))
 
 
-def refuse_distributional_clauses(clauses: list[Clause]) -> None:
+def _refuse_distributional_clauses(clauses: list[Clause]) -> None:
     """`x ~ gaussian(0,1).` would be read as an atom `gaussian(0,1)` whose probability is x."""
     for clause in clauses:
         head = clause.heads[0]

@@ -69,7 +69,7 @@ def has_cut(goal: Term) -> bool:
     """Whether it has a cut that acts on what stands around the goal."""
     if is_conditional(goal):
         return has_cut(goal.args[1])
-    if type(goal) is Struct and is_control(goal) and goal.name != NOT:
+    if is_control(goal) and goal.name != NOT:
         return any(map(has_cut, goal.args))
     return goal == CUT
 

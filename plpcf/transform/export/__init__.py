@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.builtins import REDEFINABLE, RELATIONS, TESTS
 from plpcf.syntax.files import file_name
-from plpcf.syntax.goals import atoms, free_variables, has_totals, map_atoms
+from plpcf.syntax.goals import atoms, free_variables, has_totals, map_atoms, mentions
 from plpcf.syntax.printer import show_for_problog, show_signature
 from plpcf.syntax.terms import (
     AND,
@@ -19,7 +18,6 @@ from plpcf.syntax.terms import (
     NOT,
     Clause,
     Goal,
-    Signature,
     Struct,
     Term,
     Var,
@@ -51,19 +49,15 @@ def export(twin: Twin, evidence: Sequence[Goal], queries: Sequence[Goal]) -> Lis
 
 def needs_named_choices(program: Program, goals: Sequence[Goal]) -> bool:
     """Whether any clause may get more variables or a copy, either of which would make new choices."""
-    terms = subterms(*(goal.term for goal in goals), *(goal for clause in program.clauses for goal in clause.body))
+    terms = subterms(*(goal.term for goal in goals), *(goal for clause in program.intricate for goal in clause.body))
     return any(has_totals(term) or (type(term) is Struct and term.name in ("once", "ignore", "->")) for term in terms)
 
 
 def _refuse_missing_builtins(model: Program, asked: list[Term]) -> None:
     for signature in sorted(REDEFINABLE & model.needed_by(asked) - model.definitions.keys()):
-        callers = (clause for clause, calls in zip(model.clauses, model.calls, strict=True) if _calls(calls, signature))
-        span = next((clause.span.at(signature[0]) for clause in callers), None)
-        raise Error(f"plain ProbLog has no {show_signature(signature)}", span, "define it in the model")
-
-
-def _calls(called: list[Struct], signature: Signature) -> bool:
-    return any(atom.signature == signature for atom in called)
+        calls = model.calls_to([signature[0]])
+        spans = (clause.span.at(atom.name) for clause, atom in calls if atom.signature == signature)
+        raise Error(f"plain ProbLog has no {show_signature(signature)}", next(spans, None), "define it in the model")
 
 
 class _Writer:
@@ -102,9 +96,9 @@ class _Writer:
         term, span = self._twin.place(*goal), goal.span
         atom = term.args[0] if matches(term, NOT, 1) else term
         if type(atom) is Struct and atoms([atom], self._defined) == [atom] and self._is_own(atom):
-            return [Clause((Struct(kind, (self._unprimed(term, span),)),), (), (), span)]
+            return [Clause.rule(Struct(kind, (self._unprimed(term, span),)), (), span)]
         helper = Struct(next(self._goals), tuple(free_variables(term)))
-        return [Clause((helper,), (), (term,), span), Clause((Struct(kind, (helper,)),), (), (), span)]
+        return [Clause.rule(helper, (term,), span), Clause.rule(Struct(kind, (helper,)), (), span)]
 
     def _is_own(self, atom: Struct) -> bool:
         return bool(atom.world) or (atom.signature not in TESTS and atom.signature not in RELATIONS)
@@ -154,7 +148,7 @@ def _with_names(clause: Clause) -> Clause:
     """Name each `_` that has come to occur twice, and each one in a body, where ProbLog could merge two."""
     if clause.is_ground():
         return clause
-    uses = Counter(term for term in subterms(*clause.heads, *clause.weights, *clause.body) if type(term) is Var)
+    uses = mentions(*clause.terms)
     names = (name for number in itertools.count(1) if (name := Var(f"_V{number}")) not in uses)
     in_body = set(variables(*clause.body))
     anonymous = [variable for variable in uses if variable.name.startswith("_#")]

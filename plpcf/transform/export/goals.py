@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.arithmetic import IN_PROLOG, PARAMETER, rational
 from plpcf.syntax.builtins import REFUSE
-from plpcf.syntax.goals import has_totals, map_subgoals, map_totals, mentions, shared_variables
+from plpcf.syntax.goals import has_totals, is_control, map_subgoals, map_totals, mentions, shared_variables
 from plpcf.syntax.numbers import as_term
 from plpcf.syntax.parser import parse_clauses, parse_goal
 from plpcf.syntax.terms import (
@@ -96,7 +96,7 @@ class PlainGoals:
         goal = map_subgoals(goal, lambda part: self._goal(part, clause), self._defined)
         if has_totals(goal):
             return self._with_tallies(goal, clause.span)
-        if matches(goal, "forall", 2) and any(_is_compound(part) for part in goal.args):
+        if matches(goal, "forall", 2) and any(map(is_control, goal.args)):
             return negation(conjunction([goal.args[0], negation(goal.args[1])]))  # ProbLog cannot call those.
         if matches(goal, NOT, 1) and matches(goal.args[0], NOT, 1):
             return _provable(goal.args[0].args[0])
@@ -104,7 +104,7 @@ class PlainGoals:
 
     def _first(self, goal: Term, clause: Clause) -> Term:
         """Where the goal has nothing to bind, its proofs need no order."""
-        shared = shared_variables(goal, mentions(*clause.heads, *clause.weights, *clause.body))
+        shared = shared_variables(goal, mentions(*clause.terms))
         is_bound = Struct("ground", (make_list(shared),))
         if_bound = conjunction([is_bound, _provable(self._goal(goal, clause))])
         return Struct(OR, (if_bound, conjunction([negation(is_bound), self._ranks.first(goal, clause.span)])))
@@ -119,7 +119,7 @@ class PlainGoals:
             amount = total.args[0] if total.name == "sum" else 1
             goal = total.args[-1]
             atom = Struct(f"{self._fresh('counted')}{next(self._numbers)}", (amount, *variables(goal)))
-            self._tallies.append(Clause((atom,), (), tuple(map(plain_expression, links(AND, goal))), span))
+            self._tallies.append(Clause.rule(atom, tuple(map(plain_expression, links(AND, goal))), span))
             found, distinct, result = self._variable(), self._variable(), self._variable()
             before.append(Struct("findall", (atom, Struct("possible", (atom,)), found)))
             before.append(Struct("sort", (found, distinct)))
@@ -140,10 +140,6 @@ def _rescaled(clause: Clause) -> tuple[Term, ...]:
         return weights
     total = sum(map(rational, weights))
     return tuple(Struct("/", (weight, as_term(total))) for weight in weights) if total > 1 else weights
-
-
-def _is_compound(goal: Term) -> bool:
-    return type(goal) is Struct and goal.name in (AND, OR, NOT)
 
 
 def _provable(goal: Term) -> Term:

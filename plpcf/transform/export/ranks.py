@@ -67,7 +67,7 @@ class Ranks:
             self.clauses += [clause._replace(span=span) for clause in support]
         name, args = f"{self._fresh('proof')}{next(self._numbers)}", variables(goal)
         body, own_rank = self._ranked(goal)
-        self.clauses.append(Clause((Struct(name, (*args, own_rank)),), (), links(AND, body), span))
+        self.clauses.append(Clause.rule(Struct(name, (*args, own_rank)), links(AND, body), span))
         self._copy_pending()
         candidate, candidates, rank, other, position = (self._variable() for _ in range(5))
         # The goal's variables stay unbound until the end, so that the proofs of other answers are seen too.
@@ -82,11 +82,11 @@ class Ranks:
 
     def _ranked(self, goal: Term) -> tuple[Term, Term]:
         """A goal with the same answers, and the rank that it binds."""
-        if type(goal) is Struct and is_control(goal) and goal.name == AND:
+        if is_control(goal) and goal.name == AND:
             goals, ranks = zip(*map(self._ranked, goal.args), strict=True)
             return conjunction([part for each in goals for part in links(AND, each)]), make_list(ranks)
         rank = self._variable()
-        if type(goal) is Struct and is_control(goal) and goal.name == OR:
+        if is_control(goal) and goal.name == OR:
             branches = [
                 conjunction([*links(AND, branch), Struct("=", (rank, make_list([number, inner])))])
                 for number, (branch, inner) in enumerate(map(self._ranked, goal.args))
@@ -112,7 +112,7 @@ class Ranks:
                 if head.signature == signature:
                     body, rank = (head, NIL) if clause.weights else self._ranked(conjunction(clause.body))
                     copy = self._copy(head, make_list([number, rank]))
-                    self.clauses.append(Clause((copy,), (), () if body == TRUE else links(AND, body), clause.span))
+                    self.clauses.append(Clause.rule(copy, () if body == TRUE else links(AND, body), clause.span))
 
     def _copy(self, atom: Struct, rank: Term) -> Struct:
         return Struct(atom.name + self._fresh("_ranked"), (*atom.args, rank))

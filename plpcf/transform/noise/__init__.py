@@ -10,7 +10,7 @@ written by monotone.py and gumbel.py.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span, did_you_mean
@@ -34,10 +34,12 @@ from plpcf.syntax.unify import Bindings, match, overlap, substitute, subsumes
 from plpcf.transform.annotations import RACE, RESPONSE, applied, named, parameters_in, total
 from plpcf.transform.parameters import parameters_of
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.values import name_of, valued
 from plpcf.transform.worlds.choices import choice_variables
 
 KINDS = ("independent", "monotone", "gumbel")
 NO_VALUE = Struct("$none")
+_ANY_VALUE = Var("_#value")
 _PARTS = ("row", "pick", "band", "below", "moved", "move", "seen")
 
 
@@ -50,10 +52,10 @@ class Noise(NamedTuple):
     span: Span
 
     def atom(self, variable: Struct, value: Term) -> Struct:
-        return variable if self.is_boolean else Struct(variable.name, (*variable.args, value))
+        return variable if self.is_boolean else valued(variable, value)
 
     def variable_of(self, atom: Struct) -> Struct:
-        return atom if self.is_boolean else Struct(atom.name, atom.args[:-1])
+        return atom if self.is_boolean else name_of(atom)
 
 
 class WrittenRow(NamedTuple):
@@ -160,15 +162,15 @@ class NoiseTables:
         bound = variables(row.variable, row.label)
         others = [variable for variable in choice_variables(row.clause) if variable not in bound] if weights else []
         holds = self.helper("row", row.variable, row.label, make_list(others))
-        yield Clause((holds,), (), body, span)
+        yield Clause.rule(holds, body, span)
         for head, value in dict(zip(heads, row.values, strict=True)).items():
             picked = [self.helper("pick", row.variable, row.label, value)] if weights else []
-            yield Clause((head,), (), (holds, *picked), span)
+            yield Clause.rule(head, (holds, *picked), span)
 
     def _declare(self, noise: Noise) -> None:
         others = self._declared[noise.atom(noise.pattern, TRUE).signature]
         for other in others:
-            if overlap(other.atom(other.pattern, Var("_#value")), noise.atom(noise.pattern, Var("_#value"))):
+            if overlap(other.atom(other.pattern, _ANY_VALUE), noise.atom(noise.pattern, _ANY_VALUE)):
                 raise Error(f"the noise of {key(noise.pattern)} is declared twice", noise.span, f"see {other.span}")
         others.append(noise)
 
@@ -192,9 +194,8 @@ class NoiseTables:
     def _fault(self, noise: Noise, clause: Clause, variable: Struct) -> str:
         if any(head.name == NOT for head in clause.heads):
             return "it has a negated head"
-        if any(
-            noise.variable_of(head) != variable or head.signature != clause.heads[0].signature for head in clause.heads
-        ):
+        signature = clause.heads[0].signature
+        if any(head.signature != signature or noise.variable_of(head) != variable for head in clause.heads):
             return "its heads are not all values of one variable"
         if not subsumes(noise.pattern, variable):
             return f"it defines {key(variable)}, of which the declaration covers only a part"
@@ -217,12 +218,12 @@ def _declarations(program: Program) -> Iterator[Noise]:
 
 
 def _is_boolean(pattern: Struct, program: Program, span: Span) -> bool:
-    valued = Struct(pattern.name, (*pattern.args, Var("_#value")))
-    is_atom, is_name = (_is_defined(atom, program.definitions) for atom in (pattern, valued))
+    with_value = valued(pattern, _ANY_VALUE)
+    is_atom, is_name = _is_defined(pattern, program), _is_defined(with_value, program)
     if is_atom and is_name and not any(subsumes(pattern, name) for name in program.values):
         raise Error(f"{key(pattern)} is both an atom and a variable with values", span, "rename one of them")
     if not is_atom and not is_name:
-        if pattern.signature in program.definitions or valued.signature in program.definitions:
+        if pattern.signature in program.definitions or with_value.signature in program.definitions:
             raise Error(f"no clause defines {key(pattern)}", span)
         _refuse_too_few_arguments(pattern, program, span)
         raise program.unknown(pattern.signature, span)
@@ -231,8 +232,8 @@ def _is_boolean(pattern: Struct, program: Program, span: Span) -> bool:
     return not is_name
 
 
-def _is_defined(atom: Struct, definitions: Mapping[Signature, list[Clause]]) -> bool:
-    return any(overlap(atom, atom_of(head)) for clause in definitions.get(atom.signature, ()) for head in clause.heads)
+def _is_defined(atom: Struct, program: Program) -> bool:
+    return any(overlap(atom, head) for head in program.heads_of(atom.signature))
 
 
 def _refuse_too_few_arguments(pattern: Struct, program: Program, span: Span) -> None:
@@ -247,8 +248,7 @@ def _refuse_too_few_arguments(pattern: Struct, program: Program, span: Span) -> 
 
 def _refuse_value_as_variable(pattern: Struct, program: Program, span: Span) -> None:
     """`sky(_)` would make a Boolean variable of each value of `sky`."""
-    name = Struct(pattern.name, pattern.args[:-1])
     for clause in program.definitions[pattern.signature]:
         alike = [head for head in clause.heads if head.signature == pattern.signature and overlap(pattern, head)]
         if alike and len(clause.heads) > 1 and len({head.args[:-1] for head in clause.heads}) == 1:
-            raise Error(f"{key(pattern)} includes the value", span, f"name the variable alone: {key(name)}")
+            raise Error(f"{key(pattern)} includes the value", span, f"name the variable alone: {key(name_of(pattern))}")

@@ -52,7 +52,7 @@ class Draw:
         clauses = [self._choice(levels, [_width(lower, upper) for lower, upper in itertools.pairwise([0, *levels])])]
         narrower: list[Term] = []
         for level in levels:
-            clauses.append(Clause((self._below(level),), (), (chain(OR, [*narrower, self._band(level)]),), self._span))
+            clauses.append(Clause.rule(self._below(level), (chain(OR, [*narrower, self._band(level)]),), self._span))
             narrower = [self._below(level)]
         return clauses
 
@@ -71,7 +71,7 @@ class Draw:
             floors = [applied("+", other, applied("*", 2, applied("-", precedes(other, level), 1))) for other in others]
             widths.append(applied("-", level, applied("max", 0, *floors)))
             below = self._below(level)
-            clauses.append(Clause((below,), (), (self._band(level),), self._span))
+            clauses.append(Clause.rule(below, (self._band(level),), self._span))
             clauses += [
                 Clause((below,), (precedes(other, level),), (self._band(other),), self._span) for other in others
             ]

@@ -31,7 +31,7 @@ class Monotone:
         span = self._tables.noise_of(variable).span
         draw = Draw(names, variable.args, [list(chances.values()) for chances in ordered], span, is_varied)
         return draw.clauses + [
-            Clause((helper("pick", variable, row.label, value),), (), draw.takes(at, head), row.span)
+            Clause.rule(helper("pick", variable, row.label, value), draw.takes(at, head), row.span)
             for at, row in enumerate(self._rows)
             for head, value in enumerate(ordered[at])
         ]

@@ -56,7 +56,7 @@ class MovedPicks:
             for value in target.chances:
                 moved, picked = (self._atom(part, target.label, value) for part in ("moved", "pick"))
                 if not is_sure or moved not in defined:
-                    clauses.append(Clause((moved,), (), (FALSE,) if is_sure else (*unseen, picked), target.span))
+                    clauses.append(Clause.rule(moved, (FALSE,) if is_sure else (*unseen, picked), target.span))
         return clauses
 
     def after_pick(self, first: GroundRow) -> Iterator[Clause]:
@@ -73,7 +73,7 @@ class MovedPicks:
             if heads:
                 yield Clause(tuple(heads.values()), tuple(chances.values()), (), target.span)
             for value, head in heads.items():
-                yield Clause((self._atom(result, target.label, value),), (), (*conditions, head), target.span)
+                yield Clause.rule(self._atom(result, target.label, value), (*conditions, head), target.span)
 
     def _picked(self, start: Start) -> tuple[Term, ...]:
         row, value = start

@@ -12,18 +12,18 @@ from fractions import Fraction
 from typing import NamedTuple, TypeGuard
 
 from plpcf.base.errors import Error, Source, Span, did_you_mean
-from plpcf.syntax.arithmetic import COMPARISONS, FUNCTIONS, rational
-from plpcf.syntax.goals import atoms
+from plpcf.syntax.arithmetic import FUNCTIONS, rational
+from plpcf.syntax.goals import ARITHMETIC, EQUALITIES
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
     Clause,
     Goal,
-    Real,
     Struct,
     Term,
     Var,
     is_ground,
+    is_number,
     is_primed,
     list_items,
     subterms,
@@ -34,7 +34,6 @@ from plpcf.transform.parameters.intervals import Range, with_tied_intervals
 from plpcf.transform.program import Program
 
 LEARNT = "$learnt"  # '$learnt'(Clause, Head, X, ...) names the parameter of an annotation t(_, X, ...).
-_EQUALITIES = ("=", "\\=", "==", "\\==")
 _UNFITTED = Fraction(1, 1000)  # Stands for a named parameter until it is fitted. So small a value suits any clause.
 
 
@@ -104,8 +103,9 @@ def with_parameters(program: Program, settings: Mapping[str, object] | None) -> 
     for parameter in (*declared.values(), *changed):
         _check(parameter)
     declared |= {name: declared[name]._replace(value=value) for name, value, _ in changed}
-    _refuse_in_bodies(program, declared)
-    _refuse_misspelt(program, declared)
+    if declared:
+        _refuse_in_bodies(program, declared)
+        _refuse_misspelt(program, declared)
     clauses, unnamed = [], dict[Struct, Parameter]()
     numbers: dict[Span, int] = {}  # The copies that a pass has made of one clause share their parameters.
     for clause in program.clauses:
@@ -184,10 +184,7 @@ def unused(name: Struct, span: Span) -> Error:
 def _as_set(name: str, value: object, declared: Mapping[Struct, Parameter]) -> Parameter:
     parameter = find_parameter(parse_goal(Source("<set>", str(name))), declared)
     text = f"[{', '.join(map(str, value))}]" if isinstance(value, list | tuple) else str(value)
-    term, span = parse_goal(Source("<set>", text))
-    if "%" in text:  # It would start a comment.
-        raise Error(f"{text} is not a number", span, "write a percentage as a fraction of 1, as in 0.05")
-    return Parameter(parameter.name, term, span)
+    return Parameter(parameter.name, *parse_goal(Source("<set>", text)))
 
 
 def _check(parameter: Parameter) -> None:
@@ -230,20 +227,18 @@ def _refuse_misplaced_learnt(clause: Clause) -> None:
 
 def _refuse_in_bodies(program: Program, declared: Mapping[Struct, Parameter]) -> None:
     """A body is grounded once, so what it computes could follow neither a soft intervention nor a sweep."""
-    for clause in program.clauses if declared else ():
-        for goal in atoms(clause.body, program.definitions):
-            is_equation = goal.name in _EQUALITIES and any(isinstance(side, int | Real) for side in goal.args)
-            if is_equation or goal.name == "is" or goal.name in COMPARISONS:
-                for name in _operands(*goal.args):
-                    if name in declared:
-                        hint = f"write the expression before the head, as in {key(name)}*K::ill(X) :- risk(X, K)."
-                        message = f"the parameter {key(name)} can be used in annotations, but not in a body"
-                        raise Error(message, clause.span.at(name.name), hint)
+    for clause, goal in program.calls_to(ARITHMETIC.union(EQUALITIES)):
+        if goal.name in ARITHMETIC or any(map(is_number, goal.args)):
+            for name in _operands(*goal.args):
+                if name in declared:
+                    hint = f"write the expression before the head, as in {key(name)}*K::ill(X) :- risk(X, K)."
+                    message = f"the parameter {key(name)} can be used in annotations, but not in a body"
+                    raise Error(message, clause.span.at(name.name), hint)
 
 
 def _refuse_misspelt(program: Program, declared: Mapping[Struct, Parameter]) -> None:
     known = {key(name): f"the parameter {key(name)}" for name in declared}
-    for clause in program.clauses if declared else ():
+    for clause in program.clauses:
         for name in _operands(*clause.weights):
             if not is_ground(name) and any(name.signature == each.signature for each in declared):
                 hint = "write a clause for each of the parameters"
@@ -267,7 +262,7 @@ def _with_learnt(clause: Clause, position: int, unnamed: dict[Struct, Parameter]
     if len({annotation.args[1:] for annotation in learnt.values()}) > 1:
         raise Error("each t(...) of a disjunction needs the same variables", clause.span, "write t(_,X) for every head")
     others = [weight for weight in clause.weights if not is_learnt(weight)]
-    if not all(isinstance(part, int | Real) or _is_function(part) for part in subterms(*others)):
+    if not all(is_number(part) or _is_function(part) for part in subterms(*others)):
         hint = "name them all, as in :- parameter(rate, t(0.3))."
         raise Error("beside t(...), the other probabilities of a disjunction must be plain numbers", clause.span, hint)
     weights = list(clause.weights)

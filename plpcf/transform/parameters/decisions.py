@@ -19,7 +19,7 @@ def with_decisions(program: Program) -> Program:
     if not marked:
         return program
     hint = "plpcf search finds the best decisions; for any other question, write a probability in its place"
-    guard = Clause((DECIDING,), (), (refusal("? is not a probability", hint),), marked[0].span)
+    guard = Clause.rule(DECIDING, (refusal("? is not a probability", hint),), marked[0].span)
     clauses = [_as_coin(clause) if _is_marked(clause) else clause for clause in program.clauses]
     return program.rewritten([*clauses, guard], [DECIDING.name])
 

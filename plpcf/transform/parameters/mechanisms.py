@@ -16,6 +16,7 @@ from plpcf.syntax.terms import FALSE, TRUE, Clause, Goal, Struct, Term, is_groun
 from plpcf.syntax.unify import overlap
 from plpcf.transform.annotations import RESPONSE
 from plpcf.transform.program import Program, atom_of
+from plpcf.transform.values import valued
 
 MONOTONE_EXAMPLE = ":- monotone(y, [x, \\+z])."
 _MAX_ROWS = 4096
@@ -42,7 +43,7 @@ def settings(variable: Struct, program: Program) -> dict[Term, Term]:
     """Each value of a Boolean or declared variable, with the literal that says that it has that value."""
     if variable not in program.values:
         return {TRUE: variable, FALSE: negation(variable)}
-    return {value: Struct(variable.name, (*variable.args, value)) for value in program.values[variable]}
+    return {value: valued(variable, value) for value in program.values[variable]}
 
 
 def atoms_of(variable: Struct, program: Program) -> list[Struct]:

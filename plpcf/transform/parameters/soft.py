@@ -33,7 +33,8 @@ from plpcf.syntax.terms import (
 from plpcf.transform.annotations import parameters_in, with_values
 from plpcf.transform.noise.draws import Draw, DrawNames, running_sums
 from plpcf.transform.parameters import parameters_of, unused, with_names
-from plpcf.transform.program import Program, atom_of
+from plpcf.transform.program import Program
+from plpcf.transform.values import valued
 from plpcf.transform.worlds.choices import choice_variables
 from plpcf.transform.worlds.interventions import Intervention
 
@@ -56,12 +57,11 @@ def soft_intervention(program: Program, target: Term, goal: Term, span: Span) ->
     if name not in declared:
         return None
     value = with_names(target.args[1], declared)
-    namesakes = program.definitions.get((name.name, len(name.args) + 1), ())
+    namesakes = program.heads_of((name.name, len(name.args) + 1))
     is_flag = name.signature in program.definitions and value in (TRUE, FALSE)
     if is_flag or (namesakes and type(value) is Struct and not value.args):
         return None
-    values = [atom_of(head).args[-1:] for clause in namesakes for head in clause.heads]
-    if namesakes and (type(value) is int or any(type(each) is Real for last in values for each in last)):
+    if namesakes and (type(value) is int or any(type(head.args[-1]) is Real for head in namesakes)):
         raise Error(f"{key(name)} is both a parameter and a predicate", span, "give one of them another name")
     if goal != TRUE:
         raise Error(f"a parameter is set for a whole world, as in do({key(name)} = 0.2), and by no goal", span)
@@ -87,9 +87,9 @@ def with_parameter_atoms(program: Program, interventions: Sequence[Intervention]
             continue
         name, value = each.target.args
         assert type(name) is Struct
-        actual, supposed = (Struct(name.name, (*name.args, term)) for term in (declared[name].value, value))
+        actual, supposed = valued(name, declared[name].value), valued(name, value)
         if name not in atoms:
-            facts.append(Clause((actual,), (), (), declared[name].span))
+            facts.append(Clause.rule(actual, (), declared[name].span))
         atoms.setdefault(name, [actual]).append(supposed)
         changed.append(each._replace(target=supposed))
         if supposed != actual:
@@ -138,7 +138,7 @@ class Softening:
                 draw = Draw(names, which, [each.weights for each in variants], clause.span, is_varied)
                 clauses += [*_rules(clause, variants, draw), *draw.clauses]
         span = self._program.sources[0].whole()
-        clauses += [Clause((flag,), (), (FALSE,), span) for flags in self._flags.values() for flag in flags.values()]
+        clauses += [Clause.rule(flag, (FALSE,), span) for flags in self._flags.values() for flag in flags.values()]
         return self._program.rewritten(clauses, [self._name, *names])
 
     def _on_flag(self, intervention: Intervention) -> Intervention:
@@ -186,7 +186,7 @@ def _possible_values(settings: list[Intervention]) -> list[Term | None]:
 def _rules(clause: Clause, variants: list[Variant], draw: Draw) -> Iterator[Clause]:
     for row, variant in enumerate(variants):
         for position, head in enumerate(clause.heads):
-            yield Clause((head,), (), (*variant.flags, *clause.body, *draw.takes(row, position)), clause.span)
+            yield Clause.rule(head, (*variant.flags, *clause.body, *draw.takes(row, position)), clause.span)
 
 
 def _keeps_order(levels: list[Term], is_below: dict[tuple[int, int], bool]) -> bool:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from plpcf.base.errors import Error, Span
-from plpcf.syntax.goals import CONTROL, is_comparison
+from plpcf.syntax.goals import CONTROL, is_comparison, mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Clause, Struct, Term, Var, is_ground, matches, subterms, variables
 from plpcf.syntax.unify import Bindings, clause_instance
@@ -21,35 +20,31 @@ def quote_capitals(program: Program) -> Program:
     names = Names(program)
 
     def quoted(rule: Clause) -> Clause:
-        if not rule.body:
-            return rule
-        return clause_instance(rule, meant_names(rule.heads, variables(*rule.body), names, rule.span))
+        meant = meant_names(rule.heads, variables(*rule.body), names, rule.span) if rule.body else {}
+        return clause_instance(rule, meant) if meant else rule
 
-    actions = {rule for word in ("option", "lever") for rule in program.definitions.get((word, 2), ()) if rule.body}
-    if any(quoted(rule) != rule for rule in actions):
-        program = program.rewritten([quoted(clause) if clause in actions else clause for clause in program.clauses])
-    result = copy.copy(program)
+    actions = [rule for word in ("option", "lever") for rule in program.definitions.get((word, 2), ())]
+    result = copy.copy(program.with_each(actions, quoted))
     rules = {word: list(map(quoted, program.questions[word])) for word in ("do", "evidence")}
     result.questions = program.questions | rules
     return result
 
 
 def meant_names(
-    terms: Iterable[Term], bound: Collection[Var], names: Names, span: Span, listed: Collection[Var] = ()
+    terms: Sequence[Term], bound: Collection[Var], names: Names, span: Span, listed: Collection[Var] = ()
 ) -> Bindings:
     """The name for each variable that spells one.
 
     A lone variable that only looks like a name is refused, unless its instances are `listed`, for the user to see.
     """
     found: Bindings = {}
-    parts = list(subterms(*terms))
-    sides = {_bare(part.args[0]) for part in parts if type(part) is Struct and is_comparison(part)}
-    for variable, mentions in Counter(part for part in parts if type(part) is Var).items():
+    sides = {_bare(part.args[0]) for part in subterms(*terms) if is_comparison(part)}
+    for variable, count in mentions(*terms).items():
         if variable in bound or variable in sides or len(variable.name) < 2 or variable.name.startswith("_"):
             continue
         if Struct(variable.name) in names:
             found[variable] = Struct(variable.name)
-        elif mentions == 1 and variable not in listed and _looks_like_a_name(variable.name, names):
+        elif count == 1 and variable not in listed and _looks_like_a_name(variable.name, names):
             message = f"{variable.name} is a variable, where a name is needed, and would stand for everything"
             hint = f"{names.hint(Struct(variable.name))} To mean everything, write _"
             raise Error(message, span.at(variable.name), hint.strip())
@@ -85,14 +80,14 @@ def with_sides_quoted(goal: Term, context: Term, values: ModelValues, span: Span
     def others(term: Term) -> list[Term]:
         if type(term) is Struct and term.name in CONTROL:
             return [other for part in term.args for other in others(part)]
-        if type(term) is Struct and is_comparison(term):
+        if is_comparison(term):
             return [side for side in term.args if not _bare(side)]
         return [term]
 
     def quoted(term: Term) -> Term:
         if type(term) is Struct and term.name in CONTROL:
             return term._replace(args=tuple(map(quoted, term.args)))
-        if type(term) is not Struct or not is_comparison(term):
+        if not is_comparison(term):
             return term
         name, value = term.args
         if (variable := _bare(name)) and variable not in bound:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from plpcf.syntax.goals import ARITHMETIC, has_totals
-from plpcf.syntax.terms import AND, OR, Signature, Struct, Term, Var, is_ground, variables
+from plpcf.syntax.terms import AND, OR, Clause, Signature, Struct, Term, Var, is_ground, variables
 from plpcf.transform.program import Program
 
 
@@ -29,6 +29,10 @@ class Domains:
             for position, argument in enumerate(atom.args)
             if not is_ground(argument)
         }
+        self._clauses: dict[Signature, list[Clause]] = defaultdict(list)  # A flat clause brings nothing new.
+        for clause in program.intricate:
+            for signature in {head.signature for head in clause.heads}:
+                self._clauses[signature].append(clause)
         self._readers: dict[Place, set[Place]] = defaultdict(set)
         self._seen: set[Place] = set()
 
@@ -56,10 +60,9 @@ class Domains:
         return self._is_free(term, tuple(goals), self.is_open)
 
     def _has_free_head(self, place: Place, is_open: Callable[[Place], bool]) -> bool:
-        clauses = self._program.definitions.get(place.signature)
-        return clauses is None or any(
+        return place.signature not in self._program.definitions or any(
             self._is_free(head.args[place.position], clause.body, is_open)
-            for clause in clauses
+            for clause in self._clauses[place.signature]
             for head in clause.heads
             if head.signature == place.signature
         )

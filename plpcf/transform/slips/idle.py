@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from plpcf.base.errors import Error
 from plpcf.syntax.goals import OPAQUE, atoms
 from plpcf.syntax.operators import INFIX, PREFIX
 from plpcf.syntax.printer import key, show, show_signature
-from plpcf.syntax.terms import LIST, Clause, Signature, Struct, Term, conjunction, matches, negation, subterms
-from plpcf.transform.program import Program
+from plpcf.syntax.terms import LIST, Clause, Signature, Struct, Term, conjunction, matches, names_in, negation
+from plpcf.transform.program import CONSTANT_GOALS, DECLARATIONS, Program
 from plpcf.transform.slips.names import is_slip
 
 _EFFECTS = OPAQUE | {LIST, "write", "writeln", "writenl", "nl", "debugprint", "error", "nocache", "unknown"}
@@ -24,17 +22,16 @@ _MEANT = {
 }
 
 
-def refuse_idle_directives(program: Program, declarations: Collection[str]) -> None:
+def refuse_idle_directives(program: Program) -> None:
     """`:- a, b.` is a constraint in ASP and `?- a.` a query in Prolog. Here either would be run, and then forgotten."""
-    names = (term.name for each in program.directives for term in subterms(*each.body) if type(term) is Struct)
-    may_call_python = any(name.endswith(".py") for name in names)
+    may_call_python = any(name.endswith(".py") for each in program.directives for name in names_in(each.body))
     for directive in program.directives:
         reached = program.needed_by(directive.body)
         if any(name in _EFFECTS and (name, arity) not in program.definitions for name, arity in reached):
             continue
         others = [each for each in reached if each not in program.definitions and not _is_builtin(each)]
         for name, arity in () if may_call_python else others:
-            if meant := next((word for word in declarations if is_slip(name, word)), None):
+            if meant := next((word for word in DECLARATIONS if is_slip(name, word)), None):
                 message = f"unknown predicate {show_signature((name, arity))}"
                 raise Error(message, directive.span.at(name), f"did you mean the declaration {meant}?")
         # A directive that calls nothing of the model's is left to fail as an unknown predicate.
@@ -51,7 +48,7 @@ def _constraint(kind: str, clause: Clause) -> Error:
 def _is_builtin(signature: Signature) -> bool:
     from plpcf.syntax.builtins import RELATIONS, TESTS
 
-    return signature in TESTS or signature in RELATIONS or signature in (("true", 0), ("fail", 0), ("false", 0))
+    return signature in TESTS or signature in RELATIONS or any(signature == goal.signature for goal in CONSTANT_GOALS)
 
 
 def refuse_idle_heads(program: Program) -> None:
@@ -70,9 +67,8 @@ def refuse_idle_heads(program: Program) -> None:
 
 
 def _goals(program: Program) -> list[Term]:
-    questions = [clause for clauses in program.questions.values() for clause in clauses]
-    asked = [argument for clause in questions for argument in clause.heads[0].args]
-    return [*asked, *(goal for clause in (*program.clauses, *program.directives, *questions) for goal in clause.body)]
+    asked = [argument for rule in program.question_rules for argument in rule.heads[0].args]
+    return asked + [goal for clause in program.statements for goal in clause.body]
 
 
 def _refuse_head(clause: Clause, program: Program) -> None:

@@ -11,12 +11,10 @@ from plpcf.base.errors import did_you_mean
 from plpcf.syntax.goals import is_control
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import NIL, String, Struct, Term
-from plpcf.transform.program import Program
+from plpcf.transform.program import ANALYSIS_FACTS, Program
 
 Name = Struct | String
 
-# Their arguments are questions, in which a name may be misspelt.
-ASKING = frozenset([("option", 2), ("default_option", 1), ("utility", 2), ("lever", 2)])
 _LONG = 5  # In a shorter name, another letter usually makes another name: tom, tim.
 
 
@@ -97,14 +95,15 @@ def _shortened(text: str) -> list[str]:
 
 
 def _written(program: Program) -> Iterator[Name]:
+    """What harm and search read is left out unless the model calls it, since a name there may be misspelt."""
     for variable, values in program.values.items():
         yield from names_among((*variable.args, *values))
-    asking = ASKING.intersection(program.definitions)
+    asking = ANALYSIS_FACTS.intersection(program.definitions)
     if asking:
         asking = asking.difference(*program.callees.values())
     for clause in program.clauses:
         if not asking or clause.heads[0].signature not in asking:
             yield from data_in(clause.heads)
         yield from data_in(clause.body)
-    for clause in (*program.directives, *(rule for rules in program.questions.values() for rule in rules)):
+    for clause in program.directives + program.question_rules:
         yield from data_in(clause.body)

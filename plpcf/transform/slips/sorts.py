@@ -24,9 +24,10 @@ from plpcf.syntax.terms import (
     subterms,
     variables,
 )
-from plpcf.transform.program import Program, atom_of
+from plpcf.transform.program import ANALYSIS_FACTS, Program, atom_of
 from plpcf.transform.slips.domains import Place
-from plpcf.transform.slips.names import ASKING
+
+_Links = dict[Hashable, set[Hashable]]  # From each place, variable and name, to what it holds or stands in.
 
 
 class _Numbers(Enum):
@@ -75,36 +76,37 @@ class Sorts:
 
     def has(self, place: Place, constant: Term) -> bool:
         """Whether the model writes the constant in some place of this sort."""
+        # The places that rules join usually settle it, with no walk through all the names of a large table.
+        for other in _joined(place, self._links_in_rules):
+            if type(other) is Place and other.signature not in ANALYSIS_FACTS and constant in self.in_heads(other):
+                return True
         return constant in self._sort(place)
 
     def in_heads(self, place: Place) -> set[Term]:
         if place not in self._in_heads:
-            clauses = self._program.definitions.get(place.signature, ())
-            heads = (atom_of(head) for clause in clauses for head in clause.heads)
-            self._in_heads[place] = {head.args[place.position] for head in heads if head.signature == place.signature}
+            signature, position = place
+            self._in_heads[place] = {head.args[position] for head in self._program.heads_of(signature)}
         return self._in_heads[place]
 
     def _sort(self, place: Place) -> set[Hashable]:
         if place not in self._sorts:
-            start: list[Hashable] = [place]
-            sort = set(reachable(start, lambda member: self._links.get(member, ())))
+            sort = set(_joined(place, self._links))
             self._sorts.update((member, sort) for member in sort if type(member) is Place)
         return self._sorts[place]
 
     @cached_property
     def _places(self) -> list[Place]:
-        signatures = (each for each in self._program.definitions if each not in ASKING)
+        signatures = (each for each in self._program.definitions if each not in ANALYSIS_FACTS)
         return [Place((name, arity), position) for name, arity in signatures for position in range(arity)]
 
     @cached_property
-    def _links(self) -> dict[Hashable, set[Hashable]]:
-        """A number joins nothing, since 1 is a person, a day and a dose."""
-        links: dict[Hashable, set[Hashable]] = defaultdict(set)
-        for holder, held in self._holdings():
-            links[holder].add(held)
-            if not isinstance(held, int | Real | _Numbers):
-                links[held].add(holder)
-        return links
+    def _links(self) -> _Links:
+        return _linked(self._holdings())
+
+    @cached_property
+    def _links_in_rules(self) -> _Links:
+        numbered = enumerate(self._program.intricate)
+        return _linked(holding for index, clause in numbered for holding in self._holdings_in(clause, index))
 
     def _holdings(self) -> Iterator[tuple[Hashable, Hashable]]:
         """Each place and built-in goal, with each thing that stands in it."""
@@ -114,15 +116,14 @@ class Sorts:
         for variable, values in program.values.items():
             place = Place((variable.name, len(variable.args) + 1), len(variable.args))
             yield from ((place, constant) for constant in constants_among(values))
-        questions = [rule for rules in program.questions.values() for rule in rules]
-        for index, clause in enumerate([*program.clauses, *questions]):
+        for index, clause in enumerate(program.clauses + program.question_rules):
             if clause.body or not is_ground(clause.heads[0]):
                 yield from self._holdings_in(clause, index)
 
     def _holdings_in(self, clause: Clause, index: int) -> Iterator[tuple[Hashable, Hashable]]:
         definitions = self._program.definitions
         heads = [atom_of(head) for head in clause.heads]
-        if heads[0].signature in ASKING or heads[0].name in self._program.questions:
+        if heads[0].signature in ANALYSIS_FACTS or heads[0].name in self._program.questions:
             heads = [part for part in subterms(*heads) if type(part) is Struct and part.signature in definitions]
         for head in (head for head in heads if not is_ground(head)):
             bound = [variable for goal in clause.body for variable in _bound_by(goal)]
@@ -143,6 +144,20 @@ class Sorts:
                 yield from ((holder, _Local(index, variable)) for variable in variables(argument))
             if not is_own and (numbers := _numbers_from(atom)):
                 yield _Local(index, atom), numbers
+
+
+def _linked(holdings: Iterable[tuple[Hashable, Hashable]]) -> _Links:
+    """A number joins nothing, since 1 is a person, a day and a dose."""
+    links: _Links = defaultdict(set)
+    for holder, held in holdings:
+        links[holder].add(held)
+        if not isinstance(held, int | Real | _Numbers):
+            links[held].add(holder)
+    return links
+
+
+def _joined(start: Hashable, links: _Links) -> list[Hashable]:
+    return reachable([start], lambda member: links.get(member, ()))
 
 
 def _bound_by(goal: Term) -> list[Var]:

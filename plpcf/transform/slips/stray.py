@@ -7,18 +7,17 @@ from collections.abc import Iterator
 from plpcf.base.errors import Error
 from plpcf.syntax.goals import atoms, is_comparison
 from plpcf.syntax.printer import key, show_signature
-from plpcf.syntax.terms import Struct, Term, list_items, subterms
-from plpcf.transform.program import Program
+from plpcf.syntax.terms import Struct, Term, list_items, names_in, subterms
+from plpcf.transform.program import DECLARATIONS, Program
 from plpcf.transform.slips.names import Name, is_slip, text_of
 
 # The facts that harm and search read, each with the position of its goal.
-_DECISIONS = {("utility", 2): 0, ("lever", 2): 0, ("option", 2): 1, ("default_option", 1): None}
+_GOAL_POSITIONS = {("utility", 2): 0, ("lever", 2): 0, ("option", 2): 1, ("default_option", 1): None}
 _SYNONYMS = {
     **dict.fromkeys(("observe", "observed", "observation", "obs", "evid", "given"), "evidence"),
     **dict.fromkeys(("intervene", "intervention", "doo", "od"), "do"),
     "queries": "query",
 }
-_DECLARATIONS = ("values", "mechanism", "confounded", "monotone", "assume", "quantity", "noise")
 _MISSPELT_DECLARATIONS = {"monotonic": "monotone", "confounders": "confounded", "fact": "facts", "param": "parameter"}
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -28,12 +27,10 @@ def refuse_stray_facts(program: Program) -> None:
     faults = dict(_suspects(program))
     if not faults:
         return
-    rules = [rule for rules in program.questions.values() for rule in rules]
-    mentions = [part for clause in program.clauses for head in clause.heads for part in head.args]
-    mentions += [goal for clause in (*program.clauses, *program.directives, *rules) for goal in clause.body]
-    mentions += [part for rule in rules for part in rule.heads[0].args]
-    mentions += [part for goals in program.declarations.values() for goal in goals for part in _arguments(goal.term)]
-    mentioned = {term.name for term in subterms(*mentions) if type(term) is Struct}
+    terms = [goal for clause in program.statements for goal in clause.body]
+    terms += [argument for clause in program.statements for head in clause.heads for argument in head.args]
+    terms += [part for goals in program.declarations.values() for goal in goals for part in _arguments(goal.term)]
+    mentioned = names_in(terms)
     for name, fault in faults.items():
         if name not in mentioned:
             raise fault
@@ -49,7 +46,7 @@ def _suspects(program: Program) -> Iterator[tuple[str, Error]]:
         if not 1 <= arity <= 3 or head.signature != (name, arity) or clauses[0].weights:
             continue
         as_declaration = None if clauses[0].body else _as_declaration(head, program)
-        if hint := as_declaration or _as_question(head, program) or _as_decision(head, program):
+        if hint := as_declaration or _as_question(head, program) or _as_analysis_fact(head, program):
             message = f"nothing uses {show_signature((name, arity))}, so this line would do nothing"
             yield name, Error(message, clauses[0].span.at(name), hint)
 
@@ -63,7 +60,7 @@ def _as_declaration(head: Struct, program: Program) -> str | None:
     elif word == "mechanism" and len(head.args) == 2 and list_items(head.args[1]) is not None:
         is_meant = True  # Only the declaration would have defined its variable.
     else:
-        is_meant = word in _DECLARATIONS and any(_is_about_model(part, program) for part in head.args)
+        is_meant = word in DECLARATIONS and any(_is_about_model(part, program) for part in head.args)
     return f"a declaration starts with :-, as in :- {key(head._replace(name=word))}." if is_meant else None
 
 
@@ -87,8 +84,8 @@ def _as_question(head: Struct, program: Program) -> str | None:
     return f"did you mean {near}?"
 
 
-def _as_decision(head: Struct, program: Program) -> str | None:
-    for (word, arity), goal_at in _DECISIONS.items():
+def _as_analysis_fact(head: Struct, program: Program) -> str | None:
+    for (word, arity), goal_at in _GOAL_POSITIONS.items():
         if head.name == word and len(head.args) != arity and any(_is_goal(part, program) for part in head.args):
             return f"{word} takes {arity} arguments"
         if len(head.args) != arity or head.name == word or not is_slip(head.name, word):

@@ -53,17 +53,16 @@ def _with_named_choice(clause: Clause, name: str) -> list[Clause]:
     heads, weights, body, span = clause
     key = choice_variables(clause)
     values = [Struct(name, key)] if len(heads) == 1 else [Struct(name, (n + 1, *key)) for n in range(len(heads))]
-    rules = [Clause((head,), (), (*body, value), span) for head, value in zip(heads, values, strict=True)]
+    rules = [Clause.rule(head, (*body, value), span) for head, value in zip(heads, values, strict=True)]
     return [Clause(tuple(values), weights, (), span), *rules]
 
 
 def _sole_heads(program: Program) -> set[Struct]:
     """Where there are random facts, the heads that no other can overlap: an only one, or unique among ground ones."""
     found: set[Struct] = set()
-    for signature, clauses in program.definitions.items():
-        if not any(clause.weights and not clause.body for clause in clauses):
-            continue
-        heads = [atom for clause in clauses for atom in map(atom_of, clause.heads) if atom.signature == signature]
-        if len(heads) == 1 or all(map(is_ground, heads)):
-            found.update(head for head, uses in Counter(heads).items() if uses == 1)
+    facts = (clause for clause in program.clauses if clause.weights and not clause.body)
+    for signature in {head.signature for fact in facts for head in fact.heads}:
+        heads = program.heads_of(signature)
+        if len(heads) == 1 or signature not in program.first_order or all(map(is_ground, heads)):
+            found.update([head for head, uses in Counter(heads).items() if uses == 1])
     return found

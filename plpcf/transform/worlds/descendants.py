@@ -35,8 +35,7 @@ class World(NamedTuple):
         program, units = self.program, set(self.changed)
         for unit in self.changed:
             if not isinstance(unit, Struct) and unit not in program.first_order:  # It stands for all its atoms.
-                heads = (head for clause in program.definitions.get(unit, ()) for head in clause.heads)
-                units.update(head for head in heads if head.signature == unit)
+                units.update(program.heads_of(unit))
         positions = {position for unit in units for position in program.definers.get(unit, ())}
         return [program.clauses[position] for position in sorted(positions)]
 
@@ -55,16 +54,19 @@ def _find_world(program: Program, number: int, targets: Targets, open_goals: set
             name = show_signature(intervention.target.signature)
             raise Error(f"{name} compares worlds, so it has one value and cannot be a target", intervention.span)
     seeds = [unit for intervention in targets for unit in _units_matching(program, intervention.target)]
-    world = World(number, targets, program, frozenset(descendants(program, seeds)))
+    world = World(number, targets, program, frozenset(_descendants(program, seeds)))
     # A goal with a variable ranges over changed and unchanged atoms alike, so it needs a copy of them all.
     return world._replace(changed=world.changed | (open_goals & world.predicates())) if open_goals else world
 
 
-def descendants(program: Program, seeds: list[Unit]) -> list[Unit]:
+def _descendants(program: Program, seeds: list[Unit]) -> list[Unit]:
+    """What compares worlds is none of them, since it has no copy."""
+    clauses, callers, comparisons = program.clauses, program.callers, program.comparisons
+
     def children(unit: Unit) -> Iterator[Unit]:
-        for position in program.callers.get(unit, ()):
-            for head in program.clauses[position].heads:
-                if not program.comparisons or head.signature not in program.comparisons:
+        for position in callers.get(unit, ()):
+            for head in clauses[position].heads:
+                if not comparisons or head.signature not in comparisons:
                     yield program.unit(head)
 
     return reachable(seeds, children)

@@ -10,6 +10,7 @@ from plpcf.base.errors import Error, Span
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import FALSE, TRUE, Signature, Struct, Term, is_ground
 from plpcf.syntax.unify import Bindings, is_variant, match, overlap, substitute, subsumes
+from plpcf.transform.values import name_of, valued
 
 
 class Intervention(NamedTuple):
@@ -103,7 +104,7 @@ def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
 
 def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]:
     """Beside `color(car) = blue`, the value that `color(_) = red` would give the car is false."""
-    named = [(Struct(each.target.name, each.target.args[:-1]), each) for each in assignments]
+    named = [(name_of(each.target), each) for each in assignments]
     patterns = [(name, each) for name, each in named if not is_ground(name)]
     first_of = dict(reversed(named))
     for name, own in named:
@@ -114,7 +115,7 @@ def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]
             if subsumes(name, other_name) == subsumes(other_name, name):
                 raise _conflict(name, other, own)
             if subsumes(other_name, name):
-                yield Intervention(own.world, Struct(name.name, (*name.args, value)), FALSE, own.span)
+                yield Intervention(own.world, valued(name, value), FALSE, own.span)
 
 
 def _conflict(atom: Struct, first: Intervention, second: Intervention) -> Error:

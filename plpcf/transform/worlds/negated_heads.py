@@ -16,9 +16,9 @@ def split_negated_heads(program: Program) -> Program:
 
     def renamed(head: Struct) -> Struct:
         atom = atom_of(head)
-        return (
-            Struct(atom.name + (caused if atom is head else inhibited), atom.args) if atom.signature in spans else head
-        )
+        if atom.signature not in spans:
+            return head
+        return Struct(atom.name + (inhibited if head.name == NOT else caused), atom.args)
 
     clauses = [clause._replace(heads=tuple(map(renamed, clause.heads))) for clause in program.clauses]
     defined = {head.signature for clause in clauses for head in clause.heads}
@@ -26,5 +26,5 @@ def split_negated_heads(program: Program) -> Program:
         atom = Struct(name, tuple(Var(f"X{position + 1}") for position in range(arity)))
         cause, inhibitor = renamed(atom), renamed(negation(atom))
         body = (cause, negation(inhibitor)) if cause.signature in defined else (FALSE,)
-        clauses.append(Clause((atom,), (), body, span))
+        clauses.append(Clause.rule(atom, body, span))
     return program.rewritten(clauses, (name + suffix for name, _ in spans for suffix in (caused, inhibited)))

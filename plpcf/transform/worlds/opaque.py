@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.goals import SIDE_EFFECTS, atoms, map_atoms
 from plpcf.syntax.printer import show_name, show_signature
-from plpcf.syntax.terms import LIST, Struct, Term
-from plpcf.transform.program import Program, names_in
+from plpcf.syntax.terms import LIST, Struct, Term, names_in
+from plpcf.transform.program import Program
 from plpcf.transform.worlds.descendants import World
 
 _MAKERS_OF_NAMES = frozenset(("string", "db"))
@@ -21,19 +21,18 @@ def refuse_opaque_calls(program: Program, worlds: Collection[World], asked: Iter
         return
     changed = {name for world in worlds for name, _ in world.predicates()} | {name for name, _ in program.comparisons}
     buildable = _buildable_names(program, asked) & changed if changed else set()
-    for position, call in program.opaque_calls:
-        clause = program.clauses[position]
+    for clause, call in program.opaque_calls:
         # A copy of a clause would repeat its side effects, even with nothing primed in its body.
-        involved = [*program.calls[position], *(clause.heads if call.name in SIDE_EFFECTS else ())]
+        involved = program.atoms_in(clause) if call.name in SIDE_EFFECTS else atoms(clause.body, program.definitions)
         culprits = {atom.name for atom in involved for world in worlds if world.changes(atom)}
         culprits |= names_in([call]) & changed
         if _is_built_at_run_time(call, program):
             culprits |= buildable
         if culprits:
-            raise refusal(call, min(culprits), clause.span)
+            raise cannot_be_primed(call, min(culprits), clause.span)
 
 
-def refusal(call: Struct, culprit: str, span: Span) -> Error:
+def cannot_be_primed(call: Struct, culprit: str, span: Span) -> Error:
     what, hint = show_signature(call.signature), "keep it apart from everything that an intervention changes"
     if call.name == "call":
         what, hint = "a goal built at run time (call/N)", "write the goal out in the clause"

@@ -8,7 +8,7 @@ dead :- s2.                    dead' :- s2'.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from plpcf.base.errors import Error, Span
@@ -20,7 +20,7 @@ from plpcf.transform.program import Program, counts_proofs
 from plpcf.transform.worlds.descendants import World
 from plpcf.transform.worlds.guards import BOUND, OVERRULED, SPARED
 from plpcf.transform.worlds.interventions import Intervention
-from plpcf.transform.worlds.opaque import refusal
+from plpcf.transform.worlds.opaque import cannot_be_primed
 
 
 class Twin(NamedTuple):
@@ -50,7 +50,7 @@ class Twin(NamedTuple):
                 message = f"{key(atom.within(0))} compares worlds, so it has one value and no prime"
                 raise Error(message, span.at(atom.name))
             if self.model.is_opaque(atom):
-                raise refusal(atom, atom.name + "'", span)
+                raise cannot_be_primed(atom, atom.name + "'", span)
             return atom if self.worlds[atom.world].changes(atom) else atom.within(0)
 
         defined = self.model.definitions
@@ -87,8 +87,9 @@ class _Writer:
         def primed(atom: Struct) -> Struct:
             return atom.within(world.number) if world.changes(atom) else atom
 
+        @cache  # A large ground model repeats its goals.
         def primed_goal(goal: Term) -> Term:
-            if type(goal) is Struct and goal.signature in defined:
+            if type(goal) is Struct and (goal.name, len(goal.args)) in defined:
                 return primed(goal)
             return map_atoms(goal, primed, defined)
 
@@ -106,7 +107,7 @@ class _Writer:
                 guard = self._guard(head, targets) if targets else ()
                 # A probabilistic fact is a choice, which is shared and never copied.
                 copy = (head,) if weights else tuple(map(primed_goal, body))
-                yield Clause((head.within(world.number),), (), (*copy, *guard), span)
+                yield Clause.rule(head.within(world.number), (*copy, *guard), span)
         for intervention in unstated.values():
             yield from self._imposed(intervention, world)
 
@@ -118,14 +119,14 @@ class _Writer:
         if goal not in (TRUE, FALSE) and self._counts_proofs:
             # However many proofs the goal has, findall must see the target once.
             rule = Struct(self._new_policy(), target.args, world.number)
-            yield Clause((rule,), (), body, span)
+            yield Clause.rule(rule, body, span)
             binding = [Struct("possible", (rule,))] if free_variables(rule) else []
             body = (*binding, negation(negation(rule)))
         guard = self._guard(target, world.targets.overriding(intervention)) if goal != FALSE else []
         if target in self._risks:
             body, span = (Struct(BOUND, (target, String(key(target)))), *body), self._risks[target]
         body = tuple(part for part in (switch, *body, *guard) if part != TRUE)
-        yield Clause((target.within(world.number),), (), body, span)
+        yield Clause.rule(target.within(world.number), body, span)
 
     @cached_property
     def _counts_proofs(self) -> bool:
@@ -150,7 +151,7 @@ class _Writer:
             self.generated.append(name)
             for rival in rivals:
                 body = () if rival.switch == TRUE else (rival.switch,)
-                self.overruling.append(Clause((Struct(name, rival.target.args, world),), (), body, rival.span))
+                self.overruling.append(Clause.rule(Struct(name, rival.target.args, world), body, rival.span))
         return [Struct(SPARED, (Struct(name, head.args, world), head))]
 
 

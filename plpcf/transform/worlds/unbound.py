@@ -34,7 +34,7 @@ def risky_uses(program: Program, interventions: Sequence[Intervention], asked: S
         flow = _Flow(program)
         unbound = flow.after([intervention.goal], set(variables(target)), set(), span)
         if unbound & set(variables(target)):
-            policies = [Clause((each.target,), (), (each.goal,), each.span) for each in interventions]
+            policies = [Clause.rule(each.target, (each.goal,), each.span) for each in interventions]
             flow.spread(target.signature, [*policies, *(Clause((), (), (goal,), span) for goal in asked)])
         if flow.misuse:
             found[target] = flow.misuse
@@ -64,9 +64,9 @@ class _Flow:
     def after(self, goals: Iterable[Term], unbound: set[Var], bound: set[Var], span: Span) -> set[Var]:
         """The variables that may be left unbound after the goals. Both sets are updated."""
         for goal in goals:
-            if type(goal) is Struct and is_control(goal) and goal.name == AND:
+            if is_control(goal) and goal.name == AND:
                 self.after(goal.args, unbound, bound, span)
-            elif type(goal) is Struct and is_control(goal) and goal.name == OR:
+            elif is_control(goal) and goal.name == OR:
                 branches = [self.after([part], set(unbound), set(bound), span) for part in goal.args]
                 unbound.clear()
                 unbound.update(*branches)

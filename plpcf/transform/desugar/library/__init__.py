@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from plpcf.base.errors import Source, Span
-from plpcf.syntax.dialect import library_of
 from plpcf.syntax.goals import META, atoms
 from plpcf.syntax.parser import parse_clauses
 from plpcf.syntax.terms import Clause, Signature, Struct, subterms
@@ -15,11 +14,14 @@ from plpcf.transform.program import Program
 
 Library = dict[Signature, list[Clause]]
 
+# What SWI-Prolog loads unasked, of the libraries that ProbLog has too.
+_LISTS = """append delete flatten intersection is_set last max_list member memberchk min_list nextto nth0 numlist
+    permutation prefix proper_length reverse same_length select selectchk subset subtract sum_list union"""
+_APPLY = "convlist exclude foldl include maplist partition"
+
 
 def with_library(program: Program, is_cplint: bool) -> Program:
     """The added clauses take the place of a call as their own, so that a fault in them points into the user's text."""
-    if not is_cplint and "lists" not in map(library_of, program.directives):
-        return program
     library = _read("repairs.pl") | _read("cplint.pl") if is_cplint else _read("repairs.pl")
     wanted = {signature: span for signature, span in _mentions(program) if signature not in program.definitions}
     imports = _imports(wanted, program) if is_cplint else []
@@ -41,8 +43,7 @@ def with_library(program: Program, is_cplint: bool) -> Program:
 
 def _mentions(program: Program) -> Iterator[tuple[Signature, Span]]:
     """Each predicate that is or may come to be called, and each meta-predicate, with the last clause first."""
-    questions = [clause for clauses in program.questions.values() for clause in clauses]
-    for clause in reversed([*program.clauses, *program.directives, *questions]):
+    for clause in reversed(program.statements):
         is_question = clause.heads and clause.heads[0].name in program.questions
         goals = [*clause.body, *clause.heads[0].args] if is_question else clause.body
         terms = [term for term in subterms(*goals) if type(term) is Struct]
@@ -51,18 +52,13 @@ def _mentions(program: Program) -> Iterator[tuple[Signature, Span]]:
             yield atom.signature, clause.span
 
 
-_LISTS = """append delete flatten intersection is_set last max_list member memberchk min_list nextto nth0 numlist
-    permutation prefix proper_length reverse same_length select selectchk subset subtract sum_list union"""
-_APPLY = "convlist exclude foldl include maplist partition"
-
-
 def _imports(called: dict[Signature, Span], program: Program) -> list[Clause]:
     """The directives for the libraries that SWI-Prolog would load unasked."""
     used = {name: span for (name, _), span in called.items()}
     imports = []
     for library, names in (("lists", _LISTS), ("apply", _APPLY)):
         span = next((used[name] for name in names.split() if name in used), None)
-        if span and library not in map(library_of, program.directives):
+        if span and not program.imports(library):
             imports.append(importing(library, span))
     return imports
 
