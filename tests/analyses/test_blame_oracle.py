@@ -1,5 +1,8 @@
 """`blame` agrees with its definitions, worked out by trying every flip in every context of random models."""
 
+import math
+from unittest import mock
+
 import pytest
 from hypothesis import given, note
 
@@ -18,8 +21,10 @@ def check(inquiry):
         with pytest.raises(plpcf.Error, match="evidence"):
             plpcf.parse(text).blame(outcome, **named)
         return
-    document = plpcf.parse(text).blame(outcome, **named).to_dict()
-    assert restricted(document["causes"], expected) == approximately(expected)
+    for few_gates in (-1, math.inf):  # All the variables together, and one by one.
+        with mock.patch("plpcf.analyses.blame._FEW_GATES", few_gates):
+            document = plpcf.parse(text).blame(outcome, **named).to_dict()
+        assert restricted(document["causes"], expected) == approximately(expected)
     if not any("instead" in row for row in expected.values()):
         assert sorted(document["variables"]) == sorted(expected)
 

@@ -10,7 +10,8 @@ import pytest
 
 import plpcf
 from plpcf.analyses import search
-from plpcf.analyses.search import exact, sampled
+from plpcf.analyses.search import sampled
+from plpcf.analyses.switches import exact
 
 AIMS = [
     "prob(a'(6))",
@@ -61,7 +62,7 @@ def test_against_every_set(seed, monkeypatch):
     if seed % 5:  # On so small a model a pass back would not pay.
         monkeypatch.setattr(exact, "_PASSES_PER_GRADIENT", 0)
     if seed % 7 == 0:
-        monkeypatch.setattr(search, "_EFFORT", -(10**9))
+        monkeypatch.setattr(exact, "_EFFORT", -(10**9))
     model = plpcf.parse(text + "".join(f" lever({action}, {cost})." for action, cost in costs.items()))
     objective = {"maximize" if sign > 0 else "minimize": aim}
 

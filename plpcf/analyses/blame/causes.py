@@ -8,30 +8,45 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from plpcf.analyses.blame.switches import Experiment
+from plpcf.analyses.blame.experiment import Experiment
+from plpcf.analyses.blame.variables import Candidate
+from plpcf.base.options import Options
 from plpcf.circuit.gates import Gate
 from plpcf.engines import Element, TooLarge
-from plpcf.engines.bdd.attempts import growing
+from plpcf.engines.bdd.attempts import capacity, growing
 from plpcf.engines.bdd.diagram import Diagram, Function, for_some
 from plpcf.engines.bdd.reading import read
 from plpcf.engines.rooted import Rooted
-from plpcf.syntax.terms import Term
 
 Outcome = TypeVar("Outcome")
 
+_DIAGRAMS_IN_MEMORY, _DIAGRAMS_IN_ALL = 3, 15
 
-class Search:
+
+class Shares(NamedTuple):
+    """The weight of the contexts in which a value is part of a cause, and the same divided by the cause's size."""
+
+    in_a_cause: Element
+    responsibility: Element
+
+
+class CauseFinder:
     """Makes the diagrams of many experiments. An attempt that failed for one is not made for the next."""
 
-    def __init__(self, max_nodes: int, max_nodes_in_all: int) -> None:
+    def __init__(self, options: Options) -> None:
+        max_nodes = capacity(options) // _DIAGRAMS_IN_MEMORY
         self._attempts = growing(max_nodes)
-        self._max_nodes_in_all, self._nodes = max_nodes_in_all, 0
+        self._max_nodes_in_all = _DIAGRAMS_IN_ALL * max_nodes
+        self._sizes: list[int] = []  # In nodes, of each diagram that was finished.
+
+    def require_room_for(self, count: int) -> None:
+        """Give up early if so many more experiments would be too much, even if each is as small as any so far."""
+        if sum(self._sizes) + count * min(self._sizes[1:], default=0) > self._max_nodes_in_all:
+            raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
 
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
-        if self._nodes > self._max_nodes_in_all:
-            raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
         measure, controls, before, after = experiment
         roots = [after, before, *measure.evidence, *(gate for each in controls for gate in each.values)]
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
@@ -39,13 +54,14 @@ class Search:
             attempt = self._attempts[0]
             diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.is_eager)
             try:
-                return diagram.run(lambda diagram: job(Causes(diagram, experiment)))
+                outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment)))
             except TooLarge:
                 if len(self._attempts) == 1:
                     raise
                 del self._attempts[0]
-            finally:
-                self._nodes += diagram.manager.approx_num_inner_nodes()
+            else:
+                self._sizes.append(diagram.manager.approx_num_inner_nodes())
+                return outcome
 
 
 class Causes:
@@ -75,17 +91,16 @@ class Causes:
     def form(self, *functions: Function) -> Rooted:
         return Rooted(self.diagram.circuit, *read(self.diagram, functions))
 
-    def shares(self, number: int, value: Term) -> tuple[Element, Element]:
-        """The weight of the contexts where a value is part of a cause, and the same divided by the cause's size."""
-        variable, values, flip, _, _ = self.controls[number]
-        causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(value)])
+    def shares(self, row: Candidate) -> Shares:
+        variable, values, flip, _, _ = next(each for each in self.controls if each.variable == row.variable)
+        causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(row.value)])
         left, by_size = causes.exists(self._flip_bits), list[Function]()
         while left.satisfiable():
             self.diagram.beat()
             by_size.append(left & for_some(self._flip_bits, causes, self.at_most(len(by_size) + 1)))
             left &= ~by_size[-1]
         zero, *weights = self.weigh(left, *by_size)
-        return sum(weights, zero), sum((weight / size for size, weight in enumerate(weights, 1)), zero)
+        return Shares(sum(weights, zero), sum((weight / size for size, weight in enumerate(weights, 1)), zero))
 
     def at_most(self, count: int) -> Function:
         """Whether no more than `count` variables are flipped."""
@@ -97,7 +112,7 @@ class Causes:
         return self._counters[count + 1][-1]
 
     def choice_of(self, switch: Gate) -> int:
-        return self.diagram.circuit.nodes[abs(switch)][1][0]
+        return self.diagram.circuit.nodes[abs(switch)].inputs[0]
 
     def _minimal(self, undoes: Function) -> Function:
         """The sets of flips that undo the outcome, and of which no smaller part does."""

@@ -49,8 +49,18 @@ class Variable(NamedTuple):
         """Each value, as the literal that says that the variable has it."""
         return (self.atoms[0], negation(self.atoms[0])) if self.is_boolean else self.atoms
 
+    def others(self, value: Term) -> list[Term]:
+        return [other for other in self.values if other != value]
+
     def set_to(self, value: Term, world: int, span: Span) -> list[Intervention]:
         return [Intervention(world, atom, TRUE if atom == value else FALSE, span) for atom in self.atoms]
+
+
+class Candidate(NamedTuple):
+    """A value that may be a cause. Each has a row in the result."""
+
+    variable: Variable
+    value: Term
 
 
 def variables_of(session: Session, outcome: Goal, patterns: Sequence[Goal]) -> list[Variable]:

@@ -1,41 +1,35 @@
-"""What should be changed: the best set of levers within a budget, the cheapest that reaches a value, or a ranking."""
+"""What should be changed: the best set of levers within a budget, the cheapest that reaches a value, or a ranking.
+
+A `Task` puts all the levers into one twin. An evaluator gives the means of sums in it under any sets of levers, and a
+`Score` turns those into the objective. Local search then finds a good set, and branch and bound rules out the others.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from plpcf import engines
-from plpcf.analyses.search.branching import prove
-from plpcf.analyses.search.climbing import climb, swap
-from plpcf.analyses.search.contest import Contest
-from plpcf.analyses.search.exact import EFFORT_PER_GATE, CompiledJudge, PiecewiseJudge
-from plpcf.analyses.search.judge import Judge
-from plpcf.analyses.search.merit import Merit
-from plpcf.analyses.search.panel import Panel
-from plpcf.analyses.search.ranking import Ranking
+from plpcf.analyses.search.branch_and_bound import prove
+from plpcf.analyses.search.incumbent import Incumbent
+from plpcf.analyses.search.local import climb, swap
+from plpcf.analyses.search.ranking import rank
 from plpcf.analyses.search.result import Findings, Remedy
-from plpcf.analyses.search.sampled import SampledJudge
+from plpcf.analyses.search.sampled import SampledEvaluator
+from plpcf.analyses.search.score import Score
+from plpcf.analyses.search.task import Task
+from plpcf.analyses.switches.exact import exact_evaluator, is_far_from_quick, quick_evaluator
 from plpcf.base.errors import Error, Source
 from plpcf.base.progress import stage
-from plpcf.circuit.simplify import Problem
-from plpcf.engines.counting.parting import is_entangled
 from plpcf.questions import arguments
 from plpcf.questions.measure import NotPrecise
 from plpcf.questions.pipeline import Session
-from plpcf.questions.races import races
 from plpcf.questions.resolver import Setting
-from plpcf.questions.sampled import SampledMeasure
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.terms import Goal
-
-# Efforts to compile with all the switches, in the nodes of a diagram. Past the first, --estimate samples.
-_QUICK_EFFORT, _EFFORT = 3_000_000, 30_000_000
 
 
 class Brief(NamedTuple):
@@ -63,77 +57,88 @@ class Brief(NamedTuple):
         target = None if reach is None else _number(arguments.goal(reach, "reach", depth))
         return cls(objective, 1 if minimize is None else -1, patterns, limit, target)
 
+    @property
+    def is_ranking(self) -> bool:
+        return self.objective is not None and self.budget is None and self.reach is None
+
 
 def search(session: Session, setting: Setting, brief: Brief) -> Findings:
-    panel = Panel(session, setting, brief.objective, brief.patterns)
-    merit = Merit(panel, brief.sign)
-    target = None if brief.reach is None else brief.sign * brief.reach
-    is_ranking = brief.objective is not None and brief.budget is None and target is None
-    judge = _judge(panel, merit, is_ranking)
-    contest = Contest(panel, merit, judge, brief.budget, target)
+    task = Task(session, setting, brief.objective, brief.patterns)
+    may_sample = task.semantics.may_sample
+    may_prove = not brief.is_ranking and not (may_sample and is_far_from_quick(task.twin))
+    score = Score(task, brief.sign, may_prove)
+    if may_sample:
+        evaluator = quick_evaluator(task.twin, score.sums) or SampledEvaluator(task.twin, score, brief.is_ranking)
+    else:
+        _require_precise(task)
+        evaluator = exact_evaluator(task.twin, score.sums)
     ranking = None
     winner: Remedy | None
     with stage("search") as report:
-        if is_ranking:
-            ranked = Ranking(panel, contest)
-            baseline, ranking, proved = ranked.baseline, ranked.singles, judge.is_exact
+        report(evaluator.kind)
+        if brief.is_ranking:
+            baseline, ranking = rank(task, score, evaluator)
             winner = ranking[0] if ranking else baseline
+            is_complete = True
         else:
-            proved = _optimise(contest)
-            baseline, winner = _before_and_after(panel, contest)
-        report(f"{contest.tried:,} sets, {judge.kind}")
-    if target is None and (winner is None or winner.value is None):
-        panel.figures([()])  # No set gives the objective a value. This says why.
-    is_maximized, is_sampled = brief.sign > 0, not judge.is_exact
+            target = None if brief.reach is None else brief.sign * brief.reach
+            incumbent = Incumbent(task, score, evaluator, brief.budget, target)
+            has_baseline = _has_baseline(task, incumbent)
+            is_complete = _optimise(incumbent)
+            baseline, winner = _before_and_after(task, incumbent, has_baseline)
+            report(f"{incumbent.tried:,} sets")
+    if brief.reach is None and (winner is None or winner.value is None):
+        task.figures([()])  # No set gives the objective a value. This says why.
     return Findings(
-        panel.aim.name, is_maximized, winner, baseline, proved, is_sampled, ranking, brief.reach, session.provenance()
+        objective=task.objective.name,
+        is_maximized=brief.sign > 0,
+        winner=winner,
+        baseline=baseline,
+        proved=is_complete and evaluator.is_exact,
+        is_sampled=not evaluator.is_exact,
+        ranking=ranking,
+        reach=brief.reach,
+        provenance=session.provenance(),
     )
 
 
-def _judge(panel: Panel, merit: Merit, is_ranking: bool) -> Judge:
-    measure = panel.measure
-    may_sample = isinstance(measure, SampledMeasure)
-    if not may_sample:
-        try:
-            measure.precise_ring()
-        except NotPrecise:
-            message = "search needs one precise number for each probability"
-            hint = "it takes no unknown parts, no fit that the data leave open, and no --confidence"
-            raise Error(message, None, f"{hint}; plpcf harm takes all") from None
-    may_compile = measure.options.engine in ("auto", "bdd", "elimination") and not (may_sample and races(panel.circuit))
-    # Long counts in several worlds are within reach of a single question, but not of a compiled form.
-    gates = [gate for amounts in merit.sums for gate in amounts]
-    may_compile &= not is_entangled(Problem(panel.circuit, measure.evidence, gates))
-    if may_compile:
-        with suppress(engines.TooLarge):
-            effort = _QUICK_EFFORT if may_sample else _EFFORT + EFFORT_PER_GATE * panel.size
-            judge = CompiledJudge(panel, merit.sums, effort)
-            if not panel.moves_evidence and np.isnan(judge.means(np.zeros((1, len(panel.levers)), bool))).any():
-                measure.evidence_probability()  # It is impossible, and this says which observations clash.
-            return judge
-    return SampledJudge(panel, merit, is_ranking) if may_sample else PiecewiseJudge(panel, merit.sums, may_compile)
+def _require_precise(task: Task) -> None:
+    try:
+        task.twin.measure.precise_ring()
+    except NotPrecise:
+        message = "search needs one precise number for each probability"
+        hint = "it takes no unknown parts, no fit that the data leave open, and no --confidence; plpcf harm takes all"
+        raise Error(message, None, hint) from None
 
 
-def _optimise(contest: Contest) -> bool:
-    """Says whether the contest's best is proved."""
-    climb(contest)
-    contest.patience += 2 * contest.work  # However hard the model, a proof may take as long as the climb did.
-    is_complete = prove(contest)
-    swap(contest)
-    if contest.best and contest.target is not None:  # Of the cheapest sets, take the best.
-        contest.budget, contest.target = contest.best.cost, None
-        prove(contest)
-        swap(contest)
-    return is_complete and contest.judge.is_exact
+def _has_baseline(task: Task, incumbent: Incumbent) -> bool:
+    """Whether the objective has a value with no lever pulled. Evidence that no lever can make possible is an error."""
+    (score,) = incumbent.evaluate(np.zeros((1, len(task.levers)), bool)).total
+    if not math.isfinite(score) and not task.twin.moves_evidence:
+        task.twin.measure.evidence_probability()
+    return math.isfinite(score)
 
 
-def _before_and_after(panel: Panel, contest: Contest) -> tuple[Remedy, Remedy | None]:
-    """They are asked afresh. Samples that chose a winner flatter it, and the judge's floats are no fractions."""
-    sets = [[], *([np.flatnonzero(contest.best.on).tolist()] if contest.best else [])]
-    (merit,) = contest.appraise(np.zeros((1, len(panel.levers)), bool)).merits
-    values = panel.figures(sets) if math.isfinite(merit) else [None, *panel.figures(sets[1:])]
-    baseline, *winners = [panel.remedy(*each) for each in zip(sets, values, strict=True)]
-    return baseline, winners[0] if winners else None
+def _optimise(incumbent: Incumbent) -> bool:
+    """Says whether every better set has been ruled out."""
+    climb(incumbent)
+    incumbent.max_work += 2 * incumbent.work  # However hard the model, a proof may take as long as the climb did.
+    is_complete = prove(incumbent)
+    swap(incumbent)
+    if incumbent.best and incumbent.target is not None:  # Of the cheapest sets, take the best.
+        incumbent.budget, incumbent.target = incumbent.best.cost, None
+        prove(incumbent)
+        swap(incumbent)
+    return is_complete
+
+
+def _before_and_after(task: Task, incumbent: Incumbent, has_baseline: bool) -> tuple[Remedy, Remedy | None]:
+    """They are asked afresh. Samples that chose a winner flatter it, and an evaluator's floats are no fractions."""
+    if incumbent.best is None:
+        return task.remedy([], task.figures([[]])[0] if has_baseline else None), None
+    pulled = np.flatnonzero(incumbent.best.on).tolist()
+    before, after = task.figures([[], pulled]) if has_baseline else (None, *task.figures([pulled]))
+    return task.remedy([], before), task.remedy(pulled, after)
 
 
 def _number(given: Goal) -> float:

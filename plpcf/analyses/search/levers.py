@@ -1,4 +1,4 @@
-"""Reading the levers, and turning them into interventions that coins switch on."""
+"""Reading the levers: those that `lever/2` declares, and the instances of patterns."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from plpcf.analyses.search.aim import aim_of, gates_of
+from plpcf.analyses.search.objective import objective_of
+from plpcf.analyses.switches.twin import gates_of, standardised
 from plpcf.base.errors import Error, Span
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.pipeline import Session, pose
@@ -20,25 +21,20 @@ from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.goals import mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
-    AND,
     NOT,
-    OR,
     TRUE,
     Clause,
     Goal,
     Struct,
     Term,
-    Var,
-    chain,
     is_ground,
     matches,
     variables,
 )
-from plpcf.syntax.unify import instance, substitute
+from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
 from plpcf.transform.parameters.decisions import undecided
 from plpcf.transform.parameters.soft import SET
-from plpcf.transform.worlds.interventions import by_world
 
 
 class Lever(NamedTuple):
@@ -80,24 +76,6 @@ def rivals(levers: Sequence[Lever]) -> Iterator[tuple[int, int]]:
     for settings in claims.values():
         for ones, others in itertools.combinations(settings.values(), 2):
             yield from itertools.product(ones, others)
-
-
-def switched(levers: Sequence[Lever], coins: Sequence[Term], standing: Sequence[Intervention]) -> list[Intervention]:
-    """The standing interventions, and one for each target of the levers, which their coins switch on."""
-    settled = {_standard(each).target for each in by_world(standing).get(1, ())}
-    uses: dict[Struct, list[tuple[Intervention, Term]]] = defaultdict(list)
-    for lever, coin in zip(levers, coins, strict=True):
-        for each in lever.interventions:
-            if each.target not in settled:
-                uses[each.target].append((each, coin))
-    merged = []
-    for own in uses.values():
-        first = own[0][0]
-        goal = first.goal
-        if any(each.goal != goal for each, _ in own):
-            goal = chain(OR, [chain(AND, [coin, each.goal]) for each, coin in own])
-        merged.append(first._replace(goal=goal, switch=chain(OR, [coin for _, coin in own]), sets_value=False))
-    return [*standing, *merged]
 
 
 def _declared(session: Session) -> Iterator[tuple[Goal, Fraction]]:
@@ -155,15 +133,15 @@ def _instances(session: Session, pattern: Goal, standing: Sequence[Intervention]
 def _called(
     session: Session, atom: Struct, span: Span, standing: Sequence[Intervention], asked: Goal | None
 ) -> list[tuple[Term, ...]]:
-    """The values of an atom's variables that the aim depends on. A coin for each instance shows which are reached."""
+    """The values of an atom's variables that the objective depends on. A coin for each instance shows them."""
     program = session.program
     idle = Struct(program.fresh("idle"))  # To open the what-if world.
     clauses = [*undecided(program), coin_clause([atom], span), coin_clause([idle], span)]
     probe = session.with_program(program.rewritten(clauses, [idle.name]))
     interventions = (*standing, Intervention(1, idle, TRUE, span))
-    aim = aim_of(probe, asked, interventions)
-    worlds = pose(probe, Setting((), interventions), aim.goals()).worlds
-    gates = gates_of([each.grounded(worlds) for each in aim.statistics.values()])
+    objective = objective_of(probe, asked, interventions)
+    worlds = pose(probe, Setting((), interventions), objective.goals()).worlds
+    gates = gates_of([each.grounded(worlds) for each in objective.statistics.values()])
     origins = [worlds.circuit.origins[choice] for choice in sorted(choices_under(worlds.circuit, gates))]
     return [each.binding for each in origins if each and each.clause.span == span and all(map(is_ground, each.binding))]
 
@@ -172,11 +150,4 @@ def _lever(session: Session, action: Goal, cost: Fraction) -> Lever:
     interventions = session.resolver.action(action)
     if any(each.world != 1 for each in interventions):
         raise Error("a lever acts in the first what-if world", action.span, "give its target one prime, or none")
-    return Lever(key(action.term), cost, tuple(map(_standard, interventions)))
-
-
-def _standard(intervention: Intervention) -> Intervention:
-    """With its variables named by their places, so that equal patterns are equal terms."""
-    target, goal = intervention.target, intervention.goal
-    names: dict[Var, Term] = {each: Var(f"_#lever{at}") for at, each in enumerate(variables(target))}
-    return intervention._replace(target=instance(target, names), goal=substitute(goal, names))
+    return Lever(key(action.term), cost, tuple(map(standardised, interventions)))

@@ -3,71 +3,84 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
 
-from plpcf.analyses.search.contest import Contest
-from plpcf.analyses.search.judge import Moves
-from plpcf.analyses.search.panel import Panel
-from plpcf.analyses.search.sampled import SampledJudge
+from plpcf.analyses.search.result import Remedy
+from plpcf.analyses.search.sampled import SampledEvaluator
+from plpcf.analyses.search.score import Score
+from plpcf.analyses.search.task import Task
+from plpcf.analyses.switches.evaluator import Moves, SetEvaluator
 from plpcf.base.figures import Estimate, Figure, ends
 from plpcf.engines.sampling.margins import Margin
 
 _FRESH_GATES = 30_000  # Each fresh estimate takes a copy of the circuit, so in a long ranking only the leaders get one.
+_NONE = -1  # The entry for no lever. It also stands for the levers that do not matter.
 
 
-class Ranking:
-    """Its first row is for no lever. That also stands for the levers that do not matter, and the others have a row."""
+def rank(task: Task, score: Score, evaluator: SetEvaluator) -> tuple[Remedy, tuple[Remedy, ...]]:
+    """The baseline, and the ranking."""
+    if isinstance(evaluator, SampledEvaluator):
+        order, values = _sampled(task, score, evaluator)
+    else:
+        order, values = _exact(task, score, evaluator)
+    singles = (task.remedy([lever], values.get(_entry(task, lever))) for lever in order)
+    return task.remedy([], values.get(_NONE)), tuple(singles)
 
-    def __init__(self, panel: Panel, contest: Contest) -> None:
-        self._panel, self._contest = panel, contest
-        self._moves = Moves.of([np.zeros(len(panel.levers), bool)], [np.flatnonzero(panel.matters)])
-        self._row_of: list[int] = (np.cumsum(panel.matters) * panel.matters).tolist()
-        self._order = list(range(len(panel.levers)))
-        judge = contest.judge
-        values = self._sampled(judge) if isinstance(judge, SampledJudge) else self._exact()
-        self.baseline = panel.remedy([], values.get(0))
-        self.singles = tuple(panel.remedy([lever], values.get(self._row_of[lever])) for lever in self._order)
 
-    def _exact(self) -> dict[int, Figure]:
-        contest, moves = self._contest, self._moves
-        merits = np.concatenate([contest.appraise(moves.bases).merits, contest.appraise_moves(moves).merits]).tolist()
-        rows = self._sort(merits)
-        if self._panel.measure.options.fractions:
-            return self._asked(rows)
-        return {row: contest.merit.sign * merits[row] + 0.0 for row in rows}
+def _exact(task: Task, score: Score, evaluator: SetEvaluator) -> tuple[list[int], Mapping[int, Figure]]:
+    """The levers in order, and the value of each entry that has one."""
+    moves = Moves.singles(task.twin.matters)
+    means = evaluator.means(moves.bases)
+    if len(moves.levers):
+        means = np.vstack([means, evaluator.means_after(moves)])
+    scores = _by_entry(moves, score.of(means).tolist())
+    order = _in_order(task, scores)
+    if task.twin.measure.options.fractions:
+        return order, _asked(task, list(scores))
+    return order, {entry: score.sign * own + 0.0 for entry, own in scores.items()}  # The sum turns -0.0 into 0.0.
 
-    def _sampled(self, judge: SampledJudge) -> dict[int, Figure]:
-        margins = judge.margins(np.vstack([self._moves.bases, self._moves.sets()]))
-        self._contest.tried += len(margins)
-        rows = self._sort([self._contest.merit.sign * margin.value for margin in margins])
-        values = self._asked(rows[: 2 + _FRESH_GATES // self._panel.size])
-        for row in rows if 0 in values else ():
-            if row not in values and (value := _relative(margins[row], margins[0], values[0])):
-                values[row] = value
-        # The winner stays, since the best of the fresh values would be lucky again. The others follow their values.
-        winner = self._order[:1]
-        sign = self._contest.merit.sign
-        self._sort([sign * _middle(values[row]) if row in values else -math.inf for row in range(len(margins))])
-        self._order.sort(key=lambda lever: lever not in winner)
-        return values
 
-    def _sort(self, merits: list[float]) -> list[int]:
-        """Puts the levers in order. Gives the rows that have a value in that order, after the first."""
+def _sampled(task: Task, score: Score, evaluator: SampledEvaluator) -> tuple[list[int], Mapping[int, Figure]]:
+    moves = Moves.singles(task.twin.matters)
+    margins = evaluator.margins(np.vstack([moves.bases, moves.sets()]))
+    scores = _by_entry(moves, [score.sign * margin.value for margin in margins])
+    order = _in_order(task, scores)
+    entries = [entry for entry in dict.fromkeys([_NONE, *(_entry(task, lever) for lever in order)]) if entry in scores]
+    values = _asked(task, entries[: 2 + _FRESH_GATES // task.twin.size])
+    if _NONE in values:
+        for lever, margin in zip(moves.levers.tolist(), margins[1:], strict=True):
+            if lever in scores and lever not in values and (value := _relative(margin, margins[0], values[_NONE])):
+                values[lever] = value
+    # The winner stays, since the best of the fresh values would be lucky again. The others follow their values.
+    by_value = _in_order(task, {entry: score.sign * _middle(value) for entry, value in values.items()})
+    return list(dict.fromkeys([*order[:1], *by_value])), values
 
-        def place(lever: int) -> tuple[float, Fraction]:
-            """Rounded, so that equally good levers come cheapest first, and then as they were written."""
-            merit = merits[self._row_of[lever]]
-            return -float(f"{merit:.12g}") if math.isfinite(merit) else math.inf, self._panel.levers[lever].cost
 
-        self._order.sort(key=place)
-        rows = dict.fromkeys([0, *(self._row_of[lever] for lever in self._order)])
-        return [row for row in rows if math.isfinite(merits[row])]
+def _entry(task: Task, lever: int) -> int:
+    return lever if task.twin.matters[lever] else _NONE
 
-    def _asked(self, rows: list[int]) -> dict[int, Figure]:
-        sets = [[int(self._moves.levers[row - 1])] if row else [] for row in rows]
-        return dict(zip(rows, self._panel.figures(sets), strict=True))
+
+def _by_entry(moves: Moves, scores: Sequence[float]) -> dict[int, float]:
+    """From the score of no lever and then of each move. Those that have no value are left out."""
+    entries = [_NONE, *moves.levers.tolist()]
+    return {entry: score for entry, score in zip(entries, scores, strict=True) if math.isfinite(score)}
+
+
+def _in_order(task: Task, scores: Mapping[int, float]) -> list[int]:
+    def place(lever: int) -> tuple[float, Fraction]:
+        """Rounded, so that equally good levers come cheapest first, and then as they were written."""
+        score = scores.get(_entry(task, lever), -math.inf)
+        return -float(f"{score:.12g}"), task.levers[lever].cost
+
+    return sorted(range(len(task.levers)), key=place)
+
+
+def _asked(task: Task, entries: list[int]) -> dict[int, Figure]:
+    figures = task.figures([[] if entry == _NONE else [entry] for entry in entries])
+    return dict(zip(entries, figures, strict=True))
 
 
 def _middle(figure: Figure) -> float:

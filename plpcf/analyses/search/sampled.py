@@ -1,4 +1,4 @@
-"""The judge that compares all the sets on the same samples."""
+"""The evaluator that compares all the sets on the same samples."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from plpcf.analyses.search.judge import Judge, Levers, Moves, gain_for_cost
-from plpcf.analyses.search.merit import Flags, Floats, Merit
-from plpcf.analyses.search.panel import Panel
+from plpcf.analyses.search.score import Score, gain_for_cost
+from plpcf.analyses.switches.evaluator import Flags, Floats, Levers, Moves, SetEvaluator
+from plpcf.analyses.switches.twin import SwitchedTwin
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
@@ -26,25 +26,25 @@ _FINALISTS, _THINNING = 3, 4
 _MOST_STEPS = 20  # A longer climb takes longer, and does not thin its samples further.
 
 
-class SampledJudge(Judge):
+class SampledEvaluator(SetEvaluator):
     kind = "sampled"
     is_exact = False
 
-    def __init__(self, panel: Panel, merit: Merit, is_ranking: bool) -> None:
-        assert isinstance(panel.measure, SampledMeasure)
-        if panel.moves_evidence:
+    def __init__(self, twin: SwitchedTwin, score: Score, is_ranking: bool) -> None:
+        assert isinstance(twin.measure, SampledMeasure)
+        if twin.moves_evidence:
             hint = "state the evidence about the actual world, or leave out --estimate"
             raise Error("the levers change whether the evidence holds, so one sample cannot serve them all", None, hint)
-        self._panel, self._merit = panel, merit
-        size = panel.size * (_PASSES_ON_CYCLES if panel.circuit.cycles else 1)
-        care = max(Options().precision / panel.measure.options.precision, 1) ** 2
+        self._twin, self._score = twin, score
+        size = twin.size * (_PASSES_ON_CYCLES if twin.circuit.cycles else 1)
+        care = max(Options().precision / twin.measure.options.precision, 1) ** 2
         self._words_in_all = int(care * _SCREENING / size)
-        words = self._words_in_all // (1 + panel.matters.sum() if is_ranking else _SETS_IN_FULL)
+        words = self._words_in_all // (1 + twin.matters.sum() if is_ranking else _SETS_IN_FULL)
         with stage("draw contexts") as report:
-            self._contexts = panel.measure.pool(merit.sums, panel.choices, min(max(words, _FEWEST_WORDS), _MOST_WORDS))
+            self._contexts = twin.measure.pool(score.sums, twin.choices, min(max(words, _FEWEST_WORDS), _MOST_WORDS))
             report(f"up to {self._contexts.words * WORD:,} samples")
         self.work_per_set = size * self._contexts.words / _PROOF
-        self._promise = np.full(len(panel.levers), math.inf)  # Each lever's gain for its cost, when it was last tried.
+        self._promise = np.full(len(twin.switches), math.inf)  # Each lever's gain for its cost, when it was last tried.
 
     def means(self, on: Flags) -> Floats:
         return self._contexts.means(on, self._contexts.words)
@@ -63,16 +63,16 @@ class SampledJudge(Judge):
         levers = self._most_promising(levers, max(share, untried, _THINNING * finalists))
         while len(levers) > finalists:
             sets = np.vstack([on, Moves.of([on], [levers]).sets()])
-            before, *after = self._merit.of(self._contexts.means(sets, max(share // len(levers), 1)))
+            before, *after = self._score.of(self._contexts.means(sets, max(share // len(levers), 1)))
             gains = np.subtract(after, before if math.isfinite(before) else 0)
             self._promise[levers] = np.nan_to_num(gain_for_cost(gains, costs[levers]))
             levers = self._most_promising(levers, max(len(levers) // _THINNING, finalists))
         return levers
 
     def margins(self, on: Flags) -> list[Margin]:
-        """The aim under each set, with its error."""
+        """The objective under each set, with its error."""
         rows = [[_settled(mean) for mean in row] for row in self._contexts.margins(on)]
-        return [Lazy.of(self._merit.value(row, Lazy.of, self._panel.measure.apply)).margin() for row in rows]
+        return [Lazy.of(self._score.value(row, Lazy.of, self._twin.measure.apply)).margin() for row in rows]
 
     def _most_promising(self, levers: Levers, count: int) -> Levers:
         return levers[np.argsort(-self._promise[levers], kind="stable")[:count]]

@@ -1,4 +1,4 @@
-"""What a search needs of a model: the means of some sums under many sets of levers, and what they cost to find."""
+"""The means of some sums under many sets of levers, and what they cost to find."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from plpcf.analyses.search.merit import Flags, Floats
-
+Floats: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]  # A set of levers, or a row for each of several sets.
 Levers: TypeAlias = NDArray[np.intp]  # By their numbers.
 
 
@@ -26,7 +26,12 @@ class Moves(NamedTuple):
         origins = np.repeat(np.arange(len(bases)), [len(own) for own in levers])
         return cls(np.array(bases), origins, np.concatenate(levers))
 
-    def only(self, wanted: Flags | Levers | slice) -> Moves:
+    @classmethod
+    def singles(cls, wanted: Flags) -> Moves:
+        """Each of some levers alone."""
+        return cls.of([np.zeros_like(wanted)], [np.flatnonzero(wanted)])
+
+    def only(self, wanted: Flags) -> Moves:
         return Moves(self.bases, self.origins[wanted], self.levers[wanted])
 
     def sets(self) -> Flags:
@@ -35,16 +40,16 @@ class Moves(NamedTuple):
         return sets
 
 
-class Judge(ABC):
-    """Work is counted as a share of what a search may spend on a proof, which takes some seconds on any model."""
+class SetEvaluator(ABC):
+    """Work is counted in a unit that takes some seconds on any model, so that results do not depend on the clock."""
 
     kind: str
     is_exact = True
     work_per_set: float
 
     @abstractmethod
-    def means(self, on: Flags) -> Floats:
-        """From a row of switches for each set, to a row of means."""
+    def means(self, sets: Flags) -> Floats:
+        """For each set, a row with the mean of each sum. They are nan where the set makes the evidence impossible."""
 
     def means_after(self, moves: Moves) -> Floats:
         return self.means(moves.sets())
@@ -53,12 +58,6 @@ class Judge(ABC):
         """That of `means_after`."""
         return moves * self.work_per_set
 
-    def shortlist(self, on: Flags, levers: Levers, costs: Floats, steps: int) -> Levers:
+    def shortlist(self, base: Flags, levers: Levers, costs: Floats, steps: int) -> Levers:
         """Those of the levers that are worth adding to a set, in one of about so many greedy steps."""
         return levers
-
-
-def gain_for_cost(gains: Floats, costs: Floats) -> Floats:
-    """A free lever that gains anything comes before all others."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(gains == 0, 0, gains / costs)

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 from plpcf.analyses.harm import decision
 from plpcf.base.errors import Error
-from plpcf.circuit.gates import Gate
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions import quantities, sorting
 from plpcf.questions.measure import Expectation
@@ -33,23 +32,23 @@ class TotalUtility(NamedTuple):
         return Expectation(decision.amounts_of(worlds, self.utilities))
 
 
-AimStatistic: TypeAlias = Probability | Mean | TotalUtility
+ObjectiveStatistic: TypeAlias = Probability | Mean | TotalUtility
 
 
-class Aim(NamedTuple):
+class SearchObjective(NamedTuple):
     name: str
     expression: Goal
-    statistics: Mapping[Term, AimStatistic]
+    statistics: Mapping[Term, ObjectiveStatistic]
 
     def goals(self) -> list[Goal]:
         return [goal for each in self.statistics.values() for goal in (*each.goals(), each.given)]
 
 
-def aim_of(session: Session, asked: Goal | None, interventions: Sequence[Intervention]) -> Aim:
+def objective_of(session: Session, asked: Goal | None, interventions: Sequence[Intervention]) -> SearchObjective:
     return _stated(session, asked) if asked else _utility(session, interventions)
 
 
-def _stated(session: Session, asked: Goal) -> Aim:
+def _stated(session: Session, asked: Goal) -> SearchObjective:
     """A goal stands for its probability, and a count for its expectation. With no prime at all, it gets one."""
     term, span = asked
     resolver, defined = session.resolver, session.program.definitions
@@ -59,24 +58,24 @@ def _stated(session: Session, asked: Goal) -> Aim:
         expression = named[key(term)]
     elif is_own or not sorting.is_quantity(session, term):
         expression = Goal(Struct("expect" if not is_own and _is_total(term) else "prob", (term,)), span)
-    aim = Aim(key(term), expression, quantities.resolved([expression], resolver))
-    if not all(resolver.is_actual(goal.term) for goal in aim.goals()):
-        return aim
+    objective = SearchObjective(key(term), expression, quantities.resolved([expression], resolver))
+    if not all(resolver.is_actual(goal.term) for goal in objective.goals()):
+        return objective
 
     def primed(goal: Goal) -> Goal:
         return Goal(resolver.within(goal.term, 1), goal.span)
 
-    statistics: dict[Term, AimStatistic] = {}
-    for name, each in aim.statistics.items():
+    statistics: dict[Term, ObjectiveStatistic] = {}
+    for name, each in objective.statistics.items():
         if isinstance(each, Mean):
             counted = {total: primed(goal) for total, goal in each.counted.items()}
             statistics[name] = Mean(each.expression, counted, primed(each.given))
         elif isinstance(each, Probability):
             statistics[name] = Probability(primed(each.goal), primed(each.given))
-    return aim._replace(statistics=statistics)
+    return objective._replace(statistics=statistics)
 
 
-def _utility(session: Session, interventions: Sequence[Intervention]) -> Aim:
+def _utility(session: Session, interventions: Sequence[Intervention]) -> SearchObjective:
     rules = session.program.definitions.get(("utility", 2))
     if not rules:
         hint = "say what it is for with --maximize or --minimize (maximize= in Python), or state utility/2"
@@ -84,11 +83,7 @@ def _utility(session: Session, interventions: Sequence[Intervention]) -> Aim:
     (utilities,) = decision.utilities_of(session, [decision.Option("", 1, list(interventions))])
     span = rules[0].span
     name = Struct("utility")
-    return Aim(name.name, Goal(name, span), {name: TotalUtility(utilities, Goal(TRUE, span))})
-
-
-def gates_of(asked: Sequence[Expectation]) -> list[Gate]:
-    return [gate for amounts, given in asked for gate in (*amounts, given)]
+    return SearchObjective(name.name, Goal(name, span), {name: TotalUtility(utilities, Goal(TRUE, span))})
 
 
 def _is_total(term: Term) -> bool:

@@ -10,10 +10,10 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from plpcf.analyses.switches.twin import readers_of
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, LEAF, NEVER, Circuit, Gate, Kind
 
 _PASSES_ON_A_CYCLE = 3
@@ -68,16 +68,6 @@ def trends(circuit: Circuit, gates: Sequence[Gate], switches: Sequence[Gate]) ->
         for node in component:
             found[node], found[-node] = trend, negated
     return found
-
-
-def readers_of(circuit: Circuit, roots: Sequence[Gate]) -> dict[int, list[int]]:
-    """For each node under some gates, the nodes there that read it, in order."""
-    readers = defaultdict(list)
-    for node in circuit.cone(roots):
-        kind, inputs = circuit.nodes[node]
-        for gate in inputs if kind != LEAF else ():
-            readers[abs(gate)].append(node)
-    return readers
 
 
 def _merged(parts: list[Trend]) -> Trend:

@@ -46,7 +46,7 @@ class _Coins(NamedTuple):
     imposed: list[Struct]  # One for each value.
 
 
-class Switchboard:
+class Experiments:
     def __init__(self, session: Session, setting: Setting, outcome: Goal, variables: Sequence[Variable]) -> None:
         name, span = session.program.fresh("switch"), outcome.span
         coins = {variable: _coins(name, number, variable) for number, variable in enumerate(variables)}
@@ -75,19 +75,13 @@ class Switchboard:
             for each in variables
             for value, coin in zip(each.values, coins[each].imposed, strict=True)
         }
-        controls = [
-            Controls(
-                each,
-                [gates[value] for value in values[each]],
-                gates[flip],
-                gates[hold],
-                [*map(gates.__getitem__, targets)],
-            )
-            for each, (flip, hold, targets, _) in coins.items()
-        ]
+        controls = []
+        for variable, (flip, hold, targets, _) in coins.items():
+            unflipped = [gates[value] for value in values[variable]]
+            controls.append(Controls(variable, unflipped, gates[flip], gates[hold], [gates[each] for each in targets]))
         self._general = Experiment(measure, controls, gates[before], gates[after])
 
-    def experiment(self, imposed: Term | None = None) -> Experiment:
+    def imposing(self, imposed: Term | None) -> Experiment:
         """The model as it is, or changed by giving one variable a value."""
         measure, controls, before, after = self._general
         settings = {gate: ALWAYS if value == imposed else NEVER for value, gate in self._imposing.items()}
@@ -106,7 +100,9 @@ def _switched(variable: Variable, coins: _Coins, span: Span) -> Iterator[Interve
     flip, hold, targets, imposed = coins
     for position, atom in enumerate(variable.atoms):
         before = atom.within(1)
-        flipped: Term = negation(before) if variable.is_boolean else targets[position] if targets else before
+        flipped: Term = negation(before)
+        if not variable.is_boolean:
+            flipped = targets[position] if targets else before
         after = chain(OR, [chain(AND, [flip, flipped]), chain(AND, [negation(flip), before])])
         yield Intervention(1, atom, imposed[position], span, chain(OR, imposed))
         yield Intervention(2, atom, after, span, chain(OR, [flip, hold, *imposed]))

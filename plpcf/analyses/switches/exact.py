@@ -1,0 +1,192 @@
+"""Exact means for many sets of levers: from one compiled form, or where that is too hard, block by block."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from plpcf import engines
+from plpcf.analyses.switches.evaluator import Flags, Floats, Levers, Moves, SetEvaluator
+from plpcf.analyses.switches.twin import Amounts, SwitchedTwin
+from plpcf.analyses.switches.weights import as_weights
+from plpcf.base.errors import Error, LimitError
+from plpcf.base.progress import check_time, update
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.simplify import Problem
+from plpcf.engines.counting.parting import is_entangled
+from plpcf.questions.measure import Expectation
+from plpcf.questions.races import races
+
+COMPILING_ENGINES = "auto", "bdd", "elimination"
+
+# Efforts to compile, in the nodes of a diagram.
+_EFFORT = 30_000_000
+_EFFORT_FOR_A_BLOCK = 6_000_000
+_EFFORT_PER_GATE = 200  # On top of either.
+_EFFORT_BEFORE_SAMPLING = 3_000_000
+_LARGEST_BEFORE_SAMPLING = 150_000  # Gates.
+
+# The unit of work, in the numbers of a compiled form, or in the gates of ordinary questions.
+_NUMBERS, _GATES = 2 * 10**9, 10**6
+_NUMBERS_PER_SET, _NUMBERS_PER_MOVE, _GATES_PER_SET = 1000, 50, 200  # What a search itself adds.
+_PASSES_PER_GRADIENT = 3
+
+_CANCELLED = 0.01  # A mean that a lever brings below this share of its size has lost digits.
+
+
+def exact_evaluator(twin: SwitchedTwin, sums: Sequence[Amounts]) -> SetEvaluator:
+    """For a model with one number for each probability."""
+    may_compile = _may_compile(twin, sums)
+    if may_compile:
+        with suppress(engines.TooLarge):
+            return CompiledEvaluator(twin, sums, _EFFORT + _EFFORT_PER_GATE * twin.size)
+    return BlockEvaluator(twin, sums, may_compile)
+
+
+def quick_evaluator(twin: SwitchedTwin, sums: Sequence[Amounts]) -> SetEvaluator | None:
+    """An exact one, if that is about as quick as sampling."""
+    if not is_far_from_quick(twin) and not races(twin.circuit) and _may_compile(twin, sums):
+        with suppress(engines.TooLarge):
+            return CompiledEvaluator(twin, sums, _EFFORT_BEFORE_SAMPLING)
+    return None
+
+
+def is_far_from_quick(twin: SwitchedTwin) -> bool:
+    """Whether even a try to compile it would take longer than sampling."""
+    return twin.size > _LARGEST_BEFORE_SAMPLING
+
+
+def _may_compile(twin: SwitchedTwin, sums: Sequence[Amounts]) -> bool:
+    """Long counts in several worlds are within reach of a single question, but not of a compiled form."""
+    problem = Problem(twin.circuit, twin.measure.evidence, [gate for amounts in sums for gate in amounts])
+    return twin.measure.options.engine in COMPILING_ENGINES and not is_entangled(problem)
+
+
+class CompiledEvaluator(SetEvaluator):
+    kind = "compiled"
+
+    def __init__(
+        self, twin: SwitchedTwin, sums: Sequence[Amounts], effort: int, held: dict[Gate, Gate] | None = None
+    ) -> None:
+        """`held` has the switches that are the same in every set. Past the effort, this raises `TooLarge`."""
+        circuit, evidence = twin.circuit, twin.measure.evidence
+        gates = list(dict.fromkeys(gate for amounts in sums for gate in amounts))
+        self._amounts = np.array([[float(each.get(gate, 0)) for gate in gates] for each in sums])
+        if held:
+            now = circuit.fixed([*evidence, *gates], held)
+            evidence, gates = [now[gate] for gate in evidence], [now[gate] for gate in gates]
+        problem, self._switches = as_weights(Problem(circuit, evidence, gates), twin.switches)
+        free = {switch.choice for switch in self._switches.values()}
+        self._compiled = engines.compile(problem, twin.measure.options, free, effort)
+        self._sums_in_use = np.count_nonzero(self._amounts.any(axis=1))
+        self._is_linear = not twin.moves_evidence
+        self.work_per_set = (self._compiled.size + _NUMBERS_PER_SET) / _NUMBERS
+
+    def means(self, sets: Flags) -> Floats:
+        found = self._amounts @ self._compiled.evaluate(self._weights(sets, may_share=True)).probabilities
+        return np.broadcast_to(found.T, (len(sets), len(self._amounts)))
+
+    def means_after(self, moves: Moves) -> Floats:
+        """A mean is linear in the weights of each switch, so one pass back gives all the moves (Darwiche 2003)."""
+        bases, origins, levers = moves
+        if self._work_of_gradients(len(bases), len(levers)) >= len(levers) * self.work_per_set:
+            return self.means(moves.sets())
+        evaluation = self._compiled.evaluate(self._weights(bases, may_share=False))
+        effects = np.zeros((len(self._amounts), *bases.T.shape))  # Of pulling each lever, by sum and base.
+        for own, amounts in zip(effects, self._amounts, strict=True):
+            if amounts.any():
+                slopes = evaluation.gradient(of_probabilities=amounts[:, np.newaxis])
+                for lever, (choice, off, on) in self._switches.items():
+                    own[lever] = (on - off) @ slopes[choice]
+        changes = effects[:, levers, origins] * np.where(bases[origins, levers], -1, 1)
+        before = (self._amounts @ evaluation.probabilities)[:, origins]
+        means = (before + changes).T
+        is_doubtful = (abs(means) < _CANCELLED * abs(before.T)).any(axis=1)
+        if is_doubtful.any():
+            means[is_doubtful] = self.means(moves.only(is_doubtful).sets())
+        return means
+
+    def work_of(self, bases: int, moves: int) -> float:
+        return min(moves * self.work_per_set, self._work_of_gradients(bases, moves))
+
+    def _work_of_gradients(self, bases: int, moves: int) -> float:
+        if not self._is_linear:
+            return math.inf
+        passes = 1 + _PASSES_PER_GRADIENT * self._sums_in_use
+        return bases * passes * self.work_per_set + moves * _NUMBERS_PER_MOVE / _NUMBERS
+
+    def _weights(self, sets: Flags, may_share: bool) -> Mapping[int, Floats]:
+        """A switch that is the same in every set may be given once, so that all that lies below it is weighed once."""
+        is_shared = (sets.any(axis=0) == sets.all(axis=0)) & may_share
+        weights = {}
+        for lever, (choice, off, on) in self._switches.items():
+            is_pulled = sets[:1, lever] if is_shared[lever] else sets[:, lever]
+            weights[choice] = np.where(is_pulled[:, np.newaxis], on, off).T
+        return weights
+
+
+class BlockEvaluator(SetEvaluator):
+    """It compiles a block of switches at a time, with the others set. A block of one is an ordinary question."""
+
+    kind = "in blocks"
+
+    def __init__(self, twin: SwitchedTwin, sums: Sequence[Amounts], may_compile: bool) -> None:
+        self._twin, self._sums = twin, sums
+        self._may_compile = may_compile
+        self._block_size, self._growth = 1.0, 1.5
+        self._known: dict[frozenset[int], list[float]] = {}
+        self.work_per_set = (twin.size + _GATES_PER_SET) / _GATES
+
+    def means(self, sets: Flags) -> Floats:
+        return np.array([self._known.get(pulled) or self._ask(pulled) for pulled in self._pulled(sets)])
+
+    def means_after(self, moves: Moves) -> Floats:
+        sets = moves.sets()
+        if self._may_compile:
+            is_new = self._twin.matters[moves.levers] & [pulled not in self._known for pulled in self._pulled(sets)]
+            for origin, base in enumerate(moves.bases):
+                self._compile_around(base, moves.levers[is_new & (moves.origins == origin)])
+        return self.means(sets)
+
+    def _compile_around(self, base: Flags, levers: Levers) -> None:
+        """The late levers come first. They part the worlds only at the end, so that many of them fit in a block."""
+        left = np.array(sorted(levers, key=lambda lever: -self._twin.first_readers[lever]), np.intp)
+        while len(left):
+            update(f"{len(levers) - len(left):,} of {len(levers):,} levers")
+            block = left[: int(self._block_size)]
+            try:
+                self._compile_block(base, block)
+            except engines.TooLarge:
+                self._block_size = max(len(block) / 4, 1)
+                if self._block_size < 2:  # Perhaps no more blocks fit, so the next try comes ever later.
+                    self._growth **= 0.25
+            else:
+                self._block_size *= self._growth
+                left = left[len(block) :]
+
+    def _compile_block(self, base: Flags, block: Levers) -> None:
+        twin, moves = self._twin, Moves.of([base], [block])
+        if len(block) == 1:
+            self.means(moves.sets())
+            return
+        others = np.setdiff1d(np.flatnonzero(twin.matters), block)
+        held = {twin.switches[lever]: ALWAYS if base[lever] else NEVER for lever in others}
+        evaluator = CompiledEvaluator(twin, self._sums, _EFFORT_FOR_A_BLOCK + _EFFORT_PER_GATE * twin.size, held)
+        self._known.update(zip(self._pulled(moves.sets()), evaluator.means_after(moves).tolist(), strict=True))
+
+    def _pulled(self, sets: Flags) -> list[frozenset[int]]:
+        return [frozenset(np.flatnonzero(each & self._twin.matters).tolist()) for each in sets]
+
+    def _ask(self, pulled: frozenset[int]) -> list[float]:
+        check_time()
+        try:
+            _, (values,) = self._twin.expectations([pulled], [Expectation(amounts) for amounts in self._sums])
+        except Error as error:
+            if isinstance(error, LimitError) or not self._twin.moves_evidence:
+                raise
+            values = [math.nan] * len(self._sums)
+        self._known[pulled] = [float(value) for value in values]
+        return self._known[pulled]
