@@ -1,10 +1,18 @@
-"""Source transformations: pure functions from program to program, with no inference."""
+"""Source transformations: pure functions from program to program, with no inference.
+
+desugar/      reads clauses as a `Program`, and spells out cplint's, Prolog's and our own notations
+slips/        refuses what would silently mean something other than was meant
+parameters/   writes named, learnt and unknown probabilities into the annotations
+noise/        writes the noise that a table's rows share as plain clauses
+worlds/       makes the twin: shared choices, and primed copies of what each intervention can change
+export/       prints a twin as plain ProbLog
+"""
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
-from plpcf.syntax.terms import Clause, Goal, Signature, Term
+from plpcf.syntax.terms import Goal, Signature, Term
 from plpcf.transform.desugar import desugar
 from plpcf.transform.program import Program
 from plpcf.transform.worlds.choices import name_choices
@@ -14,7 +22,7 @@ from plpcf.transform.worlds.negated_heads import split_negated_heads
 from plpcf.transform.worlds.opaque import refuse_opaque_calls
 from plpcf.transform.worlds.prime import Twin, with_clauses
 
-__all__ = ["Clause", "Intervention", "Program", "Twin", "asked_of", "desugar", "structural", "twin"]
+__all__ = ["Intervention", "Program", "Twin", "asked_of", "desugar", "structural", "twin"]
 
 
 def structural(program: Program, only: Container[Signature] | None = None) -> Program:

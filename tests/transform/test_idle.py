@@ -38,6 +38,13 @@ MODEL = "0.5::a. 0.5::b. n(0).\n"
         ("u(X) :- n(X), Y = 2 * X, n(Y).", r"write Y is 2\*X"),
         ("u :- n(X), X + 1 == 1.", r"write 1 =:= X\+1"),
         (r"u :- n(X), between(1, 2, Y), Y \= X + 1.", r"=\\="),
+        ("m(X) :- n(X). u :- n(X), Y = X + 1, m(Y).", r"write Y is X\+1"),
+        ("m(K) :- n(X), K is X + 1. u :- n(X), Y = X + 1, m(Y).", r"write Y is X\+1"),
+        ("next(X, Y) :- Y = X + 1. u :- between(1, 3, T), next(0, T).", r"write Y is X\+1"),
+        ("gap(D) :- n(A), n(B), D = A - B. query(gap(0)).", "write D is A-B"),
+        ("n(T) :- between(1, 3, T), n(T - 1).", "T-1 is not computed here"),
+        ("n(T + 1) :- n(T), T < 3.", r"N is T\+1 in the body"),
+        ("twice(X, 2 * X). u :- twice(1, 2).", r"2\*X is not computed here"),
     ],
 )
 def test_refused(line, message):
@@ -57,6 +64,13 @@ def test_refused(line, message):
         "p(0). p(P) :- n(K), n(V), P = K-V.",
         "d(X + 1, 1). d(0, 0). u(D) :- n(X), E = X + 1, d(E, D).",
         "t(T) :- n(X), T = X + 1.",
+        "t(T) :- n(X), T = X + 1. big(T) :- T > 0. u :- t(T), big(T).",
+        "big(T) :- T > 0. u :- n(X), big(X + 1), big(2).",
+        "risk(x, 0.5). risk(y, 1 / (N + 2)) :- n(N). P::u(X) :- risk(X, P).",
+        "v(0, 0). v(E, 1) :- E = _ + _. u :- n(X), v(X + 1, _).",
+        "v(0, 0). v(_ + _, 1). u :- n(X), v(X + 1, _).",
+        "v(0). v(E) :- E =.. [_, _, _]. u :- n(X), v(X + 1).",
+        "at(0). at(X - Y) :- side(X), side(Y). side(left).",
     ],
 )
 def test_accepted(line):

@@ -17,7 +17,9 @@ def refuse_slips(program: Program) -> None:
     refuse_idle_directives(program)
     if program.intricate:
         from plpcf.transform.slips.unevaluated import refuse_unevaluated_arithmetic
+        from plpcf.transform.slips.unquoted import refuse_unquoted_names
 
+        refuse_unquoted_names(program)
         refuse_unevaluated_arithmetic(program)
         _refuse_mixed_comparisons(program)
 

@@ -12,8 +12,17 @@ from plpcf.transform.program import Program
 
 
 class Place(NamedTuple):
+    """One argument of a predicate."""
+
     signature: Signature
     position: int
+
+
+def places_of(term: Term, mentioned: Iterable[Struct]) -> list[Place]:
+    """Where the term is a whole argument of one of these atoms."""
+    return [
+        Place(atom.signature, at) for atom in mentioned for at, argument in enumerate(atom.args) if argument == term
+    ]
 
 
 class Domains:

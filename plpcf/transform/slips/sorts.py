@@ -76,11 +76,13 @@ class Sorts:
 
     def has(self, place: Place, constant: Term) -> bool:
         """Whether the model writes the constant in some place of this sort."""
-        # The places that rules join usually settle it, with no walk through all the names of a large table.
-        for other in _joined(place, self._links_in_rules):
-            if type(other) is Place and other.signature not in ANALYSIS_FACTS and constant in self.in_heads(other):
-                return True
-        return constant in self._sort(place)
+        return self.has_by_rules(place, constant) or constant in self._sort(place)
+
+    def has_by_rules(self, place: Place, constant: Term) -> bool:
+        """The same for the places that variables join to it, which takes no walk through the names of a large table."""
+        joined = _joined(place, self._links_in_rules)
+        places = [other for other in joined if type(other) is Place and other.signature not in ANALYSIS_FACTS]
+        return constant in joined or any(constant in self.in_heads(other) for other in places)
 
     def in_heads(self, place: Place) -> set[Term]:
         if place not in self._in_heads:
