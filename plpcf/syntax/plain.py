@@ -1,4 +1,4 @@
-r"""A short cut for plain clauses: Datalog with probabilities, and questions about its literals.
+r"""A short cut for plain clauses: Datalog with probabilities, and the questions and declarations that go with it.
 
     0.3::ill(X) :- meets(X, Y), \+immune(X), X \= Y.        query(P(ill'(ann) | ill(bob), immune'(ann))).
 
@@ -16,7 +16,7 @@ from decimal import Decimal
 
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.operators import INFIX, PREFIX
-from plpcf.syntax.terms import NOT, Clause, Real, Struct, Term, Var, conjunction, negation
+from plpcf.syntax.terms import LIST, NOT, Clause, Real, Struct, Term, Var, conjunction, make_list, negation
 
 # Layout, and then perhaps some text up to a full stop.
 _CLAUSE = re.compile(r"(?:\s+|%.*|/\*[\s\S]*?\*/)*(?:([^.#]*(?:\.[0-9][^.#]*)*)\.(?![^\s%]))?")
@@ -56,6 +56,8 @@ class PlainReader:
         terms = self._terms
         left, neck, right = text.partition(":-")
         body = terms.listed(right) if neck else ()
+        if not left and neck:
+            return Clause((), (), body, span)
         if "::" not in left:
             return Clause((terms.head(left),), (), body, span)
         weights, heads = [], []
@@ -81,11 +83,11 @@ def _with_variables_named(text: str) -> str:
 
 
 def _items(text: str) -> list[str]:
-    """The parts between the commas that stand outside all parentheses."""
+    """The parts between the commas that stand outside all brackets."""
     items, start, end, depth = [], 0, 0, 0
     for piece in text.split(","):
         end += len(piece) + 1
-        depth += piece.count("(") - piece.count(")")
+        depth += piece.count("(") + piece.count("[") - piece.count(")") - piece.count("]")
         if not depth:
             items.append(text[start : end - 1])
             start = end
@@ -98,13 +100,13 @@ class _Terms(dict[str, Term]):
     """The term of each text. Equal terms are built once, which saves memory, and time whenever they are compared."""
 
     def listed(self, text: str) -> tuple[Term, ...]:
-        items = _items(text) if "(" in text else text.split(",")
+        items = _items(text) if "," in text and ("(" in text or "[" in text) else text.split(",")
         return tuple(map(self.__getitem__, map(str.strip, items)))
 
     def head(self, text: str) -> Struct:
         head = self[text.strip()]
         atom = head.args[0] if type(head) is Struct and head.name == NOT else head
-        if type(head) is not Struct or type(atom) is not Struct or atom.name == NOT:
+        if type(head) is not Struct or type(atom) is not Struct or atom.name in (NOT, LIST):
             raise _NotPlain
         return head
 
@@ -113,7 +115,7 @@ class _Terms(dict[str, Term]):
         return term
 
     def _new(self, text: str) -> Term:
-        if len(text) > _MAX_NESTING and text.count("(") + text.count(NOT) > _MAX_NESTING:
+        if len(text) > _MAX_NESTING and text.count("(") + text.count("[") + text.count(NOT) > _MAX_NESTING:
             raise _NotPlain
         if text.startswith(NOT):
             return negation(self[text[len(NOT) :]])
@@ -129,6 +131,8 @@ class _Terms(dict[str, Term]):
             return Real(Decimal(text)) if found.lastindex else int(text)
         if _VARIABLE.fullmatch(text):
             return Var(text)
+        if text.startswith("[") and text.endswith("]"):
+            return make_list(self.listed(text[1:-1]) if text != "[]" else ())
         numerator, _, denominator = text.partition("/")
         if _NUMBER.fullmatch(numerator) and _NUMBER.fullmatch(denominator):
             return Struct("/", (self[numerator], self[denominator]))
@@ -137,7 +141,7 @@ class _Terms(dict[str, Term]):
     def _equation(self, text: str) -> Struct | None:
         """None if the sign belongs to an argument."""
         left, _, right = text.partition("=")
-        if left.count("(") != left.count(")"):
+        if left.count("(") != left.count(")") or left.count("[") != left.count("]"):
             return None
         if "=" in right or NOT in right:
             raise _NotPlain

@@ -14,6 +14,8 @@ PLAIN = [
     r"query ( P ( ill ' ( 1 , 2 ) | ill ( f ( a ) ) , \+ s '' ) ) .",
     r"t ( _ ) :: island :- \+ \+ nothing , f ( a ) = g ( 007 ) .",
     r"do ( colour ( _ ) = red , false ) .",
+    r":- values ( sky , [ sun , [ ] , a = 1 ] ) .",
+    r"[ 0.2 , 0.8 ] :: rain :- [ a ] .",
 ]
 VOCABULARY = r"""( ) , . ; :- :: : \+ = \= == | ' / - _ # % /* */ " X P a is not 1 0.5 0' e é [ ] table"""
 PIECES = [*VOCABULARY.split(), " ", "\n", ""]

@@ -55,9 +55,8 @@ def refuse_unevaluated_arithmetic(program: Program) -> None:
             hint = f"write {show(Struct(instead, (atom.args[1 - position], expression)))}"
             raise Error(f"{show(atom)} compares terms, and does no arithmetic", clause.span, hint)
         if not is_comparison(atom) and _stands_for_number(use, numbers, program):
-            message = (
-                f"{key(expression)} is not computed here, so it matches no number of {show_signature(atom.signature)}"
-            )
+            predicate = show_signature(atom.signature)
+            message = f"{key(expression)} is not computed here, so it matches no number of {predicate}"
             hint = f"write a variable in its place, such as N, and N is {key(expression)} in the body"
             raise Error(message, clause.span.at(atom.name), hint)
 
