@@ -29,15 +29,11 @@ class Budget:
         self._at_hand -= tries
         if self._at_hand < 0:
             check_time()
-            self.afford(0)
             left = self._reserve + self._at_hand
+            if left < 0:
+                raise self._too_many_steps()
             self._at_hand = min(left, _TRIES_PER_LOOK)
             self._reserve = left - self._at_hand
-
-    def afford(self, tries: int) -> None:
-        """Refuse work before it is begun, if it would pass the limit."""
-        if tries > self._reserve + self._at_hand:
-            raise self._too_many_steps()
 
     def check_term(self, depth: int, size: int) -> None:
         if depth > self._options.max_depth:

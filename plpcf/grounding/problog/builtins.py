@@ -49,6 +49,7 @@ from plpcf.transform.worlds import guards
 
 CHOOSE = "$choose"  # '$choose'(Clause, Binding, Head) holds when that grounding of a clause picks that head.
 
+_STEPS_PER_SUBQUERY = 250
 _SCOPES = [("subquery_in_scope", arity) for arity in (3, 4, 6)] + [("call_in_scope", arity) for arity in range(2, 11)]
 
 
@@ -72,13 +73,13 @@ class Engine(TablingEngine):
             ("sample_uniform1", 3): self._sample_uniform,
         }
         certain: dict[Signature, Callable[..., list[Arguments]]] = {
-            **deterministic.relations(self.budget),
+            **deterministic.relations(self),
             ("possible", 1): self._possible,
             ("clause", 2): lambda *args, **call: _builtin_clause(*args, **self._reading(call)),
             ("clause", 3): lambda *args, **call: _builtin_clause3(*args, **self._reading(call)),
             **{("subquery", arity): self._subquery for arity in (2, 3, 5)},
         }
-        tests = deterministic.tests() | loaders(self) | dict.fromkeys(_SCOPES, _refuse_scope)
+        tests = deterministic.tests(self) | loaders(self) | dict.fromkeys(_SCOPES, _refuse_scope)
         redefined = REDEFINABLE & self.written.definitions.keys()
         for wrap, table in ((SimpleProbabilisticBuiltIn, uncertain), (SimpleBuiltIn, certain), (BooleanBuiltIn, tests)):
             for signature, function in table.items():
@@ -193,6 +194,7 @@ class Engine(TablingEngine):
         observations = list_elements(rest[0])[0] if rest else []
         evidence = [gate for observed in observations for _, gate in self._instances(observed, call)]
         found = self._instances(goal, call)
+        self.spend(_STEPS_PER_SUBQUERY)
         total, *weights = engines.weigh(Problem(self.circuit, evidence, [gate for _, gate in found]), self.options)
         if not total:
             raise Error("the evidence of this subquery is impossible")

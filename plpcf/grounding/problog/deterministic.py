@@ -3,42 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from plpcf.base.errors import Error
-from plpcf.grounding.budget import STEP, Budget
-from plpcf.grounding.problog.convert import ProblogTerm, from_problog
+from plpcf.grounding.problog.convert import Call, ProblogTerm, from_problog, measure
+from plpcf.grounding.problog.tabling import TablingEngine
 from plpcf.grounding.problog.unification import Arguments, Bindings, Running, unified
 from plpcf.syntax import builtins
 from plpcf.syntax.terms import Signature, Term
 
-_STEPS_PER_SOLUTION = 5  # What it takes at least to build a solution and to try it.
+_STEPS_PER_SOLUTION = 5  # What it takes to build a solution and to try it.
+_SIZE_PER_STEP = 2  # Of the terms that are converted.
 
 
-def tests() -> dict[Signature, Callable[..., bool]]:
+def tests(engine: TablingEngine) -> dict[Signature, Callable[..., bool]]:
     """Those that need not look at a whole term run on ProbLog's own, since a conversion would."""
-    converted = {signature: _test(test) for signature, test in builtins.TESTS.items() if signature not in _SHALLOW}
-    return converted | _SHALLOW
+    return {signature: partial(_holds, engine, test) for signature, test in builtins.TESTS.items()} | _SHALLOW
 
 
-def relations(budget: Budget) -> dict[Signature, Callable[..., list[Arguments]]]:
-    converted = {signature: _relation(relation, budget) for signature, relation in builtins.RELATIONS.items()}
-    return converted | {("=", 2): lambda left, right, **_: unified((left, right), 0, right)}
+def relations(engine: TablingEngine) -> dict[Signature, Callable[..., list[Arguments]]]:
+    converted = {signature: partial(_solutions, engine, each) for signature, each in builtins.RELATIONS.items()}
+    return {**converted, ("=", 2): lambda left, right, **_: unified((left, right), 0, right)}
 
 
-def _test(test: builtins.Test) -> Callable[..., bool]:
-    return lambda *args, **_: test(*map(from_problog, args))
+def _holds(engine: TablingEngine, test: builtins.Test, /, *args: ProblogTerm, **_: Call) -> bool:
+    return test(*_converted(engine, args))
 
 
-def _relation(relation: builtins.Relation, budget: Budget) -> Callable[..., list[Arguments]]:
-    def call(*args: ProblogTerm, **_: object) -> list[Arguments]:
-        given = tuple(map(from_problog, args))
-        solutions = []
-        for solution in relation(*given):
-            solutions.append(solution)
-            budget.afford(STEP * _STEPS_PER_SOLUTION * len(solutions))
-        return [found for solution in solutions for found in _unified(args, given, solution)]
+def _solutions(engine: TablingEngine, relation: builtins.Relation, /, *args: ProblogTerm, **_: Call) -> list[Arguments]:
+    given, solutions = _converted(engine, args), []
+    for solution in relation(*given):  # They may never end, so each is paid for before any is converted.
+        engine.spend(_STEPS_PER_SOLUTION)
+        solutions.append(solution)
+    return [found for solution in solutions for found in _unified(args, given, solution)]
 
-    return call
+
+def _converted(engine: TablingEngine, args: Arguments) -> tuple[Term, ...]:
+    engine.spend(sum(measure(argument).size for argument in args) // _SIZE_PER_STEP)
+    return tuple(map(from_problog, args))
 
 
 def _unified(args: Arguments, given: tuple[Term, ...], solution: tuple[Term, ...]) -> list[Arguments]:

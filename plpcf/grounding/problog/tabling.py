@@ -29,8 +29,10 @@ from plpcf.syntax.terms import Struct
 NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 100
-_SUSPECT_DEPTH = 1000  # Deeper than this, steps count double, so that an endless recursion of slow levels ends soon.
-_STEPS_PER_GOAL = 5  # Trying a goal or a clause takes much longer than passing on an answer.
+# These prices make a step take about the same time in any program, so that the limit on steps is one on time too.
+_STEPS_PER_GOAL = 5  # Or per clause that is tried.
+_STEPS_PER_COPY = 3  # Of the arguments of a call or an answer, or of the bindings of a clause.
+_STEPS_PER_CELL = 2  # Of a term that is built.
 
 
 class Caller(NamedTuple):
@@ -282,14 +284,17 @@ class TablingEngine(UnifyingEngine):
 
     def spend_on(self, values: Context) -> None:
         """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
+        steps = _STEPS_PER_COPY
         for value in values:
-            size, depth, new = measure(value)
-            self.budget.check_term(depth, size)
-            if size > 1:
-                self.spend(new if value.is_ground() else size)
+            if type(value) is not int and value is not None and (value.args or type(value.functor) is str):
+                size, depth, new = measure(value)
+                if size > 1:
+                    self.budget.check_term(depth, size)
+                    steps += _STEPS_PER_CELL * (new if value.is_ground() else size)
+        self.spend(steps)
 
     def spend(self, steps: int) -> None:
-        self.budget.spend(steps * STEP * (2 if len(self._incomplete) > _SUSPECT_DEPTH else 1))
+        self.budget.spend(steps * STEP)
 
     # ProbLog's engine builds its formula through these two methods.
 

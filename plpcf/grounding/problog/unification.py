@@ -117,11 +117,13 @@ def unified(args: Arguments, position: int, value: ProblogTerm) -> list[Argument
 
 
 def _substituted(terms: Iterable[ProblogTerm], values: Context | _Values | Renaming) -> list[ProblogTerm]:
-    return [_instance(term, values) for term in terms]
+    return [values[term] if type(term) is int else _instance(term, values) for term in terms]
 
 
 def _instance(term: ProblogTerm, values: Context | _Values | Renaming) -> ProblogTerm:
     """ProbLog's `apply` copies the ground parts too, which makes a walk down a list quadratic."""
+    if isinstance(term, Term) and term._cache_is_ground and term.probability is None:
+        return term
     spine = []
     while type(term) is Term and term.args and not term._cache_is_ground and term.probability is None:
         spine.append(term)
@@ -151,6 +153,19 @@ class UnifyingEngine(StackBasedEngine):
         """ProbLog's carries a state, which no working builtin sets."""
         return list(content)
 
+    def spend_on(self, values: Context) -> None:
+        """Pay for terms that are about to be copied or kept."""
+        raise NotImplementedError
+
+    def eval(self, node_id: int, **call: Call) -> list[Message]:
+        """ProbLog's own spends a fifth of the search on options that we never set."""
+        if node_id < 0:
+            return self.eval_builtin(node_id=node_id, node=self.get_builtin(node_id), **call)
+        node = call["database"].get_node(node_id)
+        if (evaluate := self.node_types.get(type(node).__name__)) is not None:
+            return evaluate(node_id=node_id, node=node, **call)
+        return super().eval(node_id, **call)  # An unknown predicate.
+
     def eval_call(
         self, node_id: int | None, node: Call, context: Context, transform: Call = None, **call: Call
     ) -> list[Message]:
@@ -160,6 +175,7 @@ class UnifyingEngine(StackBasedEngine):
         def returned(answer: Context) -> Context | None:
             if not unbound:
                 return context
+            self.spend_on(context)
             bindings, found = Bindings(), renamed([answer[position] for position in unbound])
             fits = bindings.unify(zip([args[position] for position in unbound], found, strict=True))
             return bindings.applied(context) if fits else None
