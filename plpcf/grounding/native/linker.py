@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from plpcf.base.errors import Span
 from plpcf.base.graphs import components
 from plpcf.base.progress import check_time
-from plpcf.grounding.native.choices import Choices, HeadChoice
-from plpcf.grounding.native.ground import GroundClause, Interpreter, Literal
+from plpcf.grounding.native.choices import Choices
+from plpcf.grounding.native.ground import GroundRules
 from plpcf.grounding.native.procedures import (
     AUXILIARY,
     Call,
@@ -23,13 +23,11 @@ from plpcf.grounding.native.procedures import (
     closed_pattern,
 )
 from plpcf.grounding.native.tabling import Tabler
-from plpcf.syntax.goals import free_variables, is_control
+from plpcf.syntax.goals import free_variables
 from plpcf.syntax.terms import (
     AND,
     FALSE,
-    NOT,
     OR,
-    TRUE,
     Clause,
     Goal,
     Struct,
@@ -38,7 +36,6 @@ from plpcf.syntax.terms import (
     conjunction,
     is_ground,
     links,
-    matches,
     subterms,
     variables,
 )
@@ -49,12 +46,9 @@ if TYPE_CHECKING:
     from plpcf.grounding.native.compiler.environment import Environment
 
 Predicate: TypeAlias = tuple[str, int, int]  # A name, an arity and a world.
-Procedures: TypeAlias = dict[Pattern | Predicate, Procedure]  # A closed one is found by its predicate.
 
 _MAX_PATTERNS = 100  # For one predicate. A recursion that passes on ever larger unbound terms would never run out.
 _MAX_PATTERN_SIZE = 200
-_new_tuple = tuple.__new__  # Twice as fast as calling a named tuple's class.
-_NEVER = (FALSE,)
 _NOTHING = closed_pattern(AUXILIARY, 0, 0)
 
 
@@ -65,16 +59,25 @@ class GoalCall(NamedTuple):
     variables: list[Var]
 
 
-class _TwinPart:
-    """What depends on the twin: the procedures of its clauses, and the goals that have been asked of it."""
+class _Uncompiled(NamedTuple):
+    """One head of a clause that must be compiled for each pattern."""
 
-    def __init__(self, clauses: Sequence[Clause]) -> None:
-        self.source = clauses
-        self.clauses: dict[Predicate, list[Clause]] = {}
-        for clause in clauses:
-            self.clauses.setdefault(_predicate(clause.heads[0]), []).append(clause)
-        self.procedures: Procedures = {}
-        self.entries: dict[Term, GoalCall] = {}
+    position: int
+    clause: Clause
+    head: int
+
+
+class _Linked:
+    """What has been made of the actual world's clauses, or of one twin's."""
+
+    def __init__(self, twin_clauses: Sequence[Clause] = ()) -> None:
+        self.twin_clauses = twin_clauses
+        self.by_predicate: dict[Predicate, list[Clause]] = {}
+        for clause in twin_clauses:
+            self.by_predicate.setdefault(_predicate(clause.heads[0]), []).append(clause)
+        self.procedures: dict[Pattern | Predicate, Procedure] = {}  # A closed one is found by its predicate.
+        self.rules: dict[Predicate, list[Rule | _Uncompiled]] = {}  # What the predicate's patterns share.
+        self.goals: dict[Term, GoalCall] = {}
 
 
 class Linker:
@@ -84,24 +87,22 @@ class Linker:
         self._model, self._definitions = model, model.definitions
         self._tabler, self._store = tabler, tabler.store
         self._choices = Choices(model, tabler)
-        self._interpret = Interpreter(tabler, self._choices).run
+        self._ground = GroundRules(tabler, self._choices, self.defines, self._request)
         self._environment: Environment | None = None
         self.size = 0  # The twins' clauses and goals.
         self.orders_recursion = False  # Whether any goal so far has needed the proofs of a recursion in their order.
-        self._shared: Procedures = {}
-        self._twin = _TwinPart(())
-        self._twins: dict[int, _TwinPart] = {}  # By the identity of their clauses, which are slow to hash.
+        self._actual, self._twin = _Linked(), _Linked()
+        self._twins: dict[int, _Linked] = {}  # By the identity of their clauses, which are slow to hash.
         # What is under way in one call of `entry`.
         self._new: list[tuple[Procedure, Sequence[Clause]]] = []
-        self._literals: dict[Term, Literal] = {}
         self._patterns: Counter[Predicate] = Counter()
         self._ordered_calls: dict[Procedure, list[Procedure]] = defaultdict(list)
 
     def enter(self, twin: Twin) -> None:
-        if twin.clauses is self._twin.source:
+        if twin.clauses is self._twin.twin_clauses:
             return
         if id(twin.clauses) not in self._twins:
-            self._twins[id(twin.clauses)] = _TwinPart(twin.clauses)
+            self._twins[id(twin.clauses)] = _Linked(twin.clauses)
             self.size += len(twin.clauses)
         self._twin = self._twins[id(twin.clauses)]
         if self._environment:
@@ -109,7 +110,7 @@ class Linker:
 
     def entry(self, goal: Goal) -> GoalCall:
         """Raises `Unsupported`, and then keeps nothing of the attempt."""
-        found = self._twin.entries.get(goal.term)
+        found = self._twin.goals.get(goal.term)
         if found is None:
             try:
                 found = self._entry(*goal)
@@ -118,7 +119,7 @@ class Linker:
             except BaseException:
                 self._forget_new()
                 raise
-            self._twin.entries[goal.term] = found
+            self._twin.goals[goal.term] = found
             self.size += 1
         return found
 
@@ -126,7 +127,7 @@ class Linker:
 
     def defines(self, atom: Struct) -> bool:
         name, args, world = atom
-        return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin.clauses
+        return (name, len(args)) in self._definitions or (name, len(args), world) in self._twin.by_predicate
 
     def clauses_of(self, atom: Struct) -> Sequence[Clause]:
         return self._clauses(_predicate(atom))
@@ -135,14 +136,14 @@ class Linker:
         pattern, predicate = call.pattern, _predicate(call.pattern.atom)
         if pattern.is_closed:
             return self._closed(predicate)
-        home = self._home(predicate)
-        if pattern not in home:
+        procedures = self._home(predicate).procedures
+        if pattern not in procedures:
             self._patterns[predicate] += 1
             size = len(list(subterms(pattern.atom))) - len(pattern.atom.args)
             if self._patterns[predicate] > _MAX_PATTERNS or size > _MAX_PATTERN_SIZE:
                 raise Unsupported("this clause passes on terms that are partly unbound", span)
-            home[pattern] = self._planned(pattern, self._clauses(predicate))
-        return self._called(home[pattern], caller)
+            procedures[pattern] = self._planned(pattern, self._clauses(predicate))
+        return self._called(procedures[pattern], caller)
 
     def auxiliary(self, call: Call, head: Struct, body: Term, caller: Procedure | None, span: Span) -> Procedure:
         # The caller's slots may have got into the goal, and must not be taken for those of the new procedure.
@@ -169,10 +170,10 @@ class Linker:
         return self._for_written_goal(_NOTHING, _NOTHING.atom, ground, span), ()
 
     def _closed(self, predicate: Predicate) -> Procedure:
-        found = self._twin.procedures.get(predicate) or self._shared.get(predicate)
+        found = self._twin.procedures.get(predicate) or self._actual.procedures.get(predicate)
         if found is None:
             found = self._planned(closed_pattern(*predicate), self._clauses(predicate))
-            self._home(predicate)[predicate] = found
+            self._home(predicate).procedures[predicate] = found
         return found
 
     def _for_written_goal(self, pattern: Pattern, head: Struct, goal: Term, span: Span) -> Procedure:
@@ -192,24 +193,26 @@ class Linker:
             self._ordered_calls[caller].append(procedure)
         return procedure
 
-    def _home(self, predicate: Predicate) -> Procedures:
+    def _home(self, predicate: Predicate) -> _Linked:
         name, arity, world = predicate
-        return self._twin.procedures if world or (name, arity) in self._model.comparisons else self._shared
+        return self._twin if world or (name, arity) in self._model.comparisons else self._actual
 
     def _clauses(self, predicate: Predicate) -> Sequence[Clause]:
-        if self._home(predicate) is self._shared:
+        if self._home(predicate) is self._actual:
             return self._definitions[predicate[:2]]
-        return self._twin.clauses.get(predicate, ())
+        return self._twin.by_predicate.get(predicate, ())
 
     def _forget_new(self) -> None:
         for procedure, _ in self._new:
             pattern, predicate = procedure.pattern, _predicate(procedure.pattern.atom)
-            self._home(predicate).pop(predicate if pattern.is_closed else pattern, None)
+            home = self._home(predicate)
+            home.procedures.pop(predicate if pattern.is_closed else pattern, None)
+            home.rules.pop(predicate, None)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._new.clear()
-        self._literals.clear()
+        self._ground.forget_literals()
         self._patterns.clear()
         self._ordered_calls.clear()
 
@@ -217,75 +220,55 @@ class Linker:
 
     def _make_rules(self) -> None:
         for procedure, clauses in self._new:  # The list grows meanwhile.
-            self._add_rules(procedure, clauses)
+            for rule in self._shared_rules(procedure.pattern, clauses):
+                if isinstance(rule, Rule):
+                    self._ground.add(rule, procedure)
+                else:
+                    self._compile(rule, procedure)
         calls = self._ordered_calls
         for component in components(list(calls), lambda procedure: calls.get(procedure, ())):
             if len(component) > 1 or component[0] in calls.get(component[0], ()):
                 self.orders_recursion = True
         self._start_afresh()
 
-    def _add_rules(self, procedure: Procedure, clauses: Sequence[Clause]) -> None:
-        """Make a rule of each head that belongs to the procedure."""
-        signature, is_ordered = procedure.pattern.atom.signature, procedure.pattern.is_ordered
+    def _shared_rules(self, pattern: Pattern, clauses: Sequence[Clause]) -> list[Rule | _Uncompiled]:
+        if pattern.is_ordered or pattern.atom.name == AUXILIARY:
+            return self._rules(pattern, clauses)
+        predicate = _predicate(pattern.atom)
+        known = self._home(predicate).rules
+        if predicate not in known:
+            known[predicate] = self._rules(pattern, clauses)
+        return known[predicate]
+
+    def _rules(self, pattern: Pattern, clauses: Sequence[Clause]) -> list[Rule | _Uncompiled]:
+        """One for each head of the pattern's predicate."""
+        signature, is_ordered = pattern.atom.signature, pattern.is_ordered
+        rules: list[Rule | _Uncompiled] = []
         for clause in clauses:
             heads, _, body, _ = clause
-            if body == _NEVER:
+            if body == (FALSE,):
                 continue
-            own = [0] if len(heads) == 1 else [at for at, head in enumerate(heads) if head.signature == signature]
-            # A ground body has one gate, but may have many proofs.
-            if not (body and is_ordered) and self._is_plain(clause):
-                for head in own:
-                    self._add_ground(procedure, clause, head)
-            else:
-                self._compile(procedure, clause if signature[0] == AUXILIARY else self._with_totals(clause), own)
+            # A ground body comes to one gate, which would hide how many proofs it has.
+            make = self._ground.rule if not (body and is_ordered) and self._ground.takes(clause) else _Uncompiled
+            for number, head in enumerate(heads):
+                if len(heads) == 1 or head.signature == signature:
+                    rules.append(make(len(rules), clause, number))
+        return rules
 
-    def _compile(self, procedure: Procedure, clause: Clause, heads: list[int]) -> None:
+    def _compile(self, rule: _Uncompiled, procedure: Procedure) -> None:
         # A ground model need not wait for the compiler to load.
         from plpcf.grounding.native.compiler.environment import Environment
         from plpcf.grounding.native.compiler.rules import add_rule
 
         check_time()
         self._environment = self._environment or Environment(self._model, self._tabler, self._choices, self)
-        for head in heads:
-            add_rule(procedure, clause, head, self._environment)
+        clause = rule.clause if procedure.pattern.atom.name == AUXILIARY else self._with_totals(rule.clause)
+        add_rule(procedure, rule.position, clause, rule.head, self._environment)
 
     def _with_totals(self, clause: Clause) -> Clause:
         from plpcf.transform.desugar.counting import with_totals
 
         return with_totals(clause, self._definitions)
-
-    def _is_plain(self, clause: Clause) -> bool:
-        """Whether it is ground, and each of its goals is one of the model's atoms or is made of other goals."""
-        heads, weights, body, _ = clause
-        for goal in body:
-            if goal in self._literals:  # It has passed before.
-                continue
-            if type(goal) is not Struct or not is_ground(goal):
-                return False
-            if not (self.defines(goal) or goal == TRUE or is_control(goal)):
-                return False
-        return all(map(is_ground, heads + weights))
-
-    def _add_ground(self, procedure: Procedure, clause: Clause, head: int) -> None:
-        heads, weights, body, span = clause
-        parts = procedure.split(heads[head])
-        if parts is None:
-            return
-        inputs, outputs = parts
-        choice = HeadChoice(clause, head) if weights else None
-        if body and (choice := self._choices.named_by(body[-1])):
-            body = body[:-1]
-        literals = [self._literals.get(goal) or self._new_literal(goal, span) for goal in body if goal != TRUE]
-        ground = _new_tuple(GroundClause, (self._store.values(outputs) if outputs else (), literals, choice))
-        rule = _new_tuple(Rule, (procedure.size, self._interpret, ground, span))
-        procedure.add(rule, procedure.all_positions, self._store.values(inputs))
-
-    def _new_literal(self, goal: Term, span: Span) -> Literal:
-        atom = goal.args[0] if matches(goal, NOT, 1) else goal
-        found = _new_tuple(Literal, (self._request(atom, span), atom is not goal))
-        if found.request[0].pattern is not _NOTHING:  # A compound goal has the place of its own clause.
-            self._literals[goal] = found
-        return found
 
 
 def _predicate(atom: Struct) -> Predicate:

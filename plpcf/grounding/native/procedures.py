@@ -12,7 +12,6 @@ from plpcf.base.errors import Error, Span
 from plpcf.circuit.gates import Gate
 from plpcf.grounding.native.values import Values
 from plpcf.syntax.terms import Struct, Term, Var, variables
-from plpcf.syntax.unify import Bindings, match
 
 Row: TypeAlias = tuple[Values, Gate]  # The outputs of an answer, and when it holds.
 Request: TypeAlias = "tuple[Procedure, Values]"  # A call whose answers are needed before a rule can go on.
@@ -88,25 +87,25 @@ def call_of(goal: Struct, is_bound: Callable[[Var], bool], wanted: Wanted = Want
     return Call(Pattern(atom, slots("in", len(inputs)), tuple(outputs.values()), wanted), inputs, list(outputs))
 
 
-def _layout(pattern: Pattern) -> Callable[[tuple[Term, ...]], tuple[Term, ...]] | None:
-    """If each argument is a slot of its own, what puts an atom's arguments in the order of the slots."""
+class Rule(NamedTuple):
+    """A clause, ready for one pattern. `run(constants, inputs, table)` adds proofs to the table."""
+
+    position: int  # Among the rules of its predicate.
+    run: Callable[..., Iterable[Request]]
+    constants: object
+    span: Span
+
+
+def _arrangement(pattern: Pattern) -> Callable[[Values], Values] | None:
+    """If each argument is a slot of its own, what puts an atom's arguments in order: the inputs, then the outputs."""
     args, own = pattern.atom.args, pattern.inputs + pattern.outputs
     if args == own:
         return tuple
     return itemgetter(*map(args.index, own)) if len(args) == len(own) and set(args) == set(own) else None
 
 
-class Rule(NamedTuple):
-    """A clause, ready for one pattern. `run(constants, inputs, table)` adds proofs to the table."""
-
-    position: int
-    run: Callable[..., Iterable[Request]]
-    constants: object
-    span: Span
-
-
 class Procedure:
-    __slots__ = ("pattern", "is_closed", "all_positions", "gates", "rows", "size", "_layout", "_general", "_indexes")
+    __slots__ = ("pattern", "is_closed", "all_positions", "gates", "rows", "arrange", "_general", "_indexes")
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern = pattern
@@ -115,27 +114,12 @@ class Procedure:
         # What each finished call has come to, by its inputs: a gate if the procedure is closed, and otherwise rows.
         self.gates: dict[Values, Gate] = {}
         self.rows: dict[Values, list[Row]] = {}
-        self.size = 0
-        self._layout = _layout(pattern) if pattern.outputs else None
+        self.arrange = _arrangement(pattern)
         self._general: list[Rule] = []
         self._indexes: dict[tuple[int, ...], tuple[itemgetter[object], dict[object, list[Rule]]]] = {}
 
-    def split(self, head: Struct) -> tuple[tuple[Term, ...], tuple[Term, ...]] | None:
-        """The inputs and the outputs of a ground atom, if it fits the pattern."""
-        pattern = self.pattern
-        if not pattern.outputs:
-            return head.args, ()
-        if self._layout:
-            slotted = self._layout(head.args)
-        elif match(pattern.atom, head, bindings := Bindings()):
-            slotted = tuple([bindings[slot] for slot in pattern.inputs + pattern.outputs])
-        else:
-            return None
-        return slotted[: len(pattern.inputs)], slotted[len(pattern.inputs) :]
-
     def add(self, rule: Rule, positions: tuple[int, ...], values: Values) -> None:
         """Add a rule that only applies where the inputs at these positions have these values."""
-        self.size += 1
         if not positions:
             self._general.append(rule)
             return

@@ -33,10 +33,10 @@ from plpcf.transform.desugar.counting import PROOF, TOTAL
 from plpcf.transform.worlds.guards import BOUND, SPARED
 
 
-def add_rule(procedure: Procedure, clause: Clause, head: int, environment: Environment) -> None:
+def add_rule(procedure: Procedure, position: int, clause: Clause, head: int, environment: Environment) -> None:
     """Compile one head of a clause. Raises `Unsupported` if an answer or a goal may not be ground enough."""
     try:
-        _Compiler(procedure, clause, environment).compile(head)
+        _Compiler(procedure, clause, environment).compile(position, head)
     except Failure:
         return
 
@@ -53,7 +53,7 @@ class _Compiler:
         self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
 
-    def compile(self, head: int) -> None:
+    def compile(self, position: int, head: int) -> None:
         code, scope, pattern = self._code, self._scope, self._procedure.pattern
         inputs = [scope.bind(slot) for slot in pattern.inputs]
         required = self._unify_head(self._clause.heads[head])
@@ -68,7 +68,7 @@ class _Compiler:
             gate = code.assign(f"combine(ALL, {as_tuple(self._gates)})")
             code.skip_if(f"{gate} == {NEVER}")
         code.write(f"table.proofs.append(({outputs}, {gate}))", f"spend({STEP})")
-        rule = Rule(self._procedure.size, code.function(inputs), code.constants, self._clause.span)
+        rule = Rule(position, code.function(inputs), code.constants, self._clause.span)
         self._procedure.add(rule, tuple(required), tuple(required.values()))
 
     def _unify_head(self, head: Struct) -> dict[int, Value]:
