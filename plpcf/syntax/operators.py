@@ -116,14 +116,21 @@ def combine(items: Sequence[Operand | Symbol], source: Source) -> Term:
             waiting.append((item, operator))
             operand_is_due = True
         else:
-            is_unequal = type(item) is Operand and item.term == Struct("!")
-            hint = "for != write \\=" if is_unequal else "is a full stop or a comma missing before it?"
-            raise fault("an operator is missing before this", item, hint)
+            raise fault("an operator is missing before this", item, _missing_operator(source.text, item.start))
     if operand_is_due:
         raise fault(f"a term is missing after `{waiting[-1][0].name}`", waiting[-1][0])
     while waiting:
         apply()
     return operands[0][0]
+
+
+def _missing_operator(text: str, position: int) -> str:
+    """The hint. Two comparisons of other languages fall apart into several tokens."""
+    if text.startswith("!=", position):
+        return "for != write \\="
+    if text[:position].rstrip().endswith("<="):
+        return "for <= write =<"
+    return "is a full stop or a comma missing before it?"
 
 
 def _joined(symbol: Symbol, following: Sequence[Operand | Symbol]) -> Term | None:

@@ -107,6 +107,7 @@ def test_each_underscore_is_a_variable_of_its_own():
         ("p(a.", "is a `)` missing?"),
         ("a :- , b.", "1:6: syntax error: a term is missing"),
         ("a :- b = c = d.", "1:12: syntax error: `=` cannot follow `=`"),
+        ("a :- 1 <= 2.", "for <= write =<"),
         ("a.b.", "1:2: syntax error: a full stop must be followed"),
         ("a. /* b", "1:4: syntax error: this comment is never closed"),
         ("p('a).", "1:3: syntax error: this quote is never closed"),

@@ -43,6 +43,10 @@ MODEL = "0.5::a. 0.5::b. n(0).\n"
         ("next(X, Y) :- Y = X + 1. u :- between(1, 3, T), next(0, T).", r"write Y is X\+1"),
         ("gap(D) :- n(A), n(B), D = A - B. query(gap(0)).", "write D is A-B"),
         ("n(T) :- between(1, 3, T), n(T - 1).", "T-1 is not computed here"),
+        ("u :- n(X), Y = X + 1, Y == 1.", r"write Y is X\+1"),
+        ("u :- n(X), Y = X + 1, member(Y, [1, 2]).", r"write Y is X\+1"),
+        ("u :- n(X), n(Y), Y = abs(X).", r"write Y is abs\(X\)"),
+        ("u :- n(X), n(Y), Y = X ** 2.", r"write Y is X\*\*2"),
         ("n(T + 1) :- n(T), T < 3.", r"N is T\+1 in the body"),
         ("twice(X, 2 * X). u :- twice(1, 2).", r"2\*X is not computed here"),
     ],
@@ -70,6 +74,7 @@ def test_refused(line, message):
         "v(0, 0). v(E, 1) :- E = _ + _. u :- n(X), v(X + 1, _).",
         "v(0, 0). v(_ + _, 1). u :- n(X), v(X + 1, _).",
         "v(0). v(E) :- E =.. [_, _, _]. u :- n(X), v(X + 1).",
+        "at(0). at(T) :- side(S), T = round(S). side(left). u :- at(0).",
         "at(0). at(X - Y) :- side(X), side(Y). side(left).",
     ],
 )

@@ -13,6 +13,8 @@ GENES = "0.1::lost('EGFR'). 0.2::lost('TP53'). 0.3::lost('Kras'). 0.4::lost(myc)
         (GENES + "ill :- lost(EGFR).", "2:13: EGFR is a variable.*write 'EGFR'"),
         (GENES + "ill :- lost(Kras).", "write 'Kras'"),
         (GENES + "ill :- lost(MYC).", "write myc"),
+        (GENES + "ill :- lost(G), G = EGFR.", "write 'EGFR'"),
+        (GENES + r"ill :- lost(G), G \= Myc.", "write myc"),
         (GENES + r"ill :- \+lost(TP53).", "write 'TP53'"),
         (GENES + "off(TP53) :- lost(TP53). ill :- off(_).", "write 'TP53'"),
         (GENES + "off(G) :- lost(G). ill :- off(EGFR).", "write 'EGFR'"),

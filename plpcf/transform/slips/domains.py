@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from plpcf.syntax.goals import ARITHMETIC, has_totals
-from plpcf.syntax.terms import AND, OR, Clause, Signature, Struct, Term, Var, is_ground, variables
+from plpcf.syntax.goals import ARITHMETIC, has_totals, is_comparison
+from plpcf.syntax.terms import AND, OR, Clause, Signature, Struct, Term, Var, is_ground, list_items, matches, variables
 from plpcf.transform.program import Program
 
 
@@ -23,6 +23,17 @@ def places_of(term: Term, mentioned: Iterable[Struct]) -> list[Place]:
     return [
         Place(atom.signature, at) for atom in mentioned for at, argument in enumerate(atom.args) if argument == term
     ]
+
+
+def compared_with(term: Term, calls: Iterable[Struct]) -> list[Term]:
+    """What the term is held against by an equation or by `member`."""
+    found: list[Term] = []
+    for call in calls:
+        if is_comparison(call) and term in call.args:
+            found += [side for side in call.args if side != term]
+        elif matches(call, "member", 2) and call.args[0] == term:
+            found += list_items(call.args[1]) or ()
+    return found
 
 
 class Domains:

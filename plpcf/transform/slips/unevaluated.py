@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plpcf.base.errors import Error
+from plpcf.syntax.arithmetic import FUNCTIONS
 from plpcf.syntax.goals import ARITHMETIC, EQUALITIES, atoms, is_comparison
 from plpcf.syntax.printer import key, show, show_signature
 from plpcf.syntax.terms import Clause, Signature, Struct, Term, Var, is_ground, is_number, matches, subterms, variables
 from plpcf.transform.program import ANALYSIS_FACTS, Program, atom_of
-from plpcf.transform.slips.domains import Place, places_of
+from plpcf.transform.slips.domains import Place, compared_with, places_of
 
-_OPERATORS = frozenset((name, 2) for name in ("+", "-", "*", "/", "//", "mod"))
+_OPERATORS = frozenset((name, 2) for name in ("+", "-", "*", "/", "//", "mod", "**", "^"))
 _TAKING_APART = ("=..", "functor", "arg")
 _NUMBERS_OF_BUILTINS = {
     Place(("is", 2), 0),
@@ -48,9 +49,9 @@ def refuse_unevaluated_arithmetic(program: Program) -> None:
     numbers = _NumberFlow(program)
     for use in suspects:
         clause, atom, position, expression, _ = use
-        if _may_be_pair(expression) and not all(numbers.holds(part, clause) for part in expression.args):
+        if _may_be_data(expression) and not all(numbers.holds(each, clause) for each in variables(expression)):
             continue
-        if is_comparison(atom) and _equates_number(use, numbers):
+        if is_comparison(atom) and _equates_number(use, numbers, program):
             instead = "is" if atom.name == "=" else EQUALITIES[atom.name]
             hint = f"write {show(Struct(instead, (atom.args[1 - position], expression)))}"
             raise Error(f"{show(atom)} compares terms, and does no arithmetic", clause.span, hint)
@@ -70,24 +71,25 @@ def _uses(clause: Clause, program: Program) -> Iterator[_Use]:
                 is_suspect = type(atom.args[1 - position]) is not Struct
             else:
                 is_own = atom.signature in program.definitions and atom.signature not in ANALYSIS_FACTS
-                is_suspect = is_own and not is_ground(argument)
+                is_suspect = is_own and argument.signature in _OPERATORS and not is_ground(argument)
             if is_suspect:
                 yield _Use(clause, atom, position, argument, is_head=index < len(clause.heads))
 
 
 def _is_expression(term: Struct) -> bool:
-    return all(part.signature in _OPERATORS for part in subterms(term) if type(part) is Struct)
+    return bool(term.args) and all(part.signature in FUNCTIONS for part in subterms(term) if type(part) is Struct)
 
 
-def _may_be_pair(expression: Struct) -> bool:
-    """Such as `Key-Value`."""
-    return expression.name in ("-", "/") and all(type(argument) is Var for argument in expression.args)
+def _may_be_data(expression: Struct) -> bool:
+    """Such as `Key-Value` and `round(R)`. They count as arithmetic only if all their variables hold numbers."""
+    is_pair = expression.name in ("-", "/") and all(type(argument) is Var for argument in expression.args)
+    return is_pair or expression.signature not in _OPERATORS
 
 
 def _operators_as_data(program: Program, uses: list[_Use]) -> set[Signature]:
     """Those whose terms something may take apart: they stand in two of head, call and equation, or in other data."""
     if program.calls_to(_TAKING_APART):
-        return set(_OPERATORS)
+        return set(FUNCTIONS)
     roles = {(use.expression.signature, use.is_head, is_comparison(use.atom)) for use in uses}
     matched = {operator for operator, count in Counter(operator for operator, *_ in roles).items() if count > 1}
     mentioned = [*_asked(program), *(atom for clause in program.intricate for atom in program.atoms_in(clause))]
@@ -100,12 +102,12 @@ def _asked(program: Program) -> list[Struct]:
     return atoms([rule.heads[0].args[0] for rule in program.question_rules], program.definitions)
 
 
-def _equates_number(use: _Use, numbers: _NumberFlow) -> bool:
+def _equates_number(use: _Use, numbers: _NumberFlow, program: Program) -> bool:
     """Whether the other side of the equation is a number, or stands where the program writes one."""
-    other = use.atom.args[1 - use.position]
-    if numbers.holds(other, use.clause):
+    other, calls = use.atom.args[1 - use.position], atoms(use.clause.body, program.definitions)
+    if numbers.holds(other, use.clause) or any(map(is_number, compared_with(other, calls))):
         return True
-    return not _may_be_pair(use.expression) and any(map(numbers.is_written, numbers.places(other, use.clause)))
+    return not _may_be_data(use.expression) and any(map(numbers.is_written, numbers.places(other, use.clause)))
 
 
 def _stands_for_number(use: _Use, numbers: _NumberFlow, program: Program) -> bool:

@@ -5,13 +5,16 @@ A programmer may call a variable anything, so this takes evidence from the rest 
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
+
 from plpcf.base.errors import Error
 from plpcf.syntax.goals import mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Clause, Struct, Var
 from plpcf.syntax.unify import instance
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.slips.domains import Place, places_of
+from plpcf.transform.slips.domains import Place, compared_with, places_of
 from plpcf.transform.slips.names import without_digits
 from plpcf.transform.slips.sorts import Sorts
 
@@ -24,8 +27,8 @@ def refuse_unquoted_names(program: Program) -> None:
     for clause in program.intricate:
         counts = {variable: count for variable, count in mentions(*clause.terms).items() if _is_word(variable)}
         for variable, count in counts.items():
-            for name in _spellings(variable, is_lone=count == 1):
-                if any(sorts.has_by_rules(place, name) for place in _own_places(variable, clause, program)):
+            for name, place in _readings(variable, count == 1, program.atoms_in(clause)):
+                if place.signature in program.definitions and sorts.has_by_rules(place, name):
                     raise _unquoted(variable, clause, f"write {key(name)}")
         lone = [variable for variable, count in counts.items() if count == 1]
         suspects = [variable for variable in lone if not clause.body or _is_acronym(variable)]
@@ -42,15 +45,19 @@ def _is_acronym(variable: Var) -> bool:
     return variable.name.isupper() and (letters >= _SHORTEST or len(variable.name) - letters > 1)
 
 
-def _spellings(variable: Var, is_lone: bool) -> list[Struct]:
-    """The names that it may stand for. `Source` may well join two goals in a model with a node 'Source'."""
+def _readings(variable: Var, is_lone: bool, mentioned: list[Struct]) -> Iterator[tuple[Struct, Place]]:
+    """Each name that it may stand for, with a place that would then have that name.
+
+    `Source` may well join two goals in a model with a node 'Source', and `Coin` be left unused beside a `coin`.
+    """
+    quoted, lowered = Struct(variable.name), Struct(variable.name.lower())
+    places = places_of(variable, mentioned)
+    if is_lone or _is_acronym(variable):
+        yield from itertools.product([quoted], places)
     if is_lone and _is_acronym(variable):
-        return [Struct(variable.name), Struct(variable.name.lower())]
-    return [Struct(variable.name)] if is_lone or _is_acronym(variable) else []
-
-
-def _own_places(variable: Var, clause: Clause, program: Program) -> list[Place]:
-    return [place for place in places_of(variable, program.atoms_in(clause)) if place.signature in program.definitions]
+        yield from itertools.product([lowered], places)
+    for other in compared_with(variable, mentioned) if is_lone else ():  # As a variable, it would compare nothing.
+        yield from itertools.product([quoted, lowered], places_of(other, mentioned))
 
 
 def _refuse_equal_heads(clause: Clause, suspects: list[Var], first_with_shape: dict[Struct, Struct]) -> None:

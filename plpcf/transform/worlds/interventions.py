@@ -30,33 +30,61 @@ class Intervention(NamedTuple):
         return substitute(self.goal, bindings)
 
 
+class _Index:
+    """The interventions on one predicate. A rule for `do` may give thousands, which must not all be compared."""
+
+    def __init__(self) -> None:
+        self.interventions: list[Intervention] = []
+        # Under a position and the argument there, the numbers of the targets. None stands for any that is not ground.
+        self._numbers: dict[tuple[int, Term | None], list[int]] = defaultdict(list)
+
+    def add(self, intervention: Intervention) -> None:
+        for position, argument in enumerate(intervention.target.args):
+            self._numbers[position, argument if is_ground(argument) else None].append(len(self.interventions))
+        self.interventions.append(intervention)
+
+    def candidates(self, atom: Struct) -> list[Intervention]:
+        """Those that agree with the atom in its most telling argument, in their order."""
+        numbers = self._numbers
+        options = [
+            (numbers.get((position, argument), ()), numbers.get((position, None), ()))
+            for position, argument in enumerate(atom.args)
+            if is_ground(argument)
+        ]
+        if not options:
+            return self.interventions
+        equal, general = min(options, key=lambda option: sum(map(len, option)))
+        return [self.interventions[number] for number in sorted([*equal, *general])]
+
+
 class Targets:
     """The interventions of one world."""
 
     def __init__(self, interventions: Iterable[Intervention]) -> None:
         self._ground: dict[Struct, Intervention] = {}
-        self._patterns: dict[Signature, list[Intervention]] = defaultdict(list)
-        self._by_predicate: dict[Signature, list[Intervention]] = defaultdict(list)
+        self._patterns: dict[Signature, _Index] = defaultdict(_Index)
+        self._all: dict[Signature, _Index] = defaultdict(_Index)
         given = list(interventions)
         assignments = [each for each in given if each.sets_value]
         for intervention in (*given, *_overruled_values(assignments)):
             self._add(intervention)
-        for patterns in list(self._patterns.values()):
-            for pattern in patterns:
+        for patterns in self._patterns.values():
+            for pattern in patterns.interventions:
                 self._check_overlaps(pattern)
 
     def __iter__(self) -> Iterator[Intervention]:
-        return (intervention for interventions in self._by_predicate.values() for intervention in interventions)
+        return (intervention for index in self._all.values() for intervention in index.interventions)
 
     def overlapping(self, atom: Struct) -> list[Intervention]:
         """The interventions whose targets have an instance in common with `atom`."""
         signature = atom.signature
-        if signature not in self._by_predicate:
+        if signature not in self._all:
             return []
         if not is_ground(atom):
-            return [other for other in self._by_predicate[signature] if overlap(other.target, atom)]
+            return [other for other in self._all[signature].candidates(atom) if overlap(other.target, atom)]
         exact = [self._ground[atom]] if atom in self._ground else []
-        return exact + [other for other in self._patterns.get(signature, ()) if subsumes(other.target, atom)]
+        patterns = self._patterns[signature].candidates(atom) if signature in self._patterns else ()
+        return exact + [other for other in patterns if subsumes(other.target, atom)]
 
     def overriding(self, intervention: Intervention) -> list[Intervention]:
         """The more specific interventions and, of those that overlap with the same goal, the earlier ones."""
@@ -76,11 +104,11 @@ class Targets:
                 if old.goal_for(new.target) != new.goal:
                     raise _conflict(new.target, old, new)
                 return
-        self._by_predicate[new.target.signature].append(new)
+        self._all[new.target.signature].add(new)
         if is_ground(new.target):
             self._ground[new.target] = new
         else:
-            self._patterns[new.target.signature].append(new)
+            self._patterns[new.target.signature].add(new)
 
     def _check_overlaps(self, pattern: Intervention) -> None:
         """Where neither of two targets is the more specific, they must agree, or a third must settle it."""
@@ -104,11 +132,15 @@ def by_world(interventions: Iterable[Intervention]) -> dict[int, Targets]:
 
 def _overruled_values(assignments: list[Intervention]) -> Iterator[Intervention]:
     """Beside `color(car) = blue`, the value that `color(_) = red` would give the car is false."""
-    named = [(name_of(each.target), each) for each in assignments]
-    patterns = [(name, each) for name, each in named if not is_ground(name)]
-    first_of = dict(reversed(named))
-    for name, own in named:
-        for other_name, other in (*patterns, (name, first_of[name])):
+    patterns: dict[Signature, _Index] = defaultdict(_Index)
+    for each in assignments:
+        if not is_ground(each.target):
+            patterns[each.target.signature].add(each)
+    first_of = {name_of(each.target): each for each in reversed(assignments)}
+    for own in assignments:
+        name = name_of(own.target)
+        for other in (*patterns[own.target.signature].candidates(name), first_of[name]):
+            other_name = name_of(other.target)
             value = other.target.args[-1]
             if value == own.target.args[-1] or not overlap(name, other_name):
                 continue
