@@ -12,7 +12,7 @@ from plpcf.circuit.gates import Gate
 from plpcf.circuit.lowering import with_sparse_cycles_broken
 from plpcf.circuit.simplify import Problem, simplify
 from plpcf.engines.compiled import Compiled, weights_of
-from plpcf.engines.forms import Form, Report, TooLarge
+from plpcf.engines.forms import Form, FormPerQuery, Report, TooLarge
 from plpcf.engines.portfolio import Job, Result, Trial, as_too_large
 from plpcf.engines.rings import Element, Ring, decimals, fractions, numbers
 
@@ -104,6 +104,4 @@ class _Compiling(Job[Form]):
         return form
 
     def join(self, parts: Mapping[Gate, Form], queries: list[Gate]) -> Form:
-        from plpcf.engines.apart import Apart
-
-        return Apart(parts, queries)
+        return FormPerQuery(parts, queries)

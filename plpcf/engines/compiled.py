@@ -12,7 +12,7 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import LEAF
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.forms import Form, TooLarge
-from plpcf.engines.rings import Element, Ring, numbers
+from plpcf.engines.rings import Element, Ring, decimals, numbers
 
 if TYPE_CHECKING:
     import numpy as np
@@ -64,16 +64,13 @@ class Compiled:
 
     def sample(self, count: int, rng: np.random.Generator) -> dict[int, np.ndarray]:
         """The value of each choice in `count` independent draws given the evidence, which must be possible."""
-        from plpcf.engines.arrays.numeric import Chooser, Wish
-
-        return self._evaluator.contexts(Wish(Chooser(rng), count))
+        return self._evaluator.sample(count, rng)
 
     def likeliest(self, query: int | None = None) -> dict[int, int]:
         """The value of each choice in a likeliest context in which the evidence holds, and this query if any."""
-        from plpcf.engines.arrays.numeric import Chooser, Wish
-
-        found = self._evaluator.contexts(Wish(Chooser(None), 1, query))
-        return {choice: int(values[0]) for choice, values in found.items()}
+        priors = self.problem.circuit.choices
+        modes = {choice: _mode(decimals(priors[choice])) for choice in self.choices}
+        return modes | self._form.likeliest(decimals, query)
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -81,6 +78,10 @@ class Compiled:
 
         priors = self.problem.circuit.choices
         return Evaluator(self._form.on_arrays(), {choice: priors[choice] for choice in self.choices})
+
+
+def _mode(weights: list[Element]) -> int:
+    return weights.index(max(weights))
 
 
 def weights_of(form: Form, options: Options, ring: Ring | None) -> list[Element]:

@@ -23,8 +23,7 @@ from plpcf.circuit.lowering import lower
 from plpcf.circuit.simplify import Problem, Reduction, reduction
 from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, both_orders, capacity, growing
 from plpcf.engines.branching import ONE, ZERO, Branching
-from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.rooted import Rooted
+from plpcf.engines.forms import BranchingForm, Form, Report, TooLarge
 from plpcf.engines.shapes import cannot_grow, early_part, has_wide_gate
 
 Result = TypeVar("Result")
@@ -84,7 +83,7 @@ class Job(ABC, Generic[Result]):
             report(f"{len(circuit.nodes) - 2} gates, {len(circuit.choices)} choices")
         if NEVER in evidence or not circuit.choices:
             roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
-            return self.finish(Rooted(problem.circuit, Branching(), roots))
+            return self.finish(BranchingForm(problem.circuit, Branching(), roots))
         reasons = {}
         for trial in _Portfolio(self, problem, simple, effort).trials():
             with stage(f"engine {trial.engine}") as report:

@@ -40,6 +40,9 @@ class ProblogForm(Form):
             weights = self._compiled.evaluate(semiring=_Plain([ring(coin) for coin in self._coins]))
         return [weights[label] for label in self._labels]
 
+    def likeliest(self, ring: Ring, query: int | None) -> NoReturn:
+        self.on_arrays()
+
     def on_arrays(self) -> NoReturn:
         message = f"the engine {self._name} gives probabilities, but no derivatives, samples or arrays of them"
         raise Error(message, None, "leave the choice of engine to plpcf")

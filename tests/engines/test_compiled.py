@@ -14,10 +14,10 @@ from plpcf.base.errors import Error
 from plpcf.base.options import Options
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit
 from plpcf.circuit.simplify import Problem, reduction
-from plpcf.engines.apart import Apart
 from plpcf.engines.arrays import evaluation
 from plpcf.engines.auto import _Compiling
 from plpcf.engines.elimination import families, plan, steps
+from plpcf.engines.forms import FormPerQuery
 
 ENGINES = ["bdd", "elimination", "apart"]
 SEEDS = range(25)
@@ -47,7 +47,7 @@ def compiled_by(engine, problem, free=()):
     circuit, evidence, queries = problem
     jobs = itertools.cycle(_Compiling(Options(engine=name), free) for name in ("bdd", "elimination"))
     forms = {query: next(jobs).solve(Problem(circuit, evidence, [query]), math.inf) for query in queries}
-    return engines.Compiled(problem, Apart(forms, queries), Options())
+    return engines.Compiled(problem, FormPerQuery(forms, queries), Options())
 
 
 def contexts(problem):

@@ -56,11 +56,12 @@ def test_a_table_has_the_rows_of_the_model_that_the_evidence_allows(observed):
     circuit, steps = chain(1)
     simple = reduction(Problem(circuit, [-steps[1][0]] if observed else [], [*steps[0], *steps[1]]), propagate=False)
     tables = Tables(simple, next(groupings(simple.problem)), max_rows=100)
-    weights = tables.program.weigh(lambda choice: list(circuit.choices[choice]))
+    _, template, choices = tables.tables[-1]
+    weights = template.program.weigh(lambda number: list(circuit.choices[choices[number]]))
     states = [tables.where(gate).states for gate in simple.problem.queries]
     for before, after in itertools.product(range(3), range(observed, 3)):
         (row,), (column,) = states[before], states[3 + after]
-        assert weights[tables.tables[-1].entries[row * tables.sizes[-1] + column]] == ROWS[before][after]
+        assert weights[template.nodes[row * tables.sizes[-1] + column]] == ROWS[before][after]
     assert tables.sizes == [3, 2 if observed else 3]
 
 

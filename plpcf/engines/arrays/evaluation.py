@@ -10,19 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from plpcf.base.machine import SMALLEST_FLOAT
 from plpcf.base.progress import check_time
 from plpcf.circuit.weights import Weight
 from plpcf.engines.arrays.numeric import (
     UNDECIDED,
     Array,
     ArrayForm,
-    Chooser,
     Lottery,
     Pass,
     Precision,
     Result,
     Weights,
-    Wish,
     carefully,
     gathered,
     logarithm,
@@ -35,7 +34,6 @@ from plpcf.engines.rings import decimals
 _NUMBERS_AT_ONCE = 2 * 10**7
 _WIDEST = 2048  # A wider array saves no calls worth saving, and falls out of the processor's cache.
 _NUMBERS_KEPT = 4 * 10**7  # Past this, a pass back computes its pass forward again.
-_SMALLEST_FLOAT = 1e-300
 _ROUNDING = 1e-13
 
 
@@ -57,24 +55,22 @@ class Evaluator:
         converted, weights = self._converted.setdefault(precision, {}), self._priors[choice]
         if id(weights) not in converted:
             exact = decimals(weights)
-            if precision is not object and any(0 < weight < _SMALLEST_FLOAT for weight in exact):
+            if precision is not object and any(0 < weight < SMALLEST_FLOAT for weight in exact):
                 raise FloatingPointError
             converted[id(weights)] = np.array(exact, precision)[:, np.newaxis]
         return converted[id(weights)]
 
-    def contexts(self, wish: Wish) -> dict[int, Array]:
+    def sample(self, count: int, rng: np.random.Generator) -> dict[int, Array]:
         """Values for all the choices."""
-        chooser = wish.chooser
 
         def job(precision: Precision) -> dict[int, Array]:
             weights = self.weights({}, precision)
-            scaled = {choice: weights[choice] / chooser.add.reduce(weights[choice]) for choice in self.form.choices}
-            return _completed(self.form.choose(scaled, precision, wish), weights, chooser, wish.size)
+            return _completed(self.form.sample(weights, precision, count, rng), weights, count, rng)
 
         return carefully(job)
 
 
-def _completed(decided: dict[int, Array], weights: Weights, chooser: Chooser, count: int) -> dict[int, Array]:
+def _completed(decided: dict[int, Array], weights: Weights, count: int, rng: np.random.Generator) -> dict[int, Array]:
     """Where the evidence does not depend on a choice, its own weights decide."""
     if not weights:
         return {}
@@ -83,7 +79,7 @@ def _completed(decided: dict[int, Array], weights: Weights, chooser: Chooser, co
         if choice in decided:
             values[row] = decided[choice]
     sizes = np.array([len(own) for own in weights.values()])
-    lottery = Lottery(np.concatenate(list(weights.values()))[:, 0], sizes, chooser)
+    lottery = Lottery(np.concatenate(list(weights.values()))[:, 0], sizes, rng)
     rows, columns = np.nonzero(values == UNDECIDED)
     values[rows, columns] = lottery.pick(rows) - lottery.starts[rows]
     return dict(zip(weights, values, strict=True))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -64,48 +64,21 @@ def scatter(target: Array, rows: Array, terms: Array) -> None:
     np.add.at(target.reshape(-1), places.ravel(), terms.ravel())
 
 
-class Chooser(NamedTuple):
-    """Picks among weighted alternatives: in proportion to their weights or, with no generator, the heaviest."""
-
-    rng: np.random.Generator | None
-
-    @property
-    def add(self) -> np.ufunc:
-        """The weight of a set of alternatives."""
-        return np.add if self.rng else np.maximum
-
-    def odds(self, weights: Array, totals: Array) -> Array:
-        return narrowed(ratio(weights, totals) if self.rng else weights == totals)
-
-    def between(self, low: Array, high: Array) -> Array:
-        """A point in each half-open interval."""
-        if self.rng is None:
-            return low
-        with np.errstate(under="ignore"):
-            return np.minimum(low + (high - low) * self.rng.random(len(low)), np.nextafter(high, low))
-
-
 class Lottery:
-    """Picks from any of many lists of alternatives, whose weights are given end to end."""
+    """Draws from any of many lists of alternatives, whose weights are given end to end."""
 
-    def __init__(self, weights: Array, counts: Array, chooser: Chooser) -> None:
-        self._chooser = chooser
+    def __init__(self, weights: Array, counts: Array, rng: np.random.Generator) -> None:
+        self._rng = rng
         self.starts = np.concatenate(([0], np.cumsum(counts)))
-        totals = np.repeat(chooser.add.reduceat(weights, self.starts[:-1]), counts)
-        self._marks = np.concatenate(([0], np.cumsum(chooser.odds(weights, totals))))
+        totals = np.repeat(np.add.reduceat(weights, self.starts[:-1]), counts)
+        self._marks = np.concatenate(([0], np.cumsum(narrowed(ratio(weights, totals)))))
 
     def pick(self, lists: Array) -> Array:
         """The place, among all the weights, of one alternative from each of these lists."""
-        points = self._chooser.between(self._marks[self.starts[lists]], self._marks[self.starts[lists + 1]])
+        low, high = self._marks[self.starts[lists]], self._marks[self.starts[lists + 1]]
+        with np.errstate(under="ignore"):
+            points = np.minimum(low + (high - low) * self._rng.random(len(low)), np.nextafter(high, low))
         return np.searchsorted(self._marks, points, side="right") - 1
-
-
-class Wish(NamedTuple):
-    """Some contexts in which the evidence holds, and perhaps also the query with this number."""
-
-    chooser: Chooser
-    size: int
-    query: int | None = None
 
 
 class Pass(NamedTuple):
@@ -121,17 +94,11 @@ class Pass(NamedTuple):
 class ArrayForm(ABC):
     """A form skips a choice wherever it makes no difference, as if its weights came to 1."""
 
-    choices: Collection[int]
     size: int  # How many numbers a pass keeps for each member of the batch.
 
     @abstractmethod
     def forward(self, weights: Weights, precision: Precision) -> Pass: ...
 
     @abstractmethod
-    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
-        """The value of each choice in each context. A `ValueError` if there is no such context."""
-
-
-def require_possible(evidence: Array) -> None:
-    if not evidence.all():
-        raise ValueError("the evidence is impossible")
+    def sample(self, weights: Weights, precision: Precision, count: int, rng: np.random.Generator) -> dict[int, Array]:
+        """The value of each choice in independent draws given the evidence. A `ValueError` if that is impossible."""

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plpcf.engines.arrays.numeric import Array, ArrayForm, Pass, Precision, Weights, Wish, gathered
+from plpcf.engines.arrays.numeric import Array, ArrayForm, Pass, Precision, Weights, gathered
 
 
 class Stacked(ArrayForm):
     def __init__(self, forms: Sequence[ArrayForm]) -> None:
         self._forms = forms
-        self.choices = dict.fromkeys(choice for form in forms for choice in form.choices)
         self.size = sum(form.size for form in forms)
 
     def forward(self, weights: Weights, precision: Precision) -> Pass:
@@ -31,7 +30,5 @@ class Stacked(ArrayForm):
 
         return Pass(np.concatenate((evidence[:1], joints, wholes)), passes[0].exponent, backward)
 
-    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
-        if wish.query is None:
-            return self._forms[0].choose(weights, precision, wish)
-        return self._forms[wish.query].choose(weights, precision, wish._replace(query=0))
+    def sample(self, weights: Weights, precision: Precision, count: int, rng: np.random.Generator) -> dict[int, Array]:
+        return self._forms[0].sample(weights, precision, count, rng)

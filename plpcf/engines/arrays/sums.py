@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -18,18 +18,15 @@ from plpcf.engines.arrays.numeric import (
     UNDECIDED,
     Array,
     ArrayForm,
-    Chooser,
     Lottery,
     Pass,
     Precision,
     Weights,
-    Wish,
     gathered,
-    require_possible,
     scatter,
     widened,
 )
-from plpcf.engines.branching import ONE, ZERO, Branching
+from plpcf.engines.branching import ONE, ZERO, Branching, require_possible
 
 _CONSTANTS = 2
 _CACHED = 1 << 16  # So many products at a time stay in the processor's cache.
@@ -44,11 +41,10 @@ class _Block(NamedTuple):
 
 
 class Sums:
-    """The part of a program that looks at `choices`, and at no others below them."""
-
-    def __init__(self, program: Branching, choices: Collection[int], weights: Sequence[Sized]) -> None:
-        self.choices = list(choices)
-        sizes = [len(weights[choice]) for choice in self.choices]
+    def __init__(self, program: Branching, priors: Sequence[Sized]) -> None:
+        """`priors` tell how many values each choice has."""
+        self.choices = list(dict.fromkeys(choice for choice, _ in program.outcomes))
+        sizes = [len(priors[choice]) for choice in self.choices]
         self._starts = list(itertools.accumulate(sizes, initial=_CONSTANTS))  # Of each choice's rows.
         self._first_sum = self._starts[-1]
         label_rows, masses = self._labels(program)
@@ -64,10 +60,9 @@ class Sums:
         left = np.concatenate((values, label_rows[_flat(layer.labels for layer in layers)]))
         right = np.concatenate((np.full(len(values), ONE), node_rows[_flat(layer.children for layer in layers)]))
 
-        # Keep those of our choices, and put like sums side by side.
+        # Put like sums side by side.
         first_terms = np.cumsum(counts) - counts
         order = np.lexsort((counts, depths))
-        order = order[left[first_terms[order]] != ZERO]
         self.size = self._first_sum + len(order)
         final = np.zeros(first_node + program.size, int)
         final[: self._first_sum] = np.arange(self._first_sum)
@@ -80,13 +75,11 @@ class Sums:
         self.row_of = final[node_rows]  # For each node of the program.
 
     def _labels(self, program: Branching) -> tuple[Array, list[list[int]]]:
-        """The row of each label, which is `ZERO` for other choices. For each new row, the rows that it adds up."""
+        """The row of each label and, for each new row, the rows that it adds up."""
         start_of = dict(zip(self.choices, self._starts, strict=False))
         rows, masses = [], list[list[int]]()
         for choice, values in program.outcomes:
-            if choice not in start_of:
-                rows.append(ZERO)
-            elif len(values) == 1:
+            if len(values) == 1:
                 rows.append(start_of[choice] + values[0])
             else:
                 rows.append(self._first_sum + len(masses))
@@ -115,7 +108,7 @@ class Sums:
                 part = slice(rows.start + at, min(rows.start + at + step, rows.stop))
                 yield _Block(part, left[at : at + step], right[at : at + step])
 
-    def forward(self, weights: Weights, precision: Precision, add: np.ufunc = np.add) -> Array:
+    def forward(self, weights: Weights, precision: Precision) -> Array:
         """The number in each row."""
         width = max((weights[choice].shape[1] for choice in self.choices), default=1)
         numbers: Array = np.empty((self.size, width), precision)
@@ -125,7 +118,7 @@ class Sums:
         for rows, left, right in self._pieces(width):
             products = numbers.take(left, axis=0)
             products *= numbers.take(right, axis=0)
-            add.reduce(products, axis=1, out=numbers[rows])
+            np.add.reduce(products, axis=1, out=numbers[rows])
         return numbers
 
     def backward(self, numbers: Array, derivatives: Array, weights: Weights) -> dict[int, Array]:
@@ -136,13 +129,13 @@ class Sums:
             scatter(derivatives, right, above * numbers.take(left, axis=0))
         return {choice: gathered(derivatives[rows], weights[choice].shape[1]) for choice, rows in self._rows()}
 
-    def descend(self, numbers: Array, starts: Array, chooser: Chooser) -> dict[int, Array]:
+    def descend(self, numbers: Array, starts: Array, rng: np.random.Generator) -> dict[int, Array]:
         """The values that are met when one term of each sum is picked. `starts` has a column of rows for each walk."""
         count = starts.shape[1]
         values = np.full((len(self.choices), count), UNDECIDED, np.int32)
         if not len(self._counts):
             return {}
-        lottery = Lottery(numbers[self._left, 0] * numbers[self._right, 0], self._counts, chooser)
+        lottery = Lottery(numbers[self._left, 0] * numbers[self._right, 0], self._counts, rng)
         choice_in = np.searchsorted(self._starts, np.arange(self._first_sum), side="right") - 1
         value_in = np.arange(self._first_sum) - np.array(self._starts)[choice_in]
         rows, walks = starts.ravel(), np.tile(np.arange(count), len(starts))
@@ -160,12 +153,11 @@ class Sums:
         return zip(self.choices, itertools.starmap(slice, itertools.pairwise(self._starts)), strict=True)
 
 
-class RootedSums(ArrayForm):
+class BranchingArrays(ArrayForm):
     """A program with a root for the evidence, and one for each query together with the evidence."""
 
-    def __init__(self, program: Branching, roots: Sequence[int], weights: Sequence[Sized]) -> None:
-        self.choices = dict.fromkeys(choice for choice, _ in program.outcomes)
-        self._sums = Sums(program, self.choices, weights)
+    def __init__(self, program: Branching, roots: Sequence[int], priors: Sequence[Sized]) -> None:
+        self._sums = Sums(program, priors)
         self.size = self._sums.size
         evidence, *joints = roots
         self._outputs = self._sums.row_of[[evidence, *joints, *itertools.repeat(evidence, len(joints))]]
@@ -180,11 +172,11 @@ class RootedSums(ArrayForm):
 
         return Pass(numbers[self._outputs], 0, backward)
 
-    def choose(self, weights: Weights, precision: Precision, wish: Wish) -> dict[int, Array]:
-        root = self._outputs[0 if wish.query is None else 1 + wish.query]
-        numbers = self._sums.forward(weights, precision, wish.chooser.add)
-        require_possible(numbers[root])
-        return self._sums.descend(numbers, np.full((1, wish.size), root), wish.chooser)
+    def sample(self, weights: Weights, precision: Precision, count: int, rng: np.random.Generator) -> dict[int, Array]:
+        root = self._outputs[0]
+        numbers = self._sums.forward(weights, precision)
+        require_possible(numbers[root].all())
+        return self._sums.descend(numbers, np.full((1, count), root), rng)
 
 
 def _flat(lists: Iterable[Iterable[int]]) -> Array:

@@ -7,8 +7,7 @@ from plpcf.circuit.simplify import Reduction
 from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, nodes_to_finish
 from plpcf.engines.bdd.diagram import Diagram
 from plpcf.engines.bdd.reading import read
-from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.rooted import Rooted
+from plpcf.engines.forms import BranchingForm, Form, Report, TooLarge
 
 
 def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capacity: int, report: Report) -> Form:
@@ -20,7 +19,7 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capa
         joints = [diagram.all([observed, query]) for query in diagram.functions(queries)]
         program, roots = read(diagram, [observed, *joints], simple.sources)
         report(f"{diagram.manager.num_inner_nodes()} nodes")
-        return Rooted(original, program, roots)
+        return BranchingForm(original, program, roots)
 
     diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager)
     watch = _Watch(diagram, attempt, [*queries, *evidence], capacity)

@@ -13,8 +13,7 @@ from plpcf.engines.branching import ZERO, Branching
 from plpcf.engines.elimination.families import groupings, sweep
 from plpcf.engines.elimination.schedule import Scheduler, has_room
 from plpcf.engines.elimination.tables import Tables
-from plpcf.engines.forms import Form, Report, TooLarge
-from plpcf.engines.rooted import Rooted
+from plpcf.engines.forms import BranchingForm, Form, Report, TooLarge
 
 _BYTES_PER_ROW, _BYTES_PER_TERM = 3000, 100
 _ENTRIES_PER_TERM = 150  # As many entries take as long as one product in Python.
@@ -98,7 +97,7 @@ class Plan:
             raise TooLarge(self._obstacle)
         tables, order = self._best.tables, self._best.scheduler.best
         if 0 in tables.sizes:  # The evidence rules out every state of some variable.
-            return Rooted(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
+            return BranchingForm(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
         if not self.fits:
             raise TooLarge(f"variable elimination needs a table of {order.largest:.1e} entries")
         from plpcf.engines.elimination.form import Elimination

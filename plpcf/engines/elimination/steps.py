@@ -3,8 +3,8 @@
 Factors are numbered: first the tables, and then the result of each step. Variables are named by their place in the
 order of elimination, and a factor has an axis for each variable of its scope, in that order.
 
-The weights of a variable's states are the derivatives of the total weight by a table of ones on that variable. So one
-way back through the steps finds them for every query (Darwiche 2003). That way is written down as more steps.
+The weights of a variable's states are any factor that has the variable, times the derivative of the total weight by
+that factor. So one way back through the steps finds them for every query (Darwiche 2003). That way is more steps.
 """
 
 from __future__ import annotations
@@ -12,96 +12,145 @@ from __future__ import annotations
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from types import EllipsisType
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.progress import check_time
+from plpcf.engines.elimination.tables import Event, Potential
+from plpcf.engines.elimination.templates import projection
 
 Scope: TypeAlias = tuple[int, ...]
-Spread: TypeAlias = tuple[slice | None, ...] | EllipsisType  # An index that adds the axes which a factor lacks.
+Spread: TypeAlias = tuple[slice | None, ...]  # An index that adds the axes which a factor lacks.
 
-UNIT = 0  # The first table must be the number 1.
+UNIT = 0  # The first table is the number 1.
 _TABLES_PER_RESCALING = 12  # So few tables seldom multiply to less than a float can hold.
+
+
+class Axis(NamedTuple):
+    """One variable of a product."""
+
+    size: int
+    is_left: bool  # Whether the left factor has it.
+    is_right: bool
+    is_kept: bool  # Or else summed out.
+
+
+class Layout:
+    """How the axes of two factors meet. Many steps share one."""
+
+    def __init__(self, axes: Iterable[tuple[int, bool, bool, bool]]) -> None:
+        self.axes = [Axis(*axis) for axis in axes]
+        self.left: Spread = tuple(slice(None) if axis.is_left else None for axis in self.axes)
+        self.right: Spread = tuple(slice(None) if axis.is_right else None for axis in self.axes)
+        self.summed = tuple(number for number, axis in enumerate(self.axes) if not axis.is_kept)
+        self.products = math.prod(axis.size for axis in self.axes)
+        self.entries = math.prod(axis.size for axis in self.axes if axis.is_kept)
 
 
 class Step(NamedTuple):
     left: int
     right: int
-    left_spread: Spread
-    right_spread: Spread
-    summed: tuple[int, ...]  # Axes of the product.
+    layout: Layout
     is_rescaled: bool
 
 
+class Share(NamedTuple):
+    """A query's probability is the share of a factor's sum that is in some of its entries."""
+
+    factor: int  # It has one axis, or none if the evidence settles the query.
+    entries: list[int]
+
+
 class Steps:
-    def __init__(self, scopes: Sequence[Scope], sizes: Sequence[int]) -> None:
-        """The scope of each table, and the number of states of each variable."""
-        self._sizes = sizes
-        self.scopes = list(scopes)
+    def __init__(
+        self, tables: Sequence[Potential], sizes: Sequence[int], order: list[int], queries: list[Event]
+    ) -> None:
+        """`sizes` has the number of states of each variable."""
+        self._rank = rank = {variable: position for position, variable in enumerate(order)}
+        self._sizes = [sizes[variable] for variable in order]
+        self._layout = functools.cache(Layout)
+        self.tables = [Potential((), projection((0,), 0)), *tables]
+        self.first = len(self.tables)  # The result of the first step.
         self.steps: list[Step] = []
-        self.first = len(scopes)  # The result of the first step.
-        self._loads = [1] * len(scopes)  # How many tables each factor is a product of, since it was last rescaled.
+        # For each factor: its scope, its size, and how many tables it is a product of since it was last rescaled.
+        self.scopes: list[Scope] = [tuple(sorted(map(rank.__getitem__, table.scope))) for table in self.tables]
+        self.entries = [len(table.template.nodes) for table in self.tables]
+        self._loads = [1] * self.first
 
-    def entries(self, factor: int) -> int:
-        return math.prod([self._sizes[variable] for variable in self.scopes[factor]])
+        self._last_factors: list[int] = []  # For each variable, one that has it when it is summed out.
+        self.total = self._eliminate()
+        marginals = self._marginals({rank[variable] for variable, _ in queries if variable in rank})
+        self.shares = [
+            Share(marginals[rank[variable]] if variable in rank else self.total, states) for variable, states in queries
+        ]
+        self.results = {self.total, *marginals.values()}
 
-    def eliminate(self, tables: Iterable[int]) -> int:
-        """The sum, over the states of all variables, of the product of these tables."""
+    def axes(self, table: Potential) -> tuple[int, ...]:
+        """The axes of a table's template, in the order in which its factor has them."""
+        ranks = [self._rank[variable] for variable in table.scope]
+        return tuple(sorted(range(len(ranks)), key=ranks.__getitem__))
+
+    def shape(self, table: Potential) -> tuple[int, ...]:
+        """That of its template."""
+        return tuple([self._sizes[self._rank[variable]] for variable in table.scope])
+
+    def last_uses(self) -> dict[int, Step]:
+        """The step after which each factor can be dropped."""
+        return {source: step for step in self.steps for source in step[:2] if source not in self.results}
+
+    def _eliminate(self) -> int:
+        """The sum, over the states of all variables, of the product of the tables."""
         end, scopes = len(self._sizes), self.scopes
         buckets: dict[int, list[int]] = defaultdict(list)
-        for table in tables:
+        for table in range(UNIT + 1, self.first):
             buckets[scopes[table][0] if scopes[table] else end].append(table)
         for variable in range(end + 1):
             check_time()
-            product, *others = sorted(buckets.pop(variable, [UNIT]), key=self.entries)
+            product, *others = sorted(buckets.pop(variable, [UNIT]), key=self.entries.__getitem__)
             for other in others[:-1]:
-                product = self.multiply(product, other)
-            product = self.multiply(product, others[-1] if others else UNIT, without=variable)
+                product = self._multiply(product, other)
+            self._last_factors.append(product)
+            product = self._multiply(product, others[-1] if others else UNIT, is_first_summed=True)
             buckets[scopes[product][0] if scopes[product] else end].append(product)
         return product
 
-    def derivatives(self, total: int, tables: Iterable[int]) -> dict[int, int]:
-        """For each of these tables, a factor in proportion to the derivative of the total by it."""
-        is_wanted = set(tables)
+    def _marginals(self, variables: Collection[int]) -> dict[int, int]:
+        """For each variable, a factor in proportion to the weights of its states."""
+        factors = {self._last_factors[variable]: variable for variable in variables}
+        is_wanted = set(factors)
         way = []
         for result, step in enumerate(self.steps, self.first):
             if step.left in is_wanted or step.right in is_wanted:
                 is_wanted.add(result)
                 way.append((result, step))
-        found = {total: UNIT}
+        derivatives, marginals = {self.total: UNIT}, {}
         for result, step in reversed(way):
             check_time()
-            above = found.pop(result)
+            above = derivatives.pop(result)
             for source, partner in ((step.left, step.right), (step.right, step.left)):
-                if source in is_wanted:
-                    found[source] = self.multiply(above, partner, onto=self.scopes[source])
-        return found
+                if source not in is_wanted:
+                    continue
+                derivative = above if partner == UNIT else self._multiply(above, partner, onto=self.scopes[source])
+                derivatives[source] = derivative
+                if source in factors:
+                    marginals[factors[source]] = self._multiply(source, derivative, onto=(factors[source],))
+        return marginals
 
-    def multiply(
-        self, left: int, right: int, without: int | None = None, onto: Scope | None = None, may_rescale: bool = True
-    ) -> int:
-        """The product of two factors, summed over the variable `without`, or over all that are not in `onto`."""
+    def _multiply(self, left: int, right: int, is_first_summed: bool = False, onto: Scope | None = None) -> int:
+        """The product of two factors, perhaps summed over its first variable, or over all that are not in `onto`."""
         left_scope, right_scope = self.scopes[left], self.scopes[right]
         scope = left_scope if left_scope == right_scope else tuple(sorted({*left_scope, *right_scope}))
         if onto is not None:
-            summed = tuple([axis for axis, variable in enumerate(scope) if variable not in onto])
             kept = tuple([variable for variable in scope if variable in onto])
         else:
-            summed, kept = ((0,), scope[1:]) if scope and scope[0] == without else ((), scope)
+            kept = scope[1:] if is_first_summed else scope
+        sizes = self._sizes
+        axes = [(sizes[each], each in left_scope, each in right_scope, each in kept) for each in scope]
+        layout = self._layout(tuple(axes))
         load = self._loads[left] + self._loads[right]
-        is_rescaled = may_rescale and load > _TABLES_PER_RESCALING
-        spreads = _spread(left_scope, scope), _spread(right_scope, scope)
-        self.steps.append(Step(left, right, *spreads, summed, is_rescaled))
+        is_rescaled = load > _TABLES_PER_RESCALING
+        self.steps.append(Step(left, right, layout, is_rescaled))
         self.scopes.append(kept)
+        self.entries.append(layout.entries)
         self._loads.append(1 if is_rescaled else load)
         return len(self.scopes) - 1
-
-
-def _spread(own: Scope, scope: Scope) -> Spread:
-    return ... if len(own) == len(scope) else _index(tuple([variable in own for variable in scope]))
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _index(has_axes: tuple[bool, ...]) -> Spread:
-    return tuple(slice(None) if has_axis else None for has_axis in has_axes)
