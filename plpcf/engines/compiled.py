@@ -43,7 +43,7 @@ class Compiled:
     def weigh(self, ring: Ring | None = None) -> list[Element]:
         """The weight of the evidence, then that of each query together with the evidence."""
         try:
-            return weights_of(self._form, self._options, ring)
+            return as_numbers(self._form.weigh(ring or numbers(self._options)), self._options)
         except TooLarge as reason:
             raise LimitError.passed(str(reason), "max_memory") from None
 
@@ -84,7 +84,7 @@ def _mode(weights: list[Element]) -> int:
     return weights.index(max(weights))
 
 
-def weights_of(form: Form, options: Options, ring: Ring | None) -> list[Element]:
+def as_numbers(weights: list[Element], options: Options) -> list[Element]:
     """A form gives a plain 0 or 1 where no choice matters. Here that becomes the kind of number that is in use."""
     (zero,) = numbers(options)((Fraction(0),))
-    return [zero + weight for weight in form.weigh(ring or numbers(options))]
+    return [zero + weight for weight in weights]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.engines.branching import Branching, Viterbi, require_possible
@@ -27,16 +27,33 @@ class Form(ABC):
     def weigh(self, ring: Ring) -> list[Element]:
         """The weight of the evidence, then that of each query together with the evidence."""
 
-    @abstractmethod
     def likeliest(self, ring: Ring, query: int | None) -> dict[int, int]:
         """The values in a likeliest context in which the evidence holds, and the query with this number if any.
 
         A choice that is left out has its own likeliest value.
         """
+        raise NotImplementedError
 
-    @abstractmethod
     def on_arrays(self) -> ArrayForm:
         """The same sums and products, laid out for NumPy."""
+        raise NotImplementedError
+
+
+class Trial(NamedTuple):
+    """One try of an engine, which may raise `TooLarge`."""
+
+    engine: str
+    run: Callable[[Report], Form]
+
+
+class Weighed(Form):
+    """All that is kept where only the weights in one ring are wanted."""
+
+    def __init__(self, weights: list[Element]) -> None:
+        self._weights = weights
+
+    def weigh(self, ring: Ring) -> list[Element]:
+        return self._weights
 
 
 class BranchingForm(Form):

@@ -1,270 +1,317 @@
-"""The choice of engine. Each is tried under a budget, from the cheapest attempt up.
-
-Budgets are counted in the nodes of a diagram, of which about three million are made in a second. So whether a model is
-answered does not depend on the machine, or on what else it is doing.
-"""
+"""The choice of engine. Each is tried under a budget, from the cheapest attempt up: see `_Portfolio.trials`."""
 
 from __future__ import annotations
 
 import functools
 import math
-from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.interpreter import without_pyparsing
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.circuit.lowering import lower
-from plpcf.circuit.simplify import Problem, Reduction, reduction
-from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, both_orders, capacity, growing
+from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
+from plpcf.circuit.lowering import lower, with_sparse_cycles_broken
+from plpcf.circuit.simplify import Problem, Reduction, reduction, simplify
+from plpcf.engines import budgets
 from plpcf.engines.branching import ONE, ZERO, Branching
-from plpcf.engines.forms import BranchingForm, Form, Report, TooLarge
-from plpcf.engines.shapes import cannot_grow, early_part, has_wide_gate
+from plpcf.engines.budgets import BLIND_SHARE, ENTRIES_PER_NODE, MANY_NODES, MODEST_NODES, SETUP_PER_GATE, Effort
+from plpcf.engines.compiled import Compiled, as_numbers
+from plpcf.engines.forms import BranchingForm, Form, FormPerQuery, Report, TooLarge, Trial, Weighed
+from plpcf.engines.rings import Element, Ring, decimals, fractions, numbers
 
-Result = TypeVar("Result")
+if TYPE_CHECKING:
+    from plpcf.engines.bdd.trials import DiagramTrials
+    from plpcf.engines.elimination.plan import Plan
 
 _NAMED = ("bdd", "elimination", "sdd", "ddnnf")
-_APART = "one query at a time"
+_EACH_QUERY = "one query at a time"
 
-_SMALL_CIRCUIT = 1_500  # Gates.
-_QUICK_NODES = 50_000  # These take less time than NumPy takes to load.
-_MODEST_NODES = 1_000_000
-_MANY_NODES = 6_000_000
-_NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
-_BLIND_SHARE = 5  # Up to this part of the memory, a diagram is tried unless it is far from fitting.
-_CLOSE_BEHIND = 0.9  # An order that built fewer gates than this, next to the other order, gets no such try.
-_WELL_BEGUN, _NEARLY_BUILT = 0.25, 0.75  # Shares of the gates.
-_WORTH_A_RETRY = 1.2  # Times the nodes that did not suffice.
-
-# What other work costs, in nodes.
-_ENTRIES_PER_NODE = 50
-_SETUP_PER_GATE = 40  # To order a diagram's choices, or to plan an elimination.
-_NODES_PER_LOWERED_GATE = 10
-
-_DENSE_CYCLE = 20  # A cycle that is spelt out in more gates than this for each of its own has no small tables.
-_LARGE_CIRCUIT = 25_000  # Gates. To fail on more than these takes too long, so a part of them is tried first.
+# The sizes of circuits, in gates.
+_TINY, _SMALL = 200, 1_500
+_LARGE = 25_000  # To fail on more than these takes too long, so a part of them is tried first.
 _PART_OF_LARGE, _LARGEST_PART = 10, 6_000
+_DENSE_CYCLE = 20  # A cycle that is spelt out in more gates than this for each of its own has no small tables.
+_FEW_COINS, _FEW_GATES = 14, 150
+
+_MANY_QUERIES = 200
+_QUICK_ENTRIES = 10**7
+_ENTANGLED_EFFORT = 3_000_000  # A diagram of such counts is either small, as where they hardly differ, or hopeless.
 
 
-class Trial(Generic[Result]):
-    def __init__(self, engine: str, run: Callable[[Report], Result]) -> None:
-        self.engine, self.run = engine, run
+def weigh(
+    problem: Problem, options: Options, ring: Ring | None = None, effort: float = math.inf, often: bool = False
+) -> list[Element]:
+    """The weight of the evidence, then that of each query together with the evidence.
+
+    `effort` is counted in the nodes of a diagram, and past a finite one this raises `TooLarge`. `often` says that many
+    such problems are coming, so that the time to load an engine matters less than the time to run it.
+    """
+    ring = ring or numbers(options)
+    return as_numbers(_solve_or_refuse(problem, _Task(options, ring, often=often), effort).weigh(ring), options)
 
 
-class Job(ABC, Generic[Result]):
-    """What is wanted of a problem."""
-
-    suits_problog = False
-
-    def __init__(self, options: Options, free: Container[int] = ()) -> None:
-        self.options, self.free = options, free
-        self.may_choose = options.engine not in _NAMED
-
-    @abstractmethod
-    def finish(self, form: Form) -> Result: ...
-
-    @abstractmethod
-    def join(self, parts: Mapping[Gate, Result], queries: list[Gate]) -> Result:
-        """The result for all the queries, from that for each."""
-
-    def shortcuts(self, simple: Problem, effort: float) -> Iterator[Trial[Result]]:
-        """Ways to the result that pass through no form of the whole problem."""
-        return iter(())
-
-    def solve(self, problem: Problem, effort: float) -> Result:
-        with stage("simplify") as report:
-            simple = reduction(problem, free=self.free)
-            circuit, evidence, queries = simple.problem
-            report(f"{len(circuit.nodes) - 2} gates, {len(circuit.choices)} choices")
-        if NEVER in evidence or not circuit.choices:
-            roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
-            return self.finish(BranchingForm(problem.circuit, Branching(), roots))
-        reasons = {}
-        for trial in _Portfolio(self, problem, simple, effort).trials():
-            with stage(f"engine {trial.engine}") as report:
-                try:
-                    return trial.run(report)
-                except TooLarge as reason:
-                    reasons[trial.engine] = str(reason)
-                    report(f"gave up: {reason}")
-        raise TooLarge(reasons.get(_APART) or "; ".join(reasons.values()) or "the circuit is too large")
+def compile(problem: Problem, options: Options, free: Container[int] = (), effort: float = math.inf) -> Compiled:
+    """`free` are the choices whose weights of 0 may be changed later. Past a finite `effort` this raises `TooLarge`."""
+    return Compiled(problem, _solve_or_refuse(problem, _Task(options, free=free), effort), options)
 
 
-class _Probe(Job[None]):
-    """Only whether a problem can be compiled."""
+class _Task(NamedTuple):
+    options: Options
+    ring: Ring | None = None  # If there is one, nothing is wanted but the weights in it.
+    free: Container[int] = ()
+    often: bool = False
+    unbroken: Problem | None = None  # The problem as it was before its cycles were broken.
 
-    def finish(self, form: Form) -> None:
-        return None
+    @property
+    def may_choose(self) -> bool:
+        return self.options.engine not in _NAMED
 
-    def join(self, parts: Mapping[Gate, None], queries: list[Gate]) -> None:
-        return None
+    @property
+    def allows_shortcuts(self) -> bool:
+        """Whether any way to the plain numbers will do."""
+        return self.may_choose and self.ring in (decimals, fractions)
 
 
-class _Portfolio(Generic[Result]):
-    def __init__(self, job: Job[Result], whole: Problem, simple: Reduction, effort: float) -> None:
-        self._job, self._options = job, job.options
-        self._whole, self._simple = whole, simple
-        self._size = len(simple.problem.circuit.nodes)
-        self._effort = effort  # What is left of it.
-        self._stalls: dict[bool, list[Progress]] = defaultdict(list)  # For the eager order, and for the other.
+def _solve_or_refuse(problem: Problem, task: _Task, effort: float) -> Form:
+    broken = with_sparse_cycles_broken(problem)
+    if broken != problem:
+        task = task._replace(unbroken=problem)
+    try:
+        return _solve_with_trees(broken, task, effort)
+    except TooLarge as reason:
+        if effort < math.inf:
+            raise
+        message = f"the model is too hard for an exact answer within {task.options.max_memory} MB: {reason}"
+        advice = "sample the answer with --estimate (estimate=True in Python), or"
+        raise LimitError.passed(message, "max_memory", cause=advice) from None
 
-    def trials(self) -> Iterator[Trial[Result]]:
+
+def _solve_with_trees(problem: Problem, task: _Task, effort: float) -> Form:
+    """Where most of very many queries are on trees, the engines get only the rest."""
+    if task.ring and task.allows_shortcuts and len(problem.queries) >= _MANY_QUERIES and not problem.circuit.cycles:
+        from plpcf.engines.trees import PendantTrees
+
+        with stage("find trees") as report:
+            trees = PendantTrees(problem)
+            report(f"{len(trees.core.queries)} queries left" if trees.core else "too few")
+        if trees.core:
+            return Weighed(trees.weigh(_solve(trees.core, task, effort).weigh(task.ring), task.ring))
+    return _solve(problem, task, effort)
+
+
+def _solve(problem: Problem, task: _Task, effort: float) -> Form:
+    """The result of the first trial that stays within its budget."""
+    with stage("simplify") as report:
+        simple = reduction(problem, free=task.free)
+        circuit, evidence, queries = simple.problem
+        report(f"{len(circuit.nodes) - 2} gates, {len(circuit.choices)} choices")
+    if NEVER in evidence or not circuit.choices:
+        roots = [ZERO if NEVER in (*evidence, query) else ONE for query in (ALWAYS, *queries)]
+        return BranchingForm(problem.circuit, Branching(), roots)
+    reasons = {}
+    for engine, run in _Portfolio(problem, simple, task, Effort(effort)).trials():
+        if task.options.engine == "elimination" and engine == "bdd":
+            continue
+        with stage(f"engine {engine}") as report:
+            try:
+                form = run(report)
+                return Weighed(form.weigh(task.ring)) if task.ring else form  # Weighing may run out of room too.
+            except TooLarge as reason:
+                reasons[engine] = str(reason)
+                report(f"gave up: {reason}")
+    raise TooLarge(reasons.get(_EACH_QUERY) or "; ".join(reasons.values()) or "the circuit is too large")
+
+
+class _Portfolio:
+    """Each engine is imported only when its turn comes, since loading is most of a small model's time."""
+
+    def __init__(self, whole: Problem, simple: Reduction, task: _Task, effort: Effort) -> None:
+        self._whole, self._simple, self._task, self._effort = whole, simple, task, effort
+        self._options = task.options
+        self._circuit = simple.problem.circuit
+        self._size = len(self._circuit.nodes)
+        self._capacity = budgets.capacity(task.options)
+
+    def trials(self) -> Iterator[Trial]:
         """What to try next, given that everything before has failed."""
-        engine, (circuit, _, queries) = self._options.engine, self._simple.problem
+        task, engine = self._task, self._options.engine
         if engine in ("sdd", "ddnnf"):
-            yield self._stock(engine)
+            yield self._problog(engine)
             return
-        if self._job.suits_problog and cannot_grow(circuit):
-            yield self._stock("sdd")
-        yield from self._job.shortcuts(self._simple.problem, self._effort)
-        if self._size * _SETUP_PER_GATE > self._effort:
+        if task.allows_shortcuts and not task.often and _cannot_grow(self._circuit):
+            yield self._problog("sdd")
+        if task.allows_shortcuts and self._circuit.thresholds:
+            yield from self._counting()
+        if self._size * SETUP_PER_GATE > self._effort.left:
             return
-        is_wide = has_wide_gate(circuit)
-        if self._job.may_choose and self._size > _LARGE_CIRCUIT:
-            self._require_hope(is_wide)
-
-        if self._job.may_choose and len(circuit.cycles) > _LARGE_CIRCUIT:
+        if task.may_choose and self._size > _LARGE:
+            self._require_hope()
+        if task.may_choose and len(self._circuit.cycles) > _LARGE:
             # They were too dense to spell out, they show no progress to go by, and each attempt takes many seconds.
-            yield from self._diagrams(Attempt(capacity(self._options) // _BLIND_SHARE, is_eager=True))
+            yield from self._diagrams.best_order(self._capacity // BLIND_SHARE)
             return
-        if circuit.cycles or circuit.thresholds:
-            yield from self._diagrams(*growing(_MANY_NODES))
-        elif is_wide:
-            yield from self._wide_diagrams()
-        elif self._size < _SMALL_CIRCUIT:
-            # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
-            nodes = _MODEST_NODES if self._whole.circuit.cycles else _QUICK_NODES
-            yield from self._diagrams(Attempt(nodes, is_eager=True))
+
+        yield from self._by_shape()
         if engine != "bdd":
             yield from self._elimination()
-        yield from self._diagrams(*both_orders(_MODEST_NODES))
-        if len(set(queries)) > 1:
-            yield Trial(_APART, self._apart)
+        yield from self._diagrams.each_order(MODEST_NODES)
+        if len(set(self._simple.problem.queries)) > 1:
+            yield Trial(_EACH_QUERY, self._each_query)
+        elif task.may_choose:
+            yield from self._diagrams.if_promising()
         else:
-            yield from self._last_diagrams()
+            yield from self._diagrams.each_order(self._capacity // BLIND_SHARE)
+            yield from self._diagrams.each_order(self._capacity)
 
-    def _require_hope(self, is_wide: bool) -> None:
+    def _by_shape(self) -> Iterator[Trial]:
+        """What often succeeds in less time than a full plan of elimination takes."""
+        from plpcf.engines.shapes import is_like_a_network
+
+        task = self._task
+        if self._size < _TINY and (task.often or not task.allows_shortcuts):
+            yield from self._diagrams.best_order(budgets.TINY_NODES)
+        if task.unbroken:
+            from plpcf.engines.bdd.frontier import frontier_order
+
+            if order := frontier_order(task.unbroken):
+                yield from self._diagrams.race(order)
+        if self._circuit.cycles or self._circuit.thresholds:
+            yield from self._diagrams.growing(MANY_NODES)
+        elif self._is_like_reachability:
+            yield from self._diagrams.for_reachability()
+        elif self._size < _SMALL and task.unbroken:
+            # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
+            yield from self._diagrams.best_order(MODEST_NODES)
+        elif self._size < _SMALL:
+            is_network = task.allows_shortcuts and is_like_a_network(self._circuit)
+            if is_network and (plan := self._plan(_QUICK_ENTRIES)).fits:
+                yield Trial("elimination", plan.form)
+            yield from self._diagrams.best_order(budgets.QUICK_NODES)
+
+    def _problog(self, compiler: str) -> Trial:
+        with without_pyparsing():
+            from plpcf.engines.problog_compilers import ProblogForm
+
+        def run(report: Report) -> Form:
+            is_plain = not (self._circuit.cycles or self._circuit.thresholds)
+            return ProblogForm((self._simple if is_plain else self._plain(propagate=True)).problem, compiler, report)
+
+        return Trial(compiler, run)
+
+    def _counting(self) -> Iterator[Trial]:
+        from plpcf.engines import counting
+        from plpcf.engines.counting import parting
+
+        simple, ring, effort = self._simple.problem, self._task.ring or decimals, self._effort.left
+        task = self._task._replace(unbroken=None)  # Its choices have other numbers than those of the parts.
+
+        def weigh_marked(marked: Problem, with_markers: Ring) -> list[Element]:
+            return weigh(marked, self._options, with_markers, effort)
+
+        def by_histogram(report: Report) -> Form:
+            from plpcf.engines.counting import weighing
+
+            own = simplify(simple)  # A copy, since it gets more choices.
+            with _as_too_large():
+                return Weighed(weighing.weigh(own, counting.large_counts(own, effort), ring, weigh_marked))
+
+        def weigh_part(part: Problem) -> list[Element]:
+            return _solve(part, task, effort / 2).weigh(ring)
+
+        too_many = TooLarge("the counts have too many combinations of totals")
+        if from_parts := parting.way_apart(simple):
+            yield Trial("counting apart", lambda _: Weighed(from_parts(weigh_part)))
+            raise too_many  # The whole is harder than any part.
+        if counting.large_counts(simple, effort):
+            yield Trial("counting", by_histogram)
+        if effort > _ENTANGLED_EFFORT and parting.is_entangled(simple):
+            yield Trial("diagram of counts", lambda _: _solve(simple, task, _ENTANGLED_EFFORT))
+            raise too_many
+
+    def _require_hope(self) -> None:
         """Where a small part of a circuit defeats both engines, so will the whole."""
+        from plpcf.engines.shapes import early_part
+
         size = min(self._size // _PART_OF_LARGE, _LARGEST_PART)
-        effort = min(self._effort, capacity(self._options) / _BLIND_SHARE * 2)
+        effort = min(self._effort.left, self._capacity / BLIND_SHARE * 2)
         # Each engine gets a part of the circuit that it would be given.
         probes = [("elimination", self._whole), ("bdd", self._simple.problem)]
         reasons = []
         with stage("try a part"):
-            for engine, problem in reversed(probes) if is_wide else probes:
+            for engine, problem in reversed(probes) if self._is_like_reachability else probes:
                 try:
-                    return _Probe(self._options._replace(engine=engine)).solve(early_part(problem, size), effort)
+                    _solve(early_part(problem, size), _Task(self._options._replace(engine=engine)), effort)
+                    return
                 except TooLarge as reason:
                     reasons.append(str(reason))
         raise TooLarge("; ".join(reasons))
 
-    def _stock(self, name: str) -> Trial[Result]:
-        with without_pyparsing():
-            from plpcf.engines.problog_compilers import ProblogForm
-
-        return Trial(
-            name, lambda report: self._job.finish(ProblogForm(self._plain(propagate=True).problem, name, report))
-        )
-
-    def _wide_diagrams(self) -> Iterator[Trial[Result]]:
-        """Room for all the nodes takes a tenth of a second to set up, so it is made only once a part of it is full."""
-        part = capacity(self._options) // _BLIND_SHARE
-        nodes = min(max(_QUICK_NODES, _NODES_PER_GATE * self._size), part)
-        yield from self._diagrams(Attempt(nodes, is_eager=True, blind_nodes=_MODEST_NODES))
-        if any(stall.nodes == part for stall in self._stalls[True]):
-            yield from self._diagrams(Attempt(capacity(self._options), is_eager=True, blind_nodes=part))
-
-    def _last_diagrams(self) -> Iterator[Trial[Result]]:
-        """All the memory takes many seconds to fill, so it goes only to a diagram that has got far or is on course."""
-        limit = capacity(self._options)
-        if not self._job.may_choose:
-            yield from self._diagrams(*both_orders(limit // _BLIND_SHARE), *both_orders(limit))
+    def _elimination(self) -> Iterator[Trial]:
+        """Before large tables, a diagram gets a part of the time that they would take."""
+        if self._effort.left < SETUP_PER_GATE * self._size:
             return
-        circuit, evidence, queries = self._simple.problem
-        gates = len(circuit.cone([*evidence, *queries]))
-        shares = {
-            is_eager: stalls[-1].gates / gates for is_eager, stalls in self._stalls.items() if not _is_stuck(stalls)
-        }
-        for rank, is_eager in enumerate(sorted(shares, key=shares.__getitem__, reverse=True)):
-            share = shares[is_eager]
-            if rank == 0 and share >= _NEARLY_BUILT and not (circuit.cycles or circuit.thresholds):
-                yield from self._diagrams(Attempt(limit, is_eager))
-            elif share >= max(_CLOSE_BEHIND * max(shares.values()), _MODEST_NODES / limit):
-                blind_nodes = limit // _BLIND_SHARE if share >= _WELL_BEGUN else _MODEST_NODES
-                yield from self._diagrams(Attempt(limit, is_eager, blind_nodes))
+        plan = self._plan(math.inf)
+        is_unlimited = math.isinf(self._effort.left)
+        if is_unlimited and plan.entries > MANY_NODES * ENTRIES_PER_NODE:
+            yield from self._diagrams.best_order(MODEST_NODES)
+        plan.improve()
+        nodes = plan.entries / ENTRIES_PER_NODE
+        if is_unlimited and nodes > MODEST_NODES and plan.fits:
+            yield from self._diagrams.each_order(int(nodes / 2), blind_nodes=MODEST_NODES)
+        yield Trial("elimination", plan.form)
 
-    def _diagrams(self, *attempts: Attempt) -> Iterator[Trial[Result]]:
-        if self._options.engine == "elimination":
-            return
-        setup = _SETUP_PER_GATE * self._size
-        for attempt in attempts:
-            budget = int(min(attempt.max_nodes, capacity(self._options), self._effort - setup))
-            failed = max((stall.nodes for stall in self._stalls[attempt.is_eager]), default=0)
-            if budget > _WORTH_A_RETRY * failed:
-                yield Trial("bdd", functools.partial(self._diagram, attempt._replace(max_nodes=budget)))
-
-    def _diagram(self, attempt: Attempt, report: Report) -> Result:
-        from plpcf.engines.bdd.compiler import compile_diagram
-
-        try:
-            form = compile_diagram(self._whole.circuit, self._simple, attempt, capacity(self._options), report)
-        except Stalled as stalled:
-            self._stalls[attempt.is_eager].append(stalled.stall)
-            self._effort -= stalled.stall.nodes + _SETUP_PER_GATE * self._size
-            raise
-        return self._job.finish(form)
-
-    def _elimination(self) -> Iterator[Trial[Result]]:
+    def _plan(self, max_entries: float) -> Plan:
         from plpcf.engines.elimination.plan import Plan
 
-        self._effort -= _SETUP_PER_GATE * self._size
-        if self._effort < 0:
-            return
-        with stage("plan") as report:
-            # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
-            plain = functools.partial(self._plain, propagate=False)
-            memory, max_entries = self._options.max_memory * 10**6, self._effort * _ENTRIES_PER_NODE
-            plan = Plan(self._whole.circuit, plain, memory, max_entries, report)
-        if plan.entries > _MANY_NODES * _ENTRIES_PER_NODE and math.isinf(self._effort):
-            yield from self._diagrams(Attempt(_MODEST_NODES, is_eager=True))
-        with stage("improve the plan") as report:
-            plan.improve(report)
-        nodes = plan.entries / _ENTRIES_PER_NODE
-        if nodes > _MODEST_NODES and plan.fits and math.isinf(self._effort):
-            yield from self._diagrams(*both_orders(int(nodes / 2), blind_nodes=_MODEST_NODES))
-        yield Trial("elimination", lambda report: self._job.finish(plan.form(report)))
+        self._effort.left -= SETUP_PER_GATE * self._size
+        max_entries = min(max_entries, self._effort.left * ENTRIES_PER_NODE)
+        # Constants would hide which atoms are the values of one variable, and the tables take evidence in anyway.
+        plain = functools.partial(self._plain, propagate=False)
+        return Plan(self._whole.circuit, plain, self._options.max_memory * 10**6, max_entries)
 
     def _plain(self, propagate: bool) -> Reduction:
         """The problem with no cycles and no counts."""
-        max_gates = int(min(self._options.max_ground, self._effort / _NODES_PER_LOWERED_GATE))
-        if self._job.may_choose:  # To plan for more would take longer than a refusal may.
-            max_gates = min(max_gates, self._size + capacity(self._options) // (2 * _SETUP_PER_GATE))
+        max_gates = int(min(self._options.max_ground, self._effort.left / budgets.NODES_PER_LOWERED_GATE))
+        if self._task.may_choose:  # To plan for more would take longer than a refusal may.
+            max_gates = min(max_gates, self._size + self._capacity // (2 * SETUP_PER_GATE))
             if not self._whole.circuit.thresholds:
-                max_gates = min(max_gates, max(_LARGE_CIRCUIT, _DENSE_CYCLE * len(self._whole.circuit.cycles)))
-        with as_too_large():
-            return reduction(lower(self._whole, max_gates), propagate, self._job.free)
+                max_gates = min(max_gates, max(_LARGE, _DENSE_CYCLE * len(self._whole.circuit.cycles)))
+        with _as_too_large():
+            return reduction(lower(self._whole, max_gates), propagate, self._task.free)
 
-    def _apart(self, report: Report) -> Result:
+    def _each_query(self, report: Report) -> Form:
         """The latest gate goes first. It is likely the hardest, and if it fails the others need not be tried."""
         circuit, evidence, queries = self._whole
         distinct = sorted(set(queries), key=abs, reverse=True)
-        share = self._effort / len(distinct)
-        parts = {query: self._job.solve(Problem(circuit, evidence, [query]), share) for query in distinct}
-        return self._job.join(parts, queries)
+        share = self._effort.left / len(distinct)
+        forms = {query: _solve(Problem(circuit, evidence, [query]), self._task, share) for query in distinct}
+        return FormPerQuery(forms, queries)
+
+    @functools.cached_property
+    def _diagrams(self) -> DiagramTrials:
+        from plpcf.engines.bdd.trials import DiagramTrials
+
+        return DiagramTrials(self._whole.circuit, self._simple, self._capacity, self._effort, bool(self._task.free))
+
+    @functools.cached_property
+    def _is_like_reachability(self) -> bool:
+        from plpcf.engines.shapes import has_wide_gate
+
+        return has_wide_gate(self._circuit)
 
 
-def _is_stuck(stalls: list[Progress]) -> bool:
-    """Whether there was no attempt, or the last built no more gates than the one before, as within a cycle."""
-    return not stalls or (len(stalls) > 1 and stalls[-1].gates <= stalls[-2].gates)
+def _cannot_grow(circuit: Circuit) -> bool:
+    """Whether even a compiler with no budget is safe. No diagram over n coins has more than about 2**n / n nodes."""
+    if len(circuit.nodes) > _FEW_GATES or circuit.cycles or circuit.thresholds:
+        return False
+    return sum(len(weights) - 1 for weights in circuit.choices) <= _FEW_COINS
 
 
 @contextmanager
-def as_too_large() -> Iterator[None]:
+def _as_too_large() -> Iterator[None]:
     """A limit that one way to the answer passes does not rule out the others."""
     try:
         yield

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 
 from plpcf.circuit.gates import ALWAYS, ANY, LEAF, Circuit
@@ -12,14 +13,6 @@ from plpcf.circuit.simplify import Problem, forced_by
 from plpcf.engines.terms import terms_of
 
 _WIDE = 6
-_FEW_COINS, _FEW_GATES = 14, 150
-
-
-def cannot_grow(circuit: Circuit) -> bool:
-    """Whether even a compiler with no budget is safe. No diagram over n coins has more than about 2**n / n nodes."""
-    if len(circuit.nodes) > _FEW_GATES or circuit.cycles or circuit.thresholds:
-        return False
-    return sum(len(weights) - 1 for weights in circuit.choices) <= _FEW_COINS
 
 
 def early_part(problem: Problem, size: int) -> Problem:
@@ -54,6 +47,18 @@ def _under(circuit: Circuit, top: int) -> Iterator[int]:
         if kind != LEAF:
             pending += (new := set(map(abs, inputs)) - seen)
             seen |= new
+
+
+def is_like_a_network(circuit: Circuit) -> bool:
+    """Whether most choices are rows of one table: all the disjunctions that read one have the same choices."""
+    nodes = circuit.nodes
+    tables = set()
+    for node, (kind, _) in enumerate(nodes):
+        if kind == ANY:
+            parts = (nodes[abs(gate)] for term in terms_of(circuit, node) for gate in term)
+            tables.add(frozenset([inputs[0] for kind, inputs in parts if kind == LEAF]))
+    counts = Counter(itertools.chain.from_iterable(tables))
+    return 2 * sum(count == 1 for count in counts.values()) > len(circuit.choices)
 
 
 def has_wide_gate(circuit: Circuit) -> bool:

@@ -1,8 +1,8 @@
 """Very many marginals of a circuit that is mostly a tree.
 
-A twig is a gate with one input, its stem, that may be anything. Its other inputs are independent of the stem, of the
-evidence and of each other. So its probability follows from theirs in a few products, and the engines need only weigh
-the core, on which the twigs grow.
+A gate is pendant if it has one input, its parent, that may be anything, while its other inputs are independent of the
+parent, of the evidence and of each other. So its probability follows from theirs in a few products, and the engines
+need only weigh the core on which the trees of such gates hang.
 """
 
 from __future__ import annotations
@@ -16,13 +16,15 @@ from plpcf.circuit.simplify import Problem
 from plpcf.engines.rings import Element, Ring
 from plpcf.engines.terms import Terms, terms_of
 
+_QUERIES_PER_CORE_GATE = 4  # With fewer, the engines are left about as much to do.
 
-class _Twig(NamedTuple):
-    stem: int
+
+class _Pendant(NamedTuple):
+    parent: int
     terms: Terms
 
 
-class Twigs:
+class PendantTrees:
     def __init__(self, problem: Problem) -> None:
         """The circuit must have no cycles."""
         circuit, evidence, queries = self._problem = problem
@@ -36,21 +38,25 @@ class Twigs:
         self._unobserved = len(self._ranks)  # No choice from this rank up is under the evidence.
         self._walk(queries)
 
-        self._twigs: dict[int, _Twig] = {}
+        self.core: Problem | None = None  # None if it is too large to be worth having.
+        self._pendants: dict[int, _Pendant] = {}
         core, needed = list[Gate](), set(map(abs, queries)) - {ALWAYS}
         for node in filter(needed.__contains__, reversed(self._lowest)):
             if self._nodes[node].kind == LEAF and self._lowest[node] >= self._unobserved:
                 continue
-            if twig := self._twig(node):
-                self._twigs[node] = twig
-                needed.update([abs(gate) for term in twig.terms for gate in term])
+            if pendant := self._pendant(node):
+                self._pendants[node] = pendant
+                needed.update([abs(gate) for term in pendant.terms for gate in term])
             else:
                 core += [node, -node]
+                if len(core) * _QUERIES_PER_CORE_GATE > len(queries):
+                    return
         self.core = Problem(circuit, evidence, core)
         self._needed = list(filter(needed.__contains__, self._lowest))
 
     def weigh(self, core_weights: list[Element], ring: Ring) -> list[Element]:
         """The weights of the whole problem, from those of the core. Nothing is subtracted, so no digits are lost."""
+        assert self.core
         evidence, *weights = core_weights
         if not evidence:
             return [evidence for _ in (ALWAYS, *self._problem.queries)]
@@ -58,8 +64,8 @@ class Twigs:
         chances |= {ALWAYS: 1, NEVER: 0}
         choices = self._problem.circuit.choices
         for node in self._needed:
-            if node in self._twigs:
-                chances[node], chances[-node] = _chances(self._twigs[node], chances)
+            if node in self._pendants:
+                chances[node], chances[-node] = _chances(self._pendants[node], chances)
             elif node not in chances:
                 choice, value = self._nodes[node].inputs
                 others = ring(choices[choice])
@@ -87,27 +93,27 @@ class Twigs:
                 lowest[node] = min([lowest[source] for source in sources])
                 highest[node] = max([highest[source] for source in sources])
 
-    def _twig(self, node: int) -> _Twig | None:
+    def _pendant(self, node: int) -> _Pendant | None:
         lowest, highest = self._lowest, self._highest
         if self._nodes[node].kind not in (ALL, ANY):
             return None
         terms = terms_of(self._problem.circuit, node)
-        stem, *others = sorted([abs(gate) for term in terms for gate in term], key=lowest.__getitem__)
-        reached = max(highest[stem], self._unobserved - 1)
+        parent, *others = sorted([abs(gate) for term in terms for gate in term], key=lowest.__getitem__)
+        reached = max(highest[parent], self._unobserved - 1)
         for other in others:
-            if other != stem:
+            if other != parent:
                 if lowest[other] <= reached:
                     return None
                 reached = highest[other]
-        return _Twig(stem, terms)
+        return _Pendant(parent, terms)
 
 
-def _chances(twig: _Twig, chances: dict[Gate, Element]) -> tuple[Element, Element]:
-    """The probabilities that a twig holds and that it fails, by cases on its stem."""
+def _chances(pendant: _Pendant, chances: dict[Gate, Element]) -> tuple[Element, Element]:
+    """The probabilities that a pendant gate holds and that it fails, by cases on its parent."""
     holds = fails = 0
-    for case in (twig.stem, -twig.stem):
+    for case in (pendant.parent, -pendant.parent):
         all_fail = chances[case]
-        for term in twig.terms:
+        for term in pendant.terms:
             if -case in term:
                 continue
             term_holds, all_fail = all_fail, 0

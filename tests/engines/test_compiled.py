@@ -15,7 +15,6 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit
 from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.arrays import evaluation
-from plpcf.engines.auto import _Compiling
 from plpcf.engines.elimination import families, plan, steps
 from plpcf.engines.forms import FormPerQuery
 
@@ -45,8 +44,10 @@ def compiled_by(engine, problem, free=()):
     if engine != "apart":
         return engines.compile(problem, Options(engine=engine), free)
     circuit, evidence, queries = problem
-    jobs = itertools.cycle(_Compiling(Options(engine=name), free) for name in ("bdd", "elimination"))
-    forms = {query: next(jobs).solve(Problem(circuit, evidence, [query]), math.inf) for query in queries}
+    options = itertools.cycle(Options(engine=name) for name in ("bdd", "elimination"))
+    forms = {
+        query: engines.compile(Problem(circuit, evidence, [query]), next(options), free)._form for query in queries
+    }
     return engines.Compiled(problem, FormPerQuery(forms, queries), Options())
 
 

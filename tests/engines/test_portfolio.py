@@ -10,6 +10,7 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.bdd.attempts import Progress, growing, nodes_to_finish
+from plpcf.engines.bdd.order import depth_first_order, eager_order
 from plpcf.engines.shapes import early_part
 
 
@@ -38,7 +39,8 @@ def test_an_early_part_keeps_its_own_evidence():
 
 
 def test_both_orders_are_tried_under_growing_budgets():
-    assert [each[:2] for each in growing(360)] == [(nodes, order) for nodes in (10, 60, 360) for order in (True, False)]
+    orders = eager_order, depth_first_order
+    assert [each[:2] for each in growing(360)] == [(nodes, order) for nodes in (10, 60, 360) for order in orders]
 
 
 @pytest.mark.parametrize(("gates", "expected"), [(400, 10_000), (200, 28_000), (100, math.inf)])

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -37,3 +39,14 @@ def test_the_environment_is_left_as_it_was():
     with Runner(10, patience=1).small_stacks():
         assert int(os.environ["OXIDD_STACK_SIZE"]) < 10**8
     assert dict(os.environ) == before
+
+
+def test_the_host_gets_the_whole_of_oxidd():
+    code = """
+import sys
+from plpcf.engines.bdd.library import BCDDManager
+assert "oxidd.zbdd" not in sys.modules
+import oxidd
+assert oxidd.__version__ and oxidd.bcdd.BCDDManager is BCDDManager and oxidd.zbdd.ZBDDManager
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

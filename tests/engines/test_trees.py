@@ -9,7 +9,7 @@ from plpcf import engines
 from plpcf.base.options import Options
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
 from plpcf.circuit.simplify import Problem
-from plpcf.engines.trees import Twigs
+from plpcf.engines import trees
 
 EXACT = Options(engine="bdd", fractions=True)
 
@@ -36,12 +36,13 @@ def tree(seed, size, tangle):
 
 
 @pytest.mark.parametrize("tangle", [0, 0.2])
-def test_twigs_have_the_weights_of_the_whole(tangle):
+def test_pendant_trees_have_the_weights_of_the_whole(tangle, monkeypatch):
+    monkeypatch.setattr(trees, "_QUERIES_PER_CORE_GATE", 0)
     for seed in range(30):
         problem = tree(seed, 12, tangle)
-        twigs = Twigs(problem)
-        assert twigs.weigh(engines.weigh(twigs.core, EXACT), engines.fractions) == engines.weigh(problem, EXACT)
+        found = trees.PendantTrees(problem)
+        assert found.weigh(engines.weigh(found.core, EXACT), engines.fractions) == engines.weigh(problem, EXACT)
 
 
 def test_the_core_of_a_tree_is_small():
-    assert len(Twigs(tree(1, 2000, 0)).core.queries) < 100
+    assert len(trees.PendantTrees(tree(1, 2000, 0)).core.queries) < 100

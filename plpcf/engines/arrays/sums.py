@@ -175,7 +175,7 @@ class BranchingArrays(ArrayForm):
     def sample(self, weights: Weights, precision: Precision, count: int, rng: np.random.Generator) -> dict[int, Array]:
         root = self._outputs[0]
         numbers = self._sums.forward(weights, precision)
-        require_possible(numbers[root].all())
+        require_possible(numbers[root, 0] > 0)
         return self._sums.descend(numbers, np.full((1, count), root), rng)
 
 

@@ -6,8 +6,8 @@ from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, nodes_to_finish
 from plpcf.engines.bdd.diagram import Diagram
-from plpcf.engines.bdd.reading import read
-from plpcf.engines.forms import BranchingForm, Form, Report, TooLarge
+from plpcf.engines.bdd.reading import form_of
+from plpcf.engines.forms import Form, Report, TooLarge
 
 
 def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capacity: int, report: Report) -> Form:
@@ -17,11 +17,11 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capa
         observed = diagram.all(diagram.functions(evidence))
         diagram.assume(observed, queries)
         joints = [diagram.all([observed, query]) for query in diagram.functions(queries)]
-        program, roots = read(diagram, [observed, *joints], simple.sources)
+        form = form_of(diagram, [observed, *joints], original, simple.sources)
         report(f"{diagram.manager.num_inner_nodes()} nodes")
-        return BranchingForm(original, program, roots)
+        return form
 
-    diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.is_eager)
+    diagram = Diagram(circuit, [*queries, *evidence], attempt.max_nodes, attempt.order)
     watch = _Watch(diagram, attempt, [*queries, *evidence], capacity)
     try:
         return diagram.run(job)

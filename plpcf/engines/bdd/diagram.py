@@ -7,13 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from oxidd.bcdd import BCDDFunction, BCDDManager
-from oxidd.util import BooleanOperator, DDMemoryError
-
 from plpcf.circuit.equations import Equation, derivable
 from plpcf.circuit.gates import ALL, ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.thresholds import Unfolding
-from plpcf.engines.bdd.order import choice_order
+from plpcf.engines.bdd.library import BCDDFunction, BCDDManager, BooleanOperator, DDMemoryError
+from plpcf.engines.bdd.order import Order
 from plpcf.engines.bdd.runner import Runner
 from plpcf.engines.forms import TooLarge
 
@@ -28,12 +26,12 @@ _SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence cost
 class Diagram:
     """The gates under `roots` as functions of the choices. A choice's value is written in binary."""
 
-    def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int, is_eager: bool) -> None:
+    def __init__(self, circuit: Circuit, roots: Sequence[Gate], max_nodes: int, order: Order) -> None:
         self.circuit = circuit
         self.max_nodes = max_nodes
         self.bits: dict[int, range] = {}
         self.choice_at: list[int] = []
-        for choice in choice_order(circuit, roots, is_eager):
+        for choice in order(circuit, roots):
             first, count = len(self.choice_at), (len(circuit.choices[choice]) - 1).bit_length()
             self.bits[choice] = range(first, first + count)
             self.choice_at += [choice] * count

@@ -9,30 +9,46 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 from plpcf.circuit.equations import derivable
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.circuit.weights import Row, Unknown
 
+Order: TypeAlias = Callable[[Circuit, Sequence[Gate]], list[int]]  # Gives the choices under some gates.
 
-def choice_order(circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> list[int]:
+
+def eager_order(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
+    return _walked(circuit, roots, is_eager=True)
+
+
+def depth_first_order(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
+    return _walked(circuit, roots, is_eager=False)
+
+
+def past_certain_choices(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
+    """The eager order. Choices that are certain until they are weighed otherwise would hide where the worlds part."""
     shape = _Shape(circuit, roots)
     certain = {
         leaf: ALWAYS if circuit.choices[choice][circuit.nodes[leaf].inputs[1]] else NEVER
         for leaf, choice in shape.choice_of.items()
-        if is_eager and sum(map(bool, circuit.choices[choice])) == 1
+        if sum(map(bool, circuit.choices[choice])) == 1
     }
-    if certain:
-        # These are kept only to be weighed otherwise, as switches are. They would hide where the worlds part.
-        now = circuit.fixed(roots, certain)
-        order = choice_order(circuit, [now[root] for root in roots], is_eager)
-        return _with_groups_together(circuit, _completed(order, shape))
+    if not certain:
+        return eager_order(circuit, roots)
+    now = circuit.fixed(roots, certain)
+    order = eager_order(circuit, [now[root] for root in roots])
+    return with_groups_together(circuit, _completed(order, shape))
+
+
+def _walked(circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> list[int]:
+    shape = _Shape(circuit, roots)
     walk = _Walk(shape, is_eager)
     by_height = shape.height.__getitem__
     walk.visit(sorted((abs(root) for root in reversed(roots) if abs(root) in shape.height), key=by_height))
     walk.visit(sorted(shape.cut_off, key=by_height, reverse=True))
-    return _with_groups_together(circuit, list(walk.placed))
+    return with_groups_together(circuit, list(walk.placed))
 
 
 class _Shape:
@@ -183,7 +199,7 @@ def _completed(order: list[int], shape: _Shape) -> list[int]:
     return sorted(place, key=place.__getitem__)
 
 
-def _with_groups_together(circuit: Circuit, order: list[int]) -> list[int]:
+def with_groups_together(circuit: Circuit, order: list[int]) -> list[int]:
     """The rows of confounded mechanisms are one unknown distribution, which is weighed in one piece."""
     groups: dict[object, list[int]] = defaultdict(list)
     for choice in order:

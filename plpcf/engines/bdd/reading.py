@@ -6,14 +6,25 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Outcomes
 from plpcf.engines.bdd.diagram import Diagram, Function
 from plpcf.engines.branching import ONE, ZERO, Branching, Layer
-from plpcf.engines.forms import TooLarge
+from plpcf.engines.forms import BranchingForm, TooLarge
 
 _CHUNK = 2000  # Nodes between two beats.
 _NODES_PER_READ_NODE = 5  # A node takes this many times the memory once Python has read it.
 _ALWAYS_READ = 10**6
+
+
+def form_of(
+    diagram: Diagram, functions: Sequence[Function], original: Circuit | None = None, sources: Sequence[Outcomes] = ()
+) -> BranchingForm:
+    """The form whose weights are the probabilities of some functions.
+
+    If the diagram is of a simplified circuit, `sources` say what its choices are in the `original`.
+    """
+    return BranchingForm(original or diagram.circuit, *read(diagram, functions, sources or None))
 
 
 def read(

@@ -11,7 +11,7 @@ from plpcf.engines.arrays.numeric import Array, ArrayForm, Pass, Precision, Weig
 from plpcf.engines.arrays.sums import Sums
 from plpcf.engines.branching import ONE, Branching, require_possible
 from plpcf.engines.elimination.factors import Factors, table_nodes
-from plpcf.engines.elimination.steps import Steps
+from plpcf.engines.elimination.steps import Share, Steps
 
 
 class EliminationArrays(ArrayForm):
@@ -58,7 +58,7 @@ class EliminationArrays(ArrayForm):
         numbers = part.sums.forward(weights, precision)
         factors = Factors(steps, [numbers[rows] for rows in part.rows.values()])
         factors.run(steps.total)
-        require_possible(factors.arrays[steps.total].all())
+        require_possible(factors.arrays[steps.total][0] > 0)
         states = factors.sample(count, rng)
         tables = set(self._table_of.values())
         starts = np.empty((len(tables), count), int)
@@ -69,8 +69,8 @@ class EliminationArrays(ArrayForm):
     def _by_results(self, by_outputs: Array, factors: Factors) -> dict[int, Array]:
         """The derivatives by the factors that the outputs are sums of, where they are not 0."""
         total, shares = self._steps.total, self._steps.shares
-        everything = slice(None)
-        sources = [(total, everything), *shares, *((factor, everything) for factor, _ in shares)]
+        wholes = [Share(factor, list(range(self._steps.entries[factor]))) for factor, _ in shares]
+        sources = [Share(total, [0]), *shares, *wholes]
         found: dict[int, Array] = {}
         for output in np.flatnonzero((by_outputs != 0).any(axis=1)):
             factor, entries = sources[output]

@@ -42,7 +42,7 @@ def likeliest_values(steps: Steps, best: Sequence[Viterbi], query: int | None) -
     return {
         table.choices[choice]: value
         for number, table in enumerate(steps.tables)
-        for choice, value in best[number].values(nodes[number][known_part(number)]).items()
+        for choice, value in best[number].values(int(nodes[number][known_part(number)])).items()
     }
 
 

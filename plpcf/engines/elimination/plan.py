@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.branching import ZERO, Branching
@@ -35,18 +36,21 @@ def _entries(candidate: _Candidate) -> float:
 
 
 class Plan:
-    def __init__(
-        self, original: Circuit, reduce: Callable[[], Reduction], memory: int, max_entries: float, report: Report
-    ) -> None:
+    def __init__(self, original: Circuit, reduce: Callable[[], Reduction], memory: int, max_entries: float) -> None:
         """`reduce` gives the problem in plain gates. Whatever is too large is only told when the form is asked for."""
         self._original, self._memory, self._max_entries = original, memory, max_entries
         self._obstacle = ""
         self._candidates: list[_Candidate] = []
-        try:
-            simple = reduce()
-        except TooLarge as obstacle:
-            self._obstacle = str(obstacle)
-            return
+        with stage("plan") as report:
+            try:
+                simple = reduce()
+            except TooLarge as obstacle:
+                self._obstacle = str(obstacle)
+            else:
+                self._search(simple, report)
+
+    def _search(self, simple: Reduction, report: Report) -> None:
+        memory, max_entries = self._memory, self._max_entries
         self._queries = simple.problem.queries
         max_terms = min(memory / _BYTES_PER_TERM, max_entries / _ENTRIES_PER_TERM)
         for families in groupings(simple.problem):
@@ -72,12 +76,13 @@ class Plan:
         self._candidates.append(_Candidate(tables, scheduler))
         report(f"{len(tables.tables)} tables, {scheduler.best.entries:.3g} entries in all")
 
-    def improve(self, report: Report) -> None:
+    def improve(self) -> None:
         """Search on for an order, which may take seconds."""
-        for candidate in sorted(self._candidates, key=_entries):
-            if _entries(candidate) == self.entries or self.entries > _CHEAP:
-                candidate.scheduler.search(_MOST_TRIES)
-        report(f"{self.entries:.3g} entries in all")
+        with stage("improve the plan") as report:
+            for candidate in sorted(self._candidates, key=_entries):
+                if _entries(candidate) == self.entries or self.entries > _CHEAP:
+                    candidate.scheduler.search(_MOST_TRIES)
+            report(f"{self.entries:.3g} entries in all")
 
     @property
     def entries(self) -> float:
