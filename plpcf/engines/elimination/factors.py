@@ -75,10 +75,10 @@ class Factors:
         arrays, first = self.arrays, self._plan.first
         for result, step in enumerate(self._plan.steps[: last + 1 - first], first):
             check_time()
-            left, right, layout, is_rescaled = step
-            product = arrays[left] if right == UNIT else arrays[left][layout.left] * arrays[right][layout.right]
-            if layout.summed:
-                product = np.add.reduce(product, axis=layout.summed)
+            left, right, alignment, is_rescaled = step
+            product = arrays[left] if right == UNIT else arrays[left][alignment.left] * arrays[right][alignment.right]
+            if alignment.summed:
+                product = np.add.reduce(product, axis=alignment.summed)
             if is_rescaled and product.dtype != object:
                 _, shift = np.frexp(product.max(axis=tuple(range(product.ndim - 1))))
                 product = np.ldexp(product, -shift)
@@ -104,9 +104,9 @@ class Factors:
             step = plan.steps[result - plan.first]
             if result in self._shifts:
                 above = np.ldexp(above, -self._shifts[result])
-            if step.layout.summed:
-                above = np.expand_dims(above, step.layout.summed)
-            left, right = (step.left, step.layout.left), (step.right, step.layout.right)
+            if step.alignment.summed:
+                above = np.expand_dims(above, step.alignment.summed)
+            left, right = (step.left, step.alignment.left), (step.right, step.alignment.right)
             for (source, spread), (partner, partner_spread) in ((left, right), (right, left)):
                 if wanted[source]:
                     slope = above if partner == UNIT else above * arrays[partner][partner_spread]
@@ -119,7 +119,7 @@ class Factors:
         plan, states = self._plan, dict[int, Array]()
         everyone = np.arange(count)
         for step in reversed(plan.steps[: plan.total + 1 - plan.first]):
-            if not step.layout.summed:
+            if not step.alignment.summed:
                 continue
             check_time()
             variable = plan.scopes[step.left][0]

@@ -34,7 +34,8 @@ class Elimination(Form):
 
     def weigh(self, ring: Ring) -> list[Element]:
         steps, weights = self._steps, self._by_table(Branching.weigh, ring)
-        if sum(step.layout.products for step in steps.steps) <= _FEW_PRODUCTS + _PRODUCTS_PER_CALL * len(steps.steps):
+        products = sum(step.alignment.products for step in steps.steps)
+        if products <= _FEW_PRODUCTS + _PRODUCTS_PER_CALL * len(steps.steps):
             factors = on_lists(steps, weights)
         else:
             factors = self._by_numpy(list(weights), ring)

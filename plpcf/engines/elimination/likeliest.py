@@ -25,9 +25,9 @@ def likeliest_values(steps: Steps, best: Sequence[Viterbi], query: int | None) -
     if query is not None:
         _require(steps.shares[query], steps, factors)
     forward = steps.steps[: steps.total + 1 - steps.first]
-    for left, right, layout, _ in forward:
+    for left, right, alignment, _ in forward:
         check_time()
-        factors.append(np.max(factors[left][layout.left] + factors[right][layout.right], axis=layout.summed))
+        factors.append(np.max(factors[left][alignment.left] + factors[right][alignment.right], axis=alignment.summed))
     require_possible(factors[steps.total] > -math.inf)
 
     states: dict[int, int] = {}
@@ -35,8 +35,8 @@ def likeliest_values(steps: Steps, best: Sequence[Viterbi], query: int | None) -
     def known_part(factor: int) -> tuple[int | slice, ...]:
         return tuple([states.get(variable, slice(None)) for variable in steps.scopes[factor]])
 
-    for left, right, layout, _ in reversed(forward):
-        if layout.summed:
+    for left, right, alignment, _ in reversed(forward):
+        if alignment.summed:
             weights = factors[left][known_part(left)] + factors[right][known_part(right)]
             states[steps.scopes[left][0]] = int(weights.argmax())
     return {

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Iterable, Sequence
 
 from plpcf.base.progress import check_time
-from plpcf.engines.elimination.steps import Layout, Steps
+from plpcf.engines.elimination.steps import Alignment, Steps
 from plpcf.engines.rings import Element
 
 _sum = functools.partial(functools.reduce, operator.add)
@@ -24,7 +24,7 @@ def on_lists(steps: Steps, weights: Iterable[list[Element]]) -> dict[int, list[E
     last_uses = steps.last_uses()  # One entry may be a whole distribution.
     for step in steps.steps:
         check_time()
-        factors.append(product(step.layout).of(factors[step.left], factors[step.right]))
+        factors.append(product(step.alignment).of(factors[step.left], factors[step.right]))
         for source in step[:2]:
             if last_uses.get(source) is step:
                 factors[source] = []
@@ -34,13 +34,13 @@ def on_lists(steps: Steps, weights: Iterable[list[Element]]) -> dict[int, list[E
 class _Product:
     """The products are made in an order in which those that are added up are neighbours."""
 
-    def __init__(self, layout: Layout) -> None:
-        axes = layout.axes
+    def __init__(self, alignment: Alignment) -> None:
+        axes = alignment.axes
         shape = [axis.size for axis in axes]
         order = sorted(range(len(axes)), key=lambda number: not axes[number].is_kept)
         self._left = _places(shape, [axis.is_left for axis in axes], order)
         self._right = _places(shape, [axis.is_right for axis in axes], order)
-        self._terms = layout.products // layout.entries
+        self._terms = alignment.products // alignment.entries
 
     def of(self, left: list[Element], right: list[Element]) -> list[Element]:
         products = map(operator.mul, map(left.__getitem__, self._left), map(right.__getitem__, self._right))

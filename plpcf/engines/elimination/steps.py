@@ -35,7 +35,7 @@ class Axis(NamedTuple):
     is_kept: bool  # Or else summed out.
 
 
-class Layout:
+class Alignment:
     """How the axes of two factors meet. Many steps share one."""
 
     def __init__(self, axes: Iterable[tuple[int, bool, bool, bool]]) -> None:
@@ -50,7 +50,7 @@ class Layout:
 class Step(NamedTuple):
     left: int
     right: int
-    layout: Layout
+    alignment: Alignment
     is_rescaled: bool
 
 
@@ -68,7 +68,7 @@ class Steps:
         """`sizes` has the number of states of each variable."""
         self._rank = rank = {variable: position for position, variable in enumerate(order)}
         self._sizes = [sizes[variable] for variable in order]
-        self._layout = functools.cache(Layout)
+        self._alignment = functools.cache(Alignment)
         self.tables = [Potential((), projection((0,), 0)), *tables]
         self.first = len(self.tables)  # The result of the first step.
         self.steps: list[Step] = []
@@ -146,11 +146,11 @@ class Steps:
             kept = scope[1:] if is_first_summed else scope
         sizes = self._sizes
         axes = [(sizes[each], each in left_scope, each in right_scope, each in kept) for each in scope]
-        layout = self._layout(tuple(axes))
+        alignment = self._alignment(tuple(axes))
         load = self._loads[left] + self._loads[right]
         is_rescaled = load > _TABLES_PER_RESCALING
-        self.steps.append(Step(left, right, layout, is_rescaled))
+        self.steps.append(Step(left, right, alignment, is_rescaled))
         self.scopes.append(kept)
-        self.entries.append(layout.entries)
+        self.entries.append(alignment.entries)
         self._loads.append(1 if is_rescaled else load)
         return len(self.scopes) - 1

@@ -11,7 +11,15 @@ from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.elimination.groups import Family
-from plpcf.engines.elimination.templates import CERTAIN, Implicant, ParentBits, Pattern, Template, projection, tabulate
+from plpcf.engines.elimination.templates import (
+    CERTAIN,
+    Implicant,
+    ParentBits,
+    Signature,
+    Template,
+    projection,
+    tabulate,
+)
 from plpcf.engines.forms import TooLarge
 from plpcf.engines.terms import Terms
 
@@ -51,7 +59,7 @@ class Tables:
         self._variables: list[_Variable] = []  # Of each family.
         self._family_of: dict[int, int] = {}  # For each gate,
         self._bit_of: dict[int, int] = {}  # and its bit in that family's states.
-        self._templates: dict[Pattern, Template] = {}
+        self._templates: dict[Signature, Template] = {}
         self._projection = functools.cache(projection)
         self._views: dict[tuple[int, int], _Variable] = {}
         for family in families:
@@ -94,7 +102,7 @@ class Tables:
         derived = self._implicants(family.derived, bit_of, choices) if family.derived else ()
         sources = [self._sources[choice] for choice in choices]
         values = tuple([source.values for source in sources])
-        template = self._template(Pattern(tuple(parent_bits), values, terms, derived, observed_true, observed_false))
+        template = self._template(Signature(tuple(parent_bits), values, terms, derived, observed_true, observed_false))
         number = self._add_table(parents, template, tuple([source.choice for source in sources]))
         self._variables.append(_Variable(number, template.states, len(family.gates) + len(family.derived)))
 
@@ -121,10 +129,10 @@ class Tables:
                 found.append(Implicant(self._bit_of[node], true, false, number, values))
         return tuple(found)
 
-    def _template(self, pattern: Pattern) -> Template:
-        template = self._templates.get(pattern)
+    def _template(self, signature: Signature) -> Template:
+        template = self._templates.get(signature)
         if template is None:
-            template = self._templates[pattern] = tabulate(pattern, self._max_rows, self._products_left)
+            template = self._templates[signature] = tabulate(signature, self._max_rows, self._products_left)
         self._products_left -= template.products
         if self._products_left < 0:
             raise TooLarge("the tables of variable elimination need too many products")

@@ -1,6 +1,6 @@
 """The table of one variable: the weight of each state of its gates, for each state of what it reads.
 
-It is worked out from a pattern that names no gate and no choice, so the steps of a chain or the nodes of a tree all
+It is worked out from a signature that names no gate and no choice, so the steps of a chain or the nodes of a tree all
 share one. Sets are integers here: a state has a bit for each gate, and a set of rows has a bit for each row.
 """
 
@@ -39,7 +39,7 @@ class ParentBits(NamedTuple):
     states: tuple[int, ...]
 
 
-class Pattern(NamedTuple):
+class Signature(NamedTuple):
     """All that a table depends on, but for the weights. Its choices are numbered from 0."""
 
     parents: tuple[ParentBits, ...]
@@ -75,14 +75,14 @@ def projection(states: tuple[int, ...], mask: int) -> Template:
     return Template(len(states), tuple(columns), entries, Branching())
 
 
-def tabulate(pattern: Pattern, max_rows: int, max_products: float) -> Template:
+def tabulate(signature: Signature, max_rows: int, max_products: float) -> Template:
     """The variable's states are those that can occur, and that the evidence allows."""
-    rules = _rules(pattern)
+    rules = _rules(signature)
     effects = list(rules.values())
-    rows = _rows(pattern.parents, list(rules), max_rows)
-    noise = _Noise(pattern, max_products)
+    rows = _rows(signature.parents, list(rules), max_rows)
+    noise = _Noise(signature, max_products)
     reached = {row: noise.outcomes(_joint_effect(row, effects)) for row in set(rows)}
-    completed = {state: _completed(pattern, state) for state in set().union(*reached.values())}
+    completed = {state: _completed(signature, state) for state in set().union(*reached.values())}
 
     columns: dict[int, int] = {}
     cells: dict[int, dict[int, int]] = defaultdict(dict)
@@ -99,13 +99,13 @@ class _Guard(NamedTuple):
     false: int
 
 
-def _rules(pattern: Pattern) -> dict[_Guard, _Effect]:
+def _rules(signature: Signature) -> dict[_Guard, _Effect]:
     """The distinct conditions on the parents, and what each makes true."""
     rules: dict[_Guard, _Effect] = defaultdict(dict)
-    for gate, true, false, choice, values in pattern.terms:
+    for gate, true, false, choice, values in signature.terms:
         effect = rules[_Guard(true, false)]
         if choice not in effect:
-            effect[choice] = [0] * (1 if choice == CERTAIN else len(pattern.choices[choice]))
+            effect[choice] = [0] * (1 if choice == CERTAIN else len(signature.choices[choice]))
         for value in _members(values):
             effect[choice][value] |= gate
     return rules
@@ -145,8 +145,8 @@ def _joint_effect(rules: int, effects: list[_Effect]) -> _Effect:
 class _Noise:
     """Sums the choices out, into the nodes of a program."""
 
-    def __init__(self, pattern: Pattern, max_products: float) -> None:
-        self.program = Branching([Outcomes(choice, values) for choice, values in enumerate(pattern.choices)])
+    def __init__(self, signature: Signature, max_products: float) -> None:
+        self.program = Branching([Outcomes(choice, values) for choice, values in enumerate(signature.choices)])
         self._products_left = max_products
 
     def outcomes(self, effect: _Effect) -> dict[int, int]:
@@ -168,12 +168,12 @@ class _Noise:
         return nodes
 
 
-def _completed(pattern: Pattern, state: int) -> int | None:
+def _completed(signature: Signature, state: int) -> int | None:
     """A state with its derived gates, or None if the evidence rules it out."""
-    for gate, true, false, _, _ in pattern.derived:
+    for gate, true, false, _, _ in signature.derived:
         if state & true == true and not state & false:
             state |= gate
-    is_allowed = state & pattern.observed_true == pattern.observed_true and not state & pattern.observed_false
+    is_allowed = state & signature.observed_true == signature.observed_true and not state & signature.observed_false
     return state if is_allowed else None
 
 
