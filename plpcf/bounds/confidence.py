@@ -16,7 +16,7 @@ from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
 from plpcf.bounds.unknowns.formulas import Extent, Value
 from plpcf.bounds.unknowns.ranges import stated_range
-from plpcf.questions.resampling import percentile_interval, resample_count
+from plpcf.fitting.bootstrap import FigureEnds, confidence_ends, resample_count
 
 _LONGEST_RESAMPLE = Clock.DEFAULT_SECONDS / 10
 
@@ -35,15 +35,12 @@ def confidences(
                 bounds = _bounds(knowledge, original, names, number)
             check_time()  # One that the deadline cut short does not count.
             found.append(bounds)
-    if (len(found) + 1) * (1 - level) < 2:  # Too few to have anything in their tails.
-        found = [{value: stated_range(value) for value in names}]
 
     def confidence(value: Value) -> Confidence:
-        lows = [float(each[value].low) for each in found]
-        highs = [float(each[value].high) for each in found]
-        lower, upper = percentile_interval(lows, highs, level)
-        own = original.interval(value)
-        return Confidence(level, min(lower, own.lower), max(upper, own.upper))
+        own, stated = original.interval(value), stated_range(value)
+        resamples = [FigureEnds(*map(float, each[value])) for each in found]
+        low, high = confidence_ends(FigureEnds(own.lower, own.upper), resamples, level)
+        return Confidence(level, max(low, float(stated.low)), min(high, float(stated.high)))
 
     return {value: confidence(value) for value in names}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Sequence
 
 from plpcf.base.errors import Error, LimitError
@@ -12,6 +11,7 @@ from plpcf.bounds.constraints.assumptions import assumptions_of
 from plpcf.bounds.constraints.feasibility import Spaces
 from plpcf.bounds.constraints.shape import check_shape
 from plpcf.bounds.samples import tolerance
+from plpcf.bounds.samples.columns import ground_arms
 from plpcf.bounds.samples.fitting import Fitter, RuledOut
 from plpcf.bounds.samples.goodness import Goodness
 from plpcf.bounds.samples.sample import PooledTables
@@ -23,7 +23,6 @@ from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.files.data import read_data
 from plpcf.files.reports import tables_document
 from plpcf.questions.pipeline import Session
-from plpcf.questions.resampling import generator
 from plpcf.syntax.numbers import exact
 from plpcf.transform.parameters.mechanisms import mechanisms_of
 
@@ -32,7 +31,6 @@ _MAX_SUSPECTS = 12  # Assumptions that are each left out in turn, to find the on
 
 class Knowledge:
     def __init__(self, session: Session) -> None:
-        self._session = session
         self._options = session.options
         mechanisms = mechanisms_of(session.program)
         check_shape(session, mechanisms)
@@ -40,6 +38,7 @@ class Knowledge:
         self._assumptions = assumptions_of(session, mechanisms)
         self._tables = read_data(session.program, self._options)
         self._check_tables()
+        self._arms = ground_arms(session, mechanisms, self._tables)
         self._fitter: Fitter | None = None
         self._goodness: Goodness | None = None
         with stage("fit constraints") as report:
@@ -73,10 +72,7 @@ class Knowledge:
     def resampled(self, number: int) -> ModelSpace:
         """The models that fit one resample best, whatever the test would say of it."""
         assert self._fitter
-        # With one stream for all tables, the luck of its resamples would err the same way on each of them.
-        checksum = zlib.crc32(self._fitter.sample.likelihood.seen_counts.tobytes())
-        random = generator(self._options.seed << 32 | checksum, number)
-        return self._fitter.fit(self._fitter.sample.resample(random, self._fitter.is_possible)).space
+        return self._fitter.resampled(number).space
 
     def _check_tables(self) -> None:
         for table in self._tables:
@@ -89,7 +85,7 @@ class Knowledge:
                 raise Error(message, table.span)
 
     def _tolerated(self) -> ModelSpace:
-        frequencies = tolerance.frequencies(self._session, self._spaces.mechanisms, self._tables)
+        frequencies = tolerance.frequencies(self._arms)
         allowed = list(tolerance.within(frequencies, exact(self._options.tolerance)))
         prior = self._spaces.require(self._assumptions)
         try:
@@ -97,14 +93,14 @@ class Knowledge:
         except LimitError:
             raise
         except Error as error:
-            hint = tolerance.advice(self._session, prior, self._tables) or error.hint
+            hint = tolerance.advice(prior, self._arms) or error.hint
             raise Error(f"even with the tolerance, {error.message}", error.span, hint) from None
 
     def _fitted(self) -> ModelSpace:
-        sample = PooledTables(self._session, self._spaces.mechanisms, self._tables)
-        fitter = Fitter(sample, self._spaces, self._assumptions)
+        sample = PooledTables(self._spaces.mechanisms, self._arms)
+        fitter = Fitter(sample, self._spaces, self._assumptions, self._options.seed)
         try:
-            fit = fitter.fit(sample.likelihood)
+            fit = fitter.fit(sample.observed)
         except RuledOut as error:
             raise self._misfit(fitter, error, "the model rules that out", can_insist=False) from None
         goodness = fitter.goodness(fit)
@@ -125,13 +121,13 @@ class Knowledge:
                 break
         if can_insist:
             hints.append("--fit takes the nearest model all the same")
-        if advice := tolerance.advice(self._session, fitter.prior, self._tables):
+        if advice := tolerance.advice(fitter.prior, self._arms):
             hints.append(advice)
         return Error(message, span, "; ".join(hints))
 
     def _fits(self, sample: PooledTables, assumptions: Sequence[Constraint]) -> bool:
-        fitter = Fitter(sample, self._spaces, assumptions)
+        fitter = Fitter(sample, self._spaces, assumptions, self._options.seed)
         try:
-            return not fitter.goodness(fitter.fit(sample.likelihood)).objection
+            return not fitter.goodness(fitter.fit(sample.observed)).objection
         except Error:
             return False

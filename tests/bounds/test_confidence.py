@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import plpcf
-from plpcf.questions import resampling
+from plpcf.fitting import bootstrap
 from tests.bounds.test_samples import CAUSE, model, table
 
 
@@ -31,9 +31,9 @@ def test_shares_cannot_be_resampled():
 
 
 def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
-    """Of 39 resamples, the second from each end gives a level of 0.9. The range of benefit is [0.4, 0.6]."""
-    monkeypatch.setattr(resampling, "_FEWEST_RESAMPLES", 39)
-    monkeypatch.setattr(resampling, "_RESAMPLES_IN_A_TAIL", 1)
+    """The range of benefit is [0.4, 0.6]. Each end is the furthest of 39 resamples: 2.15 standard errors out."""
+    monkeypatch.setattr(bootstrap, "_FEWEST_RESAMPLES", 39)
+    monkeypatch.setattr(bootstrap, "_RESAMPLES_IN_A_TAIL", 1)
     covered, widths = [], []
     for counts in np.random.default_rng(0).multinomial(200, [0.3, 0.2, 0.1, 0.4], size=30).tolist():
         fitted = model(CAUSE, table("xy", counts), confidence=0.899)
@@ -41,4 +41,4 @@ def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
         covered.append(lower <= 0.4 and upper >= 0.6)
         widths.append(upper - lower)
     assert stats.binomtest(sum(covered), len(covered), 0.9, "less").pvalue > 0.05
-    assert np.mean(widths) == pytest.approx(0.2 + 1.645 * (0.063 + 0.049), abs=0.04)
+    assert np.mean(widths) == pytest.approx(0.2 + 2.15 * (0.063 + 0.049), abs=0.04)

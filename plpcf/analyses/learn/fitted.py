@@ -34,7 +34,7 @@ def _rounded(fit: Fit, digits: int, is_inwards: bool) -> dict[Struct, Term]:
         inwards = decimal.ROUND_FLOOR if fit.space.stated[name] < best else decimal.ROUND_CEILING
         context = decimal.Context(prec=digits, rounding=inwards if is_inwards else decimal.ROUND_HALF_EVEN)
         values[name] = Fraction(context.create_decimal(f"{best:.13e}"))
-    for names, room, _ in fit.space.simplices:
+    for names, room, _ in fit.space.choices:
         if values.keys() >= set(names) and len(names) > 1:
             rest = room - sum(values[name] for name in names)
             if rest < len(names) * 10.0**-digits:

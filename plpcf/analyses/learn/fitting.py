@@ -5,20 +5,24 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.analyses.learn.arms import Arm, arm_of_examples, arms_of_table
-from plpcf.analyses.learn.blocks import CaseBlock, Factoriser, WeightTable
-from plpcf.analyses.learn.likelihood import Likelihood
-from plpcf.analyses.learn.search import Optimum, Searcher, feasible
-from plpcf.analyses.learn.space import Space
+from plpcf.analyses.learn.blocks import Factorised, Factoriser
+from plpcf.analyses.learn.cases import Cases
+from plpcf.analyses.learn.space import ParameterSpace
+from plpcf.analyses.learn.weights import WeightTable
 from plpcf.base.errors import Error
 from plpcf.base.progress import stage
 from plpcf.circuit.weights import is_unknown
-from plpcf.files.data import read_data
-from plpcf.questions import resampling
-from plpcf.questions.derivatives import Array
+from plpcf.files.data import Dataset, read_data
+from plpcf.fitting import bootstrap
+from plpcf.fitting.arms import Arm, arm_of_examples, arms_of_table
+from plpcf.fitting.arrays import Floats
+from plpcf.fitting.likelihood import Likelihood
+from plpcf.fitting.search import CONVERGED, ROUGH, Climber
+from plpcf.fitting.tally import RowTally, combined
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Goal, Struct, is_ground
 from plpcf.transform import Program
@@ -27,6 +31,14 @@ from plpcf.transform.parameters import Parameter, declared_name, parameters_of
 
 _FEWEST_SUBJECTS = 20  # For the bootstrap of a parameter that each subject shows several times.
 _SETTLED = 1e-4  # How far a parameter may differ between equally good fits, and still count as one value.
+
+
+class Optimum(NamedTuple):
+    points: Floats  # The best first, and then the others that are as good.
+    log_likelihood: float
+    is_converged: bool
+    starts: int
+    steps: int
 
 
 class Fit:
@@ -38,29 +50,29 @@ class Fit:
         self.learnt = {declared_name(name): each for name, each in parameters_of(program).items() if each.is_learnt}
         _require_precise(program)
         self.datasets = read_data(program, options)
+        _require_blanks_at_random(self.datasets)
         self._arms = [arm for dataset in self.datasets for arm in arms_of_table(dataset, session.resolver)]
         if any(examples):
             self._arms.append(arm_of_examples(examples, session.resolver))
         self.has_data = bool(self._arms)
+        self._counts = np.array([float(count) for arm in self._arms for count in arm.counts])
         with stage("compile the data") as report:
-            factoriser, rows = Factoriser(session), 0
+            factoriser = Factoriser(session)
             for arm in self._arms:
-                factoriser.add(arm, rows)
-                rows += len(arm.rows)
-            blocks = list(factoriser.blocks())
-            report(f"{rows} distinct rows, {len(blocks)} circuits")
+                factoriser.add(arm)
+            factorised = factoriser.factorised()
+            report(f"{factoriser.row_count} distinct rows, {len(factorised.blocks)} circuits")
         self._uses = factoriser.uses
         touched = {name for annotations in factoriser.table.spans for name in parameters_in(*annotations)}
-        self.values: dict[Struct, Array] = {}
+        self.values: dict[Struct, Floats] = {}
         self.optimum = Optimum(np.zeros((0, 1)), log_likelihood=0.0, is_converged=True, starts=0, steps=0)
-        self.space = Space(WeightTable(), self.learnt)
+        self.space = ParameterSpace(WeightTable(), self.learnt)
         if self.has_data:
             _add_constraints(program, touched, factoriser.table)
-            self._likelihood = self._possible_likelihood(blocks, factoriser.table)
-            self.space = space = self._likelihood.space
-            with stage("learn") as report:
-                self.optimum = Searcher(self._likelihood, options.seed).optimum(_starting_values(space, self.learnt))
-                report(f"{len(space.coordinates)} parameters, {self.optimum.starts} starts, {self.optimum.steps} steps")
+            self._cases = self._possible_cases(factorised, factoriser.table)
+            self.space = self._cases.space
+            self._likelihood = Likelihood(self._cases, self._tally(factorised, self._cases))
+            self.optimum = self._optimum()
             self.values = {name: own for name, own in self._by_name(self.optimum.points).items() if name in touched}
 
     def learnt_names(self) -> list[Struct]:
@@ -81,26 +93,28 @@ class Fit:
         return bool(np.ptp(self.values[name]) <= _SETTLED * scale + _SETTLED**2)
 
     @cached_property
-    def resampled(self) -> dict[Struct, Array]:
+    def resampled(self) -> dict[Struct, Floats]:
         """The values in each resample of the bootstrap."""
         options = self.session.options
         assert options.confidence
         self._require_sample()
         if not self.values:
             return {}
-        # A value that was seldom or never seen may still have a chance. So each choice gains about one subject, who is
-        # spread over its values at random. For a coin, the interval is then close to Jeffreys's.
-        spread = 1 / self.space.group_sums(np.ones(self.space.share_count))
-        counts, extra = [], []
-        # The arms are pooled, as one with a single subject would never vary.
-        observed = np.concatenate([arm.counts for arm in self._arms])
-        for resample in range(resampling.resample_count(options.confidence)):
-            random = resampling.generator(options.seed, resample)
-            counts.append(resampling.resampled(observed, random))
-            extra.append(np.maximum(random.gamma(spread), 1e-3))
+        is_share = np.arange(self._cases.entry_count) >= self._cases.case_count
+        numbers = range(bootstrap.resample_count(options.confidence))
+        versions = [bootstrap.resample(self._counts, is_share, options.seed, number) for number in numbers]
         with stage("bootstrap"):
-            searcher = Searcher(self._likelihood, options.seed)
-            return self._by_name(searcher.refitted(self.optimum, np.array(counts).T, np.array(extra).T))
+            climber = Climber(self._likelihood.resampled(versions), options.seed)
+            return self._by_name(climber.refitted(self.optimum.points[:, :1], ROUGH))
+
+    def _optimum(self) -> Optimum:
+        with stage("learn") as report:
+            climber = Climber(self._likelihood, self.session.options.seed)
+            start = self.space.point(_starting_values(self.space, self.learnt))
+            points, losses, gaps = climber.equally_good(climber.finished(climber.peaks(start)))
+            report(f"{len(self.space.coordinates)} parameters, {climber.starts} starts, {climber.steps} steps")
+        log_likelihood = 0.0 - float(losses[0]) * self._likelihood.subjects
+        return Optimum(points, log_likelihood, bool(gaps[0] < CONVERGED), climber.starts, climber.steps)
 
     def _require_sample(self) -> None:
         """Resampling varies which subjects there are, and not what happens within one."""
@@ -110,7 +124,7 @@ class Fit:
                 raise Error(message, dataset.span, "give counts in place of shares, or leave out --confidence")
         subjects = Counter[Struct]()
         for arm, uses in zip(self._arms, self._uses, strict=True):
-            subjects.update(dict.fromkeys(uses, round(arm.counts.sum())))
+            subjects.update(dict.fromkeys(uses, round(sum(arm.counts))))
         repeated = (name for uses in self._uses for name, count in uses.items() if count > 1 and self.is_learnt(name))
         for name in repeated:
             if subjects[name] < _FEWEST_SUBJECTS:
@@ -121,43 +135,50 @@ class Fit:
                 hint = "give each independent part a row of its own, or leave out --confidence"
                 raise Error(message, self.learnt[declared_name(name)].span, hint)
 
-    def _by_name(self, points: Array) -> dict[Struct, Array]:
-        values = self.space.values(points)
+    def _by_name(self, points: Floats) -> dict[Struct, Floats]:
+        values = self.space.parameters(self.space.simplices.values(points))
         return {name: values[coordinate] for name, coordinate in self.space.coordinates.items()}
 
-    def _possible_likelihood(self, blocks: list[CaseBlock], table: WeightTable) -> Likelihood:
+    def _possible_cases(self, factorised: Factorised, table: WeightTable) -> Cases:
         """A disjunction is exhaustive, unless some row can only be explained by none of its heads."""
-        counts = np.concatenate([arm.counts for arm in self._arms])
+        case_count = sum(len(block.entries) for block in factorised.blocks)
+        tally = RowTally.of(factorised.factors, self._counts, case_count)
 
-        def likelihood(partial: Container[Struct]) -> Likelihood:
-            return Likelihood(blocks, Space(table, self.learnt, partial), counts)
+        def cases(partial: Container[Struct]) -> Cases:
+            return Cases(factorised.blocks, ParameterSpace(table, self.learnt, partial), case_count)
 
-        if _impossible_row(exhaustive := likelihood(())) is None:
+        if tally.impossible_row(_inner_logs(exhaustive := cases(()))) is None:
             return exhaustive
-        if (row := _impossible_row(loosest := likelihood(self.learnt))) is not None:
+        if (row := tally.impossible_row(_inner_logs(loosest := cases(self.learnt)))) is not None:
             raise _impossible(self._arms, row)
+        rests = loosest.space.rests().items()
+        failing = {name for name, rest in rests if tally.impossible_row(_inner_logs(loosest, rest)) is not None}
         # A row may need only one or another of several disjunctions to fail. Then none is preferred.
-        tightest = likelihood(_sometimes_failing(loosest))
-        return tightest if _impossible_row(tightest) is None else loosest
+        tightest = cases(failing)
+        return tightest if tally.impossible_row(_inner_logs(tightest)) is None else loosest
+
+    def _tally(self, factorised: Factorised, cases: Cases) -> RowTally:
+        """Without formulas, a way to fill in blanks that is impossible at one inner point is so at all."""
+        factors = factorised.factors
+        if not cases.space.formulas and not all(each.is_plain for each in factors):
+            is_possible = np.isfinite(_inner_logs(cases))
+            factors = combined(each.only(np.all(is_possible[each.entries], axis=1)) for each in factors)
+        return RowTally.of(factors, self._counts, cases.entry_count)
 
 
-def _inner_point(space: Space) -> Array:
-    return feasible(space, space.point({}))
+def _inner_logs(cases: Cases, zeros: Sequence[int] = ()) -> Floats:
+    """Those of the entries, where all shares are positive but some."""
+    point = cases.made_valid(cases.space.point({}))
+    point[list(zeros)] = 0
+    with np.errstate(divide="ignore"):
+        return cases.logs(cases.simplices.values(point)).values[:, 0]
 
 
-def _impossible_row(likelihood: Likelihood) -> int | None:
-    return likelihood.impossible_row(_inner_point(likelihood.space))
-
-
-def _sometimes_failing(likelihood: Likelihood) -> set[Struct]:
-    """The disjunctions that make the data impossible if one of their heads must hold."""
-    rests = likelihood.space.rests()
-    points = np.repeat(_inner_point(likelihood.space), len(rests), axis=1)
-    for column, coordinates in enumerate(rests.values()):
-        points[coordinates, column] = 0
-    with np.errstate(all="ignore"):
-        losses, _ = likelihood.loss(points, likelihood.observed, np.zeros(len(rests), np.intp))
-    return {name for name, loss in zip(rests, losses, strict=True) if np.isinf(loss)}
+def _require_blanks_at_random(tables: Sequence[Dataset]) -> None:
+    for table in tables:
+        if table.missing == "unknown" and table.blank:
+            hint = "write missing(at_random) if that is so; if they may hide anything, use mechanisms and bounds"
+            raise Error("learning takes blank cells as missing at random", table.span.at("missing"), hint)
 
 
 def _require_precise(program: Program) -> None:
@@ -176,16 +197,16 @@ def _add_constraints(program: Program, touched: set[Struct], table: WeightTable)
             table.place(weights, span)
 
 
-def _starting_values(space: Space, learnt: Mapping[Struct, Parameter]) -> dict[Struct, float]:
+def _starting_values(space: ParameterSpace, learnt: Mapping[Struct, Parameter]) -> dict[Struct, float]:
     starts = {name: learnt[declared_name(name)].start for name in space.coordinates}
     return {name: float(start) for name, start in starts.items() if start is not None}
 
 
 def _impossible(arms: list[Arm], row: int) -> Error:
     for arm in arms:
-        if row < len(arm.rows):
+        if row < len(arm.codes):
             break
-        row -= len(arm.rows)
+        row -= len(arm.codes)
     hint = "the model needs a way to explain it, such as a leak: a clause t(_)::effect. with no body"
     shown = arm.describe(row)
     message = (

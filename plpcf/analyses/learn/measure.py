@@ -20,12 +20,12 @@ from plpcf.base.figures import Estimate, Figure, Interval, Provenance, plain
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.files.reports import tables_document
+from plpcf.fitting.bootstrap import FigureEnds, confidence_ends
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
 from plpcf.questions.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
 from plpcf.questions.pipeline import Session
 from plpcf.questions.races import choices_under, races
-from plpcf.questions.resampling import percentile_interval
 from plpcf.questions.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
 from plpcf.questions.survey import gates_of
 from plpcf.questions.weighed import WeighedMeasure
@@ -265,14 +265,13 @@ class _LearntMeasure(WeighedMeasure):
 
 def with_confidence(number: Decimal, resamples: Sequence[Decimal], level: float | None) -> Figure:
     """A resample in which the figure is undefined could lie anywhere."""
-    if not level or not resamples:
-        return plain(number)
-    lows, highs = ([end if each.is_nan() else float(each) for each in resamples] for end in (-math.inf, math.inf))
-    lower, upper = percentile_interval(lows, highs, level)
     estimate = float(number)
-    if number and not estimate:
-        return plain(number)  # It is too small for an interval of floats.
-    return Estimate(estimate, min(lower, estimate), max(upper, estimate), "bootstrap", level)
+    if not level or not resamples or (number and not estimate):  # The last is too small for an interval of floats.
+        return plain(number)
+    ends = [
+        FigureEnds(-math.inf, math.inf) if each.is_nan() else FigureEnds(float(each), float(each)) for each in resamples
+    ]
+    return Estimate(estimate, *confidence_ends(FigureEnds(estimate, estimate), ends, level), "bootstrap", level)
 
 
 def _agree(numbers: list[Decimal], slack: Decimal) -> bool:

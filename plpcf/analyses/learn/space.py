@@ -1,8 +1,6 @@
-"""The parameters as coordinates that may be any numbers.
+"""The parameters to be learnt, as the values of simplices, and the weights that they give.
 
-The values of a choice get the shares x^2 / sum(x^2). No share can leave [0, 1], 0 is reached at an ordinary point, and
-the information in an observation is about the same everywhere, which suits a quasi-Newton method. A named parameter
-that never stands alone before a head is a coordinate itself, and only the weights that it gives constrain it.
+A named parameter that never stands alone before a head is no share of a simplex. Only its formulas constrain it.
 """
 
 from __future__ import annotations
@@ -13,19 +11,21 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from plpcf.analyses.learn.blocks import WeightTable
-from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.analyses.learn.weights import WeightTable
+from plpcf.fitting.arrays import Floats, Mask
+from plpcf.fitting.simplices import Simplices
+from plpcf.questions.derivatives import Calculator, Dual, stated_values
 from plpcf.syntax.arithmetic import PARAMETER, rational
 from plpcf.syntax.terms import Struct, Term, matches
 from plpcf.transform.annotations import parameters_in
 from plpcf.transform.parameters import LEARNT, Parameter, declared_name
 
+_NOWHERE_SPECIAL = 0.4871  # A round number could put a formula such as 2*p on its edge.
 _OFF_THE_EDGE = 1e-3  # A share that starts at 0 could never leave it.
 
 
-class Simplex(NamedTuple):
+class LearntChoice(NamedTuple):
     """Parameters that share some probability."""
 
     names: tuple[Struct, ...]
@@ -33,7 +33,7 @@ class Simplex(NamedTuple):
     has_rest: bool  # Whether they may leave some of it to none of the heads.
 
 
-class Space:
+class ParameterSpace:
     """The t(...) heads of a disjunction take all that its other heads leave, as in ProbLog.
 
     Those of the `partial` disjunctions need not. A disjunction goes by the declared name of its first t(...).
@@ -42,21 +42,22 @@ class Space:
     def __init__(self, table: WeightTable, learnt: Mapping[Struct, Parameter], partial: Container[Struct] = ()) -> None:
         self._learnt, self._partial = learnt, partial
         sites = {annotations: self._simplex(annotations) for annotations in table.spans}
-        self.simplices = _disjoint([simplex for simplex in sites.values() if simplex])
-        self._first: dict[Simplex, int] = {}
+        self.choices = _disjoint([simplex for simplex in sites.values() if simplex])
+        self._first: dict[LearntChoice, int] = {}
         self.coordinates: dict[Struct, int] = {}
-        groups: list[int] = []
-        for group, simplex in enumerate(self.simplices):
-            self._first[simplex] = len(groups)
-            self.coordinates.update({name: len(groups) + at for at, name in enumerate(simplex.names)})
-            groups += [group] * (len(simplex.names) + simplex.has_rest)
-        self.share_count = len(groups)
-        self._groups, self._group_starts = np.array(groups, np.intp), np.array([*self._first.values()], np.intp)
-        self._rooms = np.array([float(self.simplices[group].room) for group in groups])[:, np.newaxis]
+        sizes: list[int] = []
+        self.share_count = 0
+        for simplex in self.choices:
+            self._first[simplex] = self.share_count
+            self.coordinates.update({name: self.share_count + at for at, name in enumerate(simplex.names)})
+            sizes.append(len(simplex.names) + simplex.has_rest)
+            self.share_count += sizes[-1]
         self.stated = stated_values(*(annotation for annotations in sites for annotation in annotations))
         loose = [name for name in self.stated if self._is_learnt(name) and name not in self.coordinates]
         self.coordinates.update({name: self.share_count + at for at, name in enumerate(loose)})
-        self.size = self.share_count + len(loose)
+        self.simplices = Simplices(sizes, len(loose))
+        rooms = np.repeat([float(simplex.room) for simplex in self.choices], np.array(sizes, np.intp))
+        self._rooms = np.append(rooms, np.ones(len(loose)))[:, np.newaxis]
 
         self._fixed = np.zeros((table.size, 1))
         for start, weights in table.fixed.items():
@@ -73,24 +74,13 @@ class Space:
             name for each in self.formulas.values() for name in parameters_in(*each) if self._is_learnt(name)
         ]
 
-    def values(self, points: Array) -> Array:
+    def parameters(self, values: Floats) -> Floats:
         """The value of each coordinate's parameter. Each column is a point."""
-        return np.concatenate((self._rooms * self.shares(points), points[self.share_count :]))
+        return self._rooms * values
 
-    def shares(self, points: Array) -> Array:
-        squares = points[: self.share_count] ** 2
-        return squares / self.group_sums(squares)
-
-    def group_sums(self, amounts: Array) -> Array:
-        """For each share, the sum of the amounts of its simplex."""
-        return np.add.reduceat(amounts, self._group_starts)[self._groups] if self.share_count else amounts
-
-    def normalised(self, points: Array) -> Array:
-        return np.concatenate((np.sqrt(self.shares(points)), points[self.share_count :]))
-
-    def weights(self, points: Array) -> Weights:
-        values = self.values(points)
-        table = np.repeat(self._fixed, points.shape[1], axis=1)
+    def weights(self, values: Floats) -> Weights:
+        values = self.parameters(values)
+        table = np.repeat(self._fixed, values.shape[1], axis=1)
         table[self._places] = values[self._sources]
         calculator = Calculator(
             {name: Dual.parameter(name, values[self.coordinates[name]]) for name in self._in_formulas}
@@ -104,34 +94,27 @@ class Space:
             table[place] = weight.value
         return Weights(table, computed)
 
-    def by_values(self, weights: Weights, by_weights: Array, power: int = 1) -> Array:
-        """A derivative by the weights, as one by the parameters' values. An information takes the `power` 2."""
-        found = np.zeros((self.size, by_weights.shape[1]))
+    def by_values(self, weights: Weights, by_weights: Floats, power: int = 1) -> Floats:
+        """A derivative by the weights, as one by the simplices' values. An information takes the `power` 2."""
+        found = np.zeros((self.simplices.size, by_weights.shape[1]))
         np.add.at(found, self._sources, by_weights[self._places])
         for place, weight in weights.computed.items():
             for name, slope in weight.slopes.items():
                 found[self.coordinates[name]] += by_weights[place] * slope**power
-        return found
+        return found * self._rooms**power
 
-    def by_points(self, points: Array, by_values: Array) -> Array:
-        """A derivative by the parameters' values, as one by the coordinates."""
-        roots, by_shares = points[: self.share_count], by_values[: self.share_count] * self._rooms
-        norms = self.group_sums(roots**2)
-        centred = by_shares - self.group_sums(by_shares * roots**2) / norms
-        return np.concatenate((2 * roots / norms * centred, by_values[self.share_count :]))
-
-    def point(self, values: Mapping[Struct, float]) -> Array:
+    def point(self, values: Mapping[Struct, float]) -> Floats:
         """One near the given values. The parameters that are not given share what is left evenly."""
-        point = np.zeros(self.size)
+        point = np.zeros(self.simplices.size)
         for name, coordinate in self.coordinates.items():
-            point[coordinate] = values.get(name, 0.5)
+            point[coordinate] = values.get(name, _NOWHERE_SPECIAL)
         for simplex, first in self._first.items():
             room, count = float(simplex.room), len(simplex.names) + simplex.has_rest
             given = [values[name] for name in simplex.names if name in values]
             even = (room - sum(given)) / max(1, count - len(given))
             shares = [*(values.get(name, even) for name in simplex.names), even][:count]
             point[first : first + count] = np.sqrt(np.maximum(shares, _OFF_THE_EDGE * room))
-        return self.normalised(point[:, np.newaxis])
+        return self.simplices.normalised(point[:, np.newaxis])
 
     def rests(self) -> dict[Struct, list[int]]:
         """For each partial disjunction, the coordinates of the shares that go to none of its heads."""
@@ -141,7 +124,7 @@ class Space:
                 found[declared_name(names[0])].append(first + len(names))
         return found
 
-    def varying_places(self) -> NDArray[np.bool_]:
+    def varying_places(self) -> Mask:
         """Which places of the table depend on the point."""
         varies = np.zeros(len(self._fixed), bool)
         varies[self._places] = True
@@ -156,15 +139,15 @@ class Space:
         name = annotation.args[0] if matches(annotation, PARAMETER, 2) else None
         return name if type(name) is Struct and self._is_learnt(name) else None
 
-    def _simplex(self, annotations: tuple[Term, ...]) -> Simplex | None:
+    def _simplex(self, annotations: tuple[Term, ...]) -> LearntChoice | None:
         names = [name for annotation in annotations if (name := self._bare_name(annotation))]
         others = [annotation for annotation in annotations if not self._bare_name(annotation)]
         if not names or len(set(names)) < len(names) or any(map(self._is_learnt, parameters_in(*others))):
             return None
         is_full = len(names) > 1 and names[0].name == LEARNT and declared_name(names[0]) not in self._partial
-        return Simplex(tuple(names), 1 - sum(map(rational, others), Fraction(0)), not is_full)
+        return LearntChoice(tuple(names), 1 - sum(map(rational, others), Fraction(0)), not is_full)
 
-    def _link(self, start: int, annotations: tuple[Term, ...], simplex: Simplex) -> list[tuple[int, int]]:
+    def _link(self, start: int, annotations: tuple[Term, ...], simplex: LearntChoice) -> list[tuple[int, int]]:
         links = [(start + len(annotations), self._first[simplex] + len(simplex.names))] if simplex.has_rest else []
         for place, annotation in enumerate(annotations, start):
             if name := self._bare_name(annotation):
@@ -175,11 +158,11 @@ class Space:
 
 
 class Weights(NamedTuple):
-    table: Array  # A column for each point.
+    table: Floats  # A column for each point.
     computed: dict[int, Dual]  # The places that formulas fill, with their derivatives.
 
 
-def _disjoint(simplices: list[Simplex]) -> list[Simplex]:
+def _disjoint(simplices: list[LearntChoice]) -> list[LearntChoice]:
     """Each parameter stays in the largest and tightest simplex that it has. Its other uses count as formulas."""
     kept, taken = [], set[Struct]()
     for simplex in sorted(dict.fromkeys(simplices), key=lambda each: (-len(each.names), each.room)):

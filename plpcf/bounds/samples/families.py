@@ -17,20 +17,21 @@ import numpy as np
 from plpcf.base.errors import LimitError, Source
 from plpcf.base.progress import check_time
 from plpcf.bounds.constraints.causes import event_of, row_at
-from plpcf.bounds.samples.arms import GroundArm, Heading
+from plpcf.bounds.samples.columns import GroundArm, GroundColumn
 from plpcf.bounds.unknowns.cancelling import without_cancelled
 from plpcf.bounds.unknowns.constraint import Statement
 from plpcf.bounds.unknowns.forms import Block, block_of, chance_of, form_of
 from plpcf.bounds.unknowns.formulas import PROBABILITY, Value, draw, ratio
 from plpcf.bounds.unknowns.polytope import Classes, classes_of
-from plpcf.bounds.unknowns.simplex import Indices
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.weights import Intervals, Unknown
+from plpcf.fitting.arms import BLANK
+from plpcf.fitting.arrays import Indices
+from plpcf.fitting.completions import Completions, completion_counts, completions
 from plpcf.questions.measure import Expectation
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.parameters.mechanisms import Mechanism
 
-BLANK = -1
 _MAX_CELLS = 2_000_000
 _MAX_HIDDEN_CELLS = 12  # Of several columns with unknown blanks, for which the exact constraints are worth stating.
 
@@ -53,17 +54,16 @@ class Cells(NamedTuple):
     """An arm's rows, with a cell for each way to fill in the blanks that are missing at random."""
 
     arm: GroundArm
-    counts: np.ndarray  # For each row, exactly.
     rows: Indices  # For each cell.
     outcomes: Indices  # For each cell and step.
     entries: Indices  # For each cell and step.
-    steps: list[list[Heading]]  # The columns of each step. Those whose blanks may hide anything are one last step.
+    steps: list[list[GroundColumn]]  # The columns of each step. Those whose blanks may hide anything are one last step.
     codes: Indices  # For each cell and each column of the table, the position of its value.
 
     def subject(self, cell: int, step: int) -> str:
         """The conditional frequency that a step of a cell stands for."""
 
-        def shown(columns: Sequence[Heading]) -> list[Term]:
+        def shown(columns: Sequence[GroundColumn]) -> list[Term]:
             return [at.literals[code] for at in columns if (code := self.codes[cell, at.position]) != BLANK]
 
         return self.arm.subject(shown(self.steps[step]), shown(list(itertools.chain(*self.steps[:step]))))
@@ -94,10 +94,11 @@ class Families:
             starts.append(start)
             outcomes.append(outcome)
             steps.append(hidden)
-        counts = np.array([int(each) if each.denominator == 1 else each for each in arm.counts.values()], object)
-        return Cells(arm, counts, rows, np.array(outcomes).T, np.add(starts, outcomes).T, steps, codes)
+        return Cells(arm, rows, np.array(outcomes).T, np.add(starts, outcomes).T, steps, codes)
 
-    def _readable_step(self, arm: GroundArm, codes: Indices, column: Heading, earlier: list[Heading]) -> Indices:
+    def _readable_step(
+        self, arm: GroundArm, codes: Indices, column: GroundColumn, earlier: list[GroundColumn]
+    ) -> Indices:
         """The first entry of each cell's family. Here it is a row of a mechanism, given what its blanket did."""
         mechanism = self._mechanisms[column.variable]
         blanket = arm.blanket(column, earlier)
@@ -116,7 +117,9 @@ class Families:
             starts.append(self._starts[row, given])
         return np.array(starts)[labels]
 
-    def _weighed_step(self, arm: GroundArm, codes: Indices, column: Heading, earlier: list[Heading]) -> Indices:
+    def _weighed_step(
+        self, arm: GroundArm, codes: Indices, column: GroundColumn, earlier: list[GroundColumn]
+    ) -> Indices:
         """The same for any other column, whose probabilities take a diagram."""
         gates = [*column.gates, -arm.circuit.any(column.gates)]  # Its clauses may leave it with no value.
         kept = [each for each in earlier if not arm.is_readable(each)]
@@ -134,7 +137,7 @@ class Families:
         return np.array([self._starts[key] for key in keys])[labels]
 
     def _hidden_step(
-        self, arm: GroundArm, codes: Indices, hidden: list[Heading], earlier: list[Heading]
+        self, arm: GroundArm, codes: Indices, hidden: list[GroundColumn], earlier: list[GroundColumn]
     ) -> tuple[Indices, Indices]:
         """The family and the outcome of each cell. An outcome is what a row shows of the hidden columns."""
         truths = list(itertools.product(*(range(len(column.gates)) for column in hidden)))
@@ -161,7 +164,7 @@ class Families:
         return starts, outcomes
 
     def _loose_step(
-        self, arm: GroundArm, codes: Indices, hidden: list[Heading], earlier: list[Heading]
+        self, arm: GroundArm, codes: Indices, hidden: list[GroundColumn], earlier: list[GroundColumn]
     ) -> tuple[Indices, Indices]:
         """The same, with families that are tied to nothing. Only `worst_cases` then constrains the hidden columns."""
         read = arm.reads([gate for column in hidden for gate in column.gates])
@@ -197,7 +200,7 @@ class Families:
                 values[pattern] += chance * share
         return values
 
-    def _hidden_columns(self, arm: GroundArm, codes: Indices) -> list[Heading]:
+    def _hidden_columns(self, arm: GroundArm, codes: Indices) -> list[GroundColumn]:
         """Those whose blanks may hide anything, and their effects."""
         blank = [column for column in arm.columns if (codes[:, column.position] == BLANK).any()]
         return [column for column in arm.columns if any(each.choices <= column.choices for each in blank)]
@@ -210,34 +213,23 @@ class Families:
             self.families.append(EntryFamily(range(start, len(self.values)), statement, floors))
 
 
-def _completed(arm: GroundArm) -> tuple[Indices, Indices]:
-    """The codes of the cells, and the row of each."""
-    columns = sorted(arm.columns, key=lambda column: column.position)
-    codes = np.zeros((len(arm.counts), len(columns)), np.int32)
-    for column in columns:
-        meanings: dict[Term | None, int] = {value: code for code, value in enumerate(column.values)}
-        codes[:, column.position] = [meanings.get(row[column.position], BLANK) for row in arm.counts]
-    rows = np.arange(len(codes))
+def _completed(arm: GroundArm) -> Completions:
+    """Blanks that are not missing at random stay blank."""
     if arm.table.missing != "at_random":
-        return codes, rows
-    for column in columns:
-        copies = np.where(codes[:, column.position] == BLANK, len(column.values), 1)
-        if copies.sum() > _MAX_CELLS:
-            message = f"the blanks of this table can be filled in more than the limit of {_MAX_CELLS:,} ways"
-            raise LimitError(message, arm.table.span, "leave out the columns that are mostly blank")
-        codes, rows = np.repeat(codes, copies, axis=0), np.repeat(rows, copies)
-        blank = codes[:, column.position] == BLANK
-        codes[blank, column.position] = np.arange(blank.sum()) % len(column.values)
-    return codes, rows
+        return Completions(arm.codes, np.arange(len(arm.codes)))
+    if completion_counts(arm.codes, arm.sizes).sum() > _MAX_CELLS:
+        message = f"the blanks of this table can be filled in more than the limit of {_MAX_CELLS:,} ways"
+        raise LimitError(message, arm.table.span, "leave out the columns that are mostly blank")
+    return completions(arm.codes, arm.sizes)
 
 
-def _alike(codes: Indices, columns: Sequence[Heading]) -> Classes:
+def _alike(codes: Indices, columns: Sequence[GroundColumn]) -> Classes:
     """The cells, sorted by their values in some columns."""
     return classes_of([np.zeros(len(codes), int), *(codes[:, column.position] for column in columns)])
 
 
 def _questions(
-    arm: GroundArm, gates: list[Gate], kept: list[Heading], imposed: list[Heading], cell: list[int]
+    arm: GroundArm, gates: list[Gate], kept: list[GroundColumn], imposed: list[GroundColumn], cell: list[int]
 ) -> tuple[Gate, tuple[Gate, ...]]:
     """A condition and some gates, in a cell. To see a readable column is as good as to impose it, and far cheaper."""
     check_time()
@@ -252,7 +244,9 @@ def _questions(
     return now[given], tuple(now[gate] for gate in gates)
 
 
-def _statement(arm: GroundArm, columns: Sequence[Heading], given: Sequence[Heading], cell: list[int]) -> Statement:
+def _statement(
+    arm: GroundArm, columns: Sequence[GroundColumn], given: Sequence[GroundColumn], cell: list[int]
+) -> Statement:
     condition = [column.literals[cell[column.position]] for column in given]
     return Statement(arm.subject([column.variable for column in columns], condition), arm.table.span, arm.table.name)
 

@@ -16,17 +16,30 @@ import numpy as np
 
 from plpcf.base.errors import Error
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces
-from plpcf.bounds.samples.goodness import Goodness, goodness_of
-from plpcf.bounds.samples.likelihood import EntryLikelihood
-from plpcf.bounds.samples.peaks import Climb
+from plpcf.bounds.samples.constrained import ConstrainedEntries
+from plpcf.bounds.samples.frequencies import Frequencies
+from plpcf.bounds.samples.goodness import Goodness, goodness_of, is_exact, is_sparse
+from plpcf.bounds.samples.leverage import Diagnosis, diagnosis
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import blocks_of
-from plpcf.bounds.unknowns.charts import Floats
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import ModelSpace
+from plpcf.fitting.arrays import Floats, Mask
+from plpcf.fitting.likelihood import Likelihood
+from plpcf.fitting.search import EXACT, Climber
+
+_FEW_VALUES, _MANY_VALUES = 4, 12  # Of a separate hidden cause.
+
+
+class _Maximum(NamedTuple):
+    """The numerical fit of some families."""
+
+    model: ConstrainedEntries
+    point: Floats
+    diagnosis: Diagnosis
 
 
 class BestFit(NamedTuple):
@@ -37,10 +50,13 @@ class BestFit(NamedTuple):
 
 
 class Fitter:
-    def __init__(self, sample: PooledTables, spaces: Spaces, assumptions: Sequence[Constraint]) -> None:
+    def __init__(self, sample: PooledTables, spaces: Spaces, assumptions: Sequence[Constraint], seed: int) -> None:
         self.sample = sample
         self._spaces = spaces
         self._assumptions = assumptions
+        self._seed = seed
+        self._free: Floats | None = None  # The first fits, from which those of resamples start.
+        self._maxima: dict[tuple[int, ...], _Maximum] = {}
 
     @functools.cached_property
     def prior(self) -> ModelSpace:
@@ -48,64 +64,106 @@ class Fitter:
         return self._spaces.require(self._assumptions)
 
     @functools.cached_property
-    def is_possible(self) -> np.ndarray:
+    def is_possible(self) -> Mask:
         """For each entry, whether the assumptions let it be positive."""
         return np.array([bool(self.prior.at({}, value)) for value in self.sample.values])
 
-    def fit(self, likelihood: EntryLikelihood) -> BestFit:
-        chances = likelihood.free_maximum()
+    def fit(self, frequencies: Frequencies) -> BestFit:
+        chances = frequencies.free_maximum(self._free)
+        if self._free is None:
+            self._free = np.array(chances, float)
         leverages = np.ones(len(self.sample.families))
-        constraints = self.sample.constraints(likelihood, chances)
+        constraints = self.sample.constraints(frequencies, chances)
         if space := self._spaces.find([*self._assumptions, *constraints]):
             return BestFit(space, chances, leverages, False)
-        self._require_possible(likelihood)
+        self._require_possible(chances)
+        owners = frequencies.families.owners
         breaks_inequality = False
-        model: dict[Block, Point] = {}
-        for families in self._clashing(likelihood, constraints):
-            entries = [entry for family in families for entry in self.sample.families[family].entries]
-            possible = [entry for entry in entries if self.is_possible[entry]]
-            climb = Climb(self.sample, likelihood, self.prior, possible)
-            peak = climb.highest()
-            model.update(climb.model(peak))
-            fitted = dict(zip(possible, peak.atlas.exact(peak.coordinates), strict=False))
+        points: dict[Block, Point] = {}
+        for families in self._clashing(frequencies, constraints):
+            entries = np.flatnonzero(np.isin(owners, families)).tolist()
+            values = {entry: self.sample.values[entry] for entry in entries}
+            if blocks_of(*values.values()):
+                model, point, found = self._maximum(frequencies, families)
+                exact = model.exact(model.simplices.values(point)[:, 0])
+                points.update(exact.points)
+                fitted = dict(zip(model.entries.tolist(), exact.chances, strict=True))
+            else:  # Precise clauses leave nothing to fit.
+                found = Diagnosis(np.zeros(len(owners)), breaks_inequality=False)
+                fitted = {entry: self.prior.at({}, value) or Fraction(0) for entry, value in values.items()}
             for entry in entries:
-                chances[entry] = fitted.get(entry) or Fraction(0)
-            used = np.bincount(likelihood.families[possible], peak.leverages, len(leverages))
-            outcomes = np.bincount(likelihood.families, np.array(chances, float) > ROUNDING)
-            leverages[families] = (used / np.maximum(outcomes - 1, 1))[families]
-            breaks_inequality |= peak.is_strained
-        space = self._spaces.require(
-            [*self._rounded_assumptions(), *self.sample.constraints(likelihood, chances)], model
-        )
-        return BestFit(space, chances, leverages, breaks_inequality)
+                chances[entry] = fitted.get(entry, Fraction(0))
+            outcomes = np.bincount(owners, np.array(chances, float) > ROUNDING)
+            leverages[families] = (np.bincount(owners, found.leverages) / np.maximum(outcomes - 1, 1))[families]
+            breaks_inequality |= found.breaks_inequality
+        constraints = [*self._rounded_assumptions(), *self.sample.constraints(frequencies, chances)]
+        return BestFit(self._spaces.require(constraints, points), chances, leverages, breaks_inequality)
+
+    def resampled(self, number: int) -> BestFit:
+        return self.fit(self.sample.resample(self.is_possible, self._seed, number))
 
     def goodness(self, fit: BestFit) -> Goodness:
-        return goodness_of(self.sample, np.array(fit.chances, float), fit.leverages, fit.breaks_inequality)
+        """Of the fit to the tables themselves."""
+        frequencies, tested = self.sample.observed, fit
+        chances = np.array(fit.chances, float)
+        has_counts = all(cells.arm.table.has_counts for cells in self.sample.arms)
+        if has_counts and is_sparse(self.sample) and not is_exact(self.sample, chances):
+            frequencies = frequencies.imputed(chances, np.random.default_rng(self._seed))
+            tested = self.fit(frequencies)
+        chances = np.array(tested.chances, float)
+        return goodness_of(self.sample, frequencies, chances, tested.leverages, fit.breaks_inequality)
+
+    def _maximum(self, frequencies: Frequencies, families: list[int]) -> _Maximum:
+        """Once some families have been fitted, other versions of the data start from there."""
+        if known := self._maxima.get(tuple(families)):
+            return self._climbed(frequencies, known.model, known.point)
+        is_fitted = np.isin(frequencies.families.owners, families)
+
+        def model_with(cause_size: int) -> ConstrainedEntries:
+            return ConstrainedEntries(self.sample.values, is_fitted, self.is_possible, self.prior, cause_size)
+
+        model = model_with(_FEW_VALUES)
+        start = model.simplices.random_points(2, np.random.default_rng(self._seed))[:, :1]
+        has_one_peak = model.is_one_block and frequencies.is_complete
+        best = self._climbed(frequencies, model, start if has_one_peak else None)
+        if model.separate and best.diagnosis.breaks_inequality:  # That may only be for want of values.
+            best = self._climbed(frequencies, model_with(_MANY_VALUES), None)
+        self._maxima[tuple(families)] = best
+        return best
+
+    def _climbed(self, frequencies: Frequencies, model: ConstrainedEntries, start: Floats | None) -> _Maximum:
+        """From a start, or else from many."""
+        climber = Climber(Likelihood(model, frequencies.tally), self._seed)
+        peaks = climber.peaks(model.simplices.centre()) if start is None else climber.peak(start)
+        point = climber.finished(peaks.at([0]), EXACT).points
+        with np.errstate(all="ignore"):
+            found = diagnosis(model, frequencies, model.simplices.values(point)[:, 0], self.sample.blanking)
+        return _Maximum(model, point, found)
 
     def _rounded_assumptions(self) -> list[Constraint]:
         """As the prior space has them, whose models the numerical fit is one of."""
         return [*(each.constraint for found in self.prior.linear.values() for each in found), *self.prior.couplings]
 
-    def _require_possible(self, likelihood: EntryLikelihood) -> None:
+    def _require_possible(self, chances: list[Fraction]) -> None:
         """Even the nearest model must give every subject a chance."""
-        for cells, tally in zip(self.sample.arms, likelihood.tallies, strict=True):
+        for cells in self.sample.arms:
             is_possible = self.is_possible[cells.entries]
-            rows = np.flatnonzero((np.bincount(cells.rows, is_possible.all(axis=1)) == 0) & (tally.counts > 0))
+            rows = np.flatnonzero(np.bincount(cells.rows, is_possible.all(axis=1)) == 0)
             if not len(rows):
                 continue
             cell = int(np.searchsorted(cells.rows, rows[0]))
             step = int(is_possible[cell].argmin())
             statement = Statement(cells.subject(cell, step), cells.arm.table.span, cells.arm.table.name)
-            share = likelihood.free_maximum()[cells.entries[cell, step]]
+            share = chances[cells.entries[cell, step]]
             raise RuledOut(*Reached(Constraint(0, Relation.EQUAL, share, statement), Fraction(0)).error().args)
 
-    def _clashing(self, likelihood: EntryLikelihood, constraints: list[Constraint]) -> list[list[int]]:
+    def _clashing(self, frequencies: Frequencies, constraints: list[Constraint]) -> list[list[int]]:
         """The sets of families that share unknowns, and whose own frequencies no model has."""
         families = self.sample.families
-        if not likelihood.is_complete:  # What blanks are expected to hide links them all.
+        if not frequencies.is_complete:  # What blanks are expected to hide links them all.
             return [list(range(len(families)))]
         blocks = [blocks_of(*(self.sample.values[entry] for entry in family.entries)) for family in families]
-        is_read = np.bincount(likelihood.families, likelihood.seen_counts) > 0
+        is_read = np.bincount(frequencies.families.owners, frequencies.seen) > 0
         found = []
         links: list[set[int | Block]] = [{number, *own} for number, own in enumerate(blocks) if is_read[number]]
         links += [set(blocks_of(each.value)) for each in self.prior.couplings]

@@ -3,6 +3,9 @@
 A stratum is the subjects of one arm who agree on the earlier columns. The deviance is a sum over strata, and tends to
 a chi-square as they all grow. Real tables have many small strata, so the statistic is referred to the gamma
 distribution that has its mean and variance at the actual sizes.
+
+Blanks hide those sizes. So if a table with blanks at random is sparse, they are first filled in at random from the fit.
+If the model is true, that gives a whole sample from it, whatever made the cells blank.
 """
 
 from __future__ import annotations
@@ -16,18 +19,23 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached
+from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.samples.families import Cells
-from plpcf.bounds.samples.likelihood import CountedRows, EntryLikelihood
+from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.sample import PooledTables
-from plpcf.bounds.unknowns.charts import Floats
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.polytope import classes_of
+from plpcf.fitting.arms import BLANK
+from plpcf.fitting.arrays import Floats
+from plpcf.fitting.search import FINE
+from plpcf.fitting.simplices import Simplices
+from plpcf.fitting.tally import RowFactors
 
 LEVEL = 0.001
 
 _LARGE = 25  # With this many of the rarer outcome to expect, a binomial's deviance is a chi-square.
 _TERMS = 80
-_SATURATING_ROUNDS = 100
+_DENSE = 5  # Whole rows for each combination of values.
 
 
 class Goodness(NamedTuple):
@@ -87,21 +95,38 @@ class _Miss(NamedTuple):
     reached: Reached
 
 
-def goodness_of(sample: PooledTables, chances: Floats, leverages: Floats, breaks_inequality: bool) -> Goodness:
+def is_sparse(sample: PooledTables) -> bool:
+    """Whether blanks at random leave too few whole rows for the deviance to be a chi-square."""
+
+    def has_few_whole_rows(arm: GroundArm) -> bool:
+        is_whole = (arm.codes != BLANK).all(axis=1)
+        return bool(np.array(arm.counts, float)[is_whole].sum() < _DENSE * arm.sizes.prod(dtype=float))
+
+    pairs = zip(sample.arms, sample.observed.arms, strict=True)
+    return any(has_few_whole_rows(cells.arm) for cells, factors in pairs if not factors.is_plain)
+
+
+def is_exact(sample: PooledTables, chances: Floats) -> bool:
+    pairs = zip(sample.arms, sample.observed.cell_counts(chances), strict=True)
+    return not any(any(_misses(cells, list(_steps(cells)), counts, chances)) for cells, counts in pairs)
+
+
+def goodness_of(
+    sample: PooledTables, frequencies: Frequencies, chances: Floats, leverages: Floats, breaks_inequality: bool
+) -> Goodness:
     """`leverages` says, for each family, what share of its degrees of freedom the fit has used."""
-    likelihood = sample.likelihood
     deviance = 0.0
     strata: Counter[tuple[int, int]] = Counter()
     misses: list[_Miss] = []
-    for cells, counts, fitted in zip(
-        sample.arms, likelihood.cell_counts(chances), likelihood.logs(chances), strict=True
-    ):
+    cell_counts, fitted = frequencies.cell_counts(chances), frequencies.log_likelihoods(chances)
+    for number, (cells, counts) in enumerate(zip(sample.arms, cell_counts, strict=True)):
         steps = list(_steps(cells))
         misses += _misses(cells, steps, counts, chances)
         if cells.arm.table.has_counts:
-            deviance += 2 * (_saturated(cells, steps, counts) - fitted)
-            strata.update(_strata(cells, steps, counts, likelihood.families))
-    degrees, mean, variance = _null_moments(sample, strata, chances, leverages)
+            deviance += 2 * (_saturated(frequencies, frequencies.arms[number], steps, counts) - fitted[number])
+            strata.update(_strata(cells, steps, counts, frequencies.families.owners))
+    family_sizes = np.bincount(frequencies.families.owners, frequencies.entry_counts(chances)).round()
+    degrees, mean, variance = _null_moments(sample, strata, chances, leverages / np.maximum(family_sizes, 1))
     if not misses:
         return Goodness(0.0, round(degrees), 1.0, None, False, False)
     if breaks_inequality:  # On the edge of the model, the deviance has a part that is as a rule one more chi-square.
@@ -122,11 +147,13 @@ def _strata(cells: Cells, steps: list[_Step], counts: Floats, families: np.ndarr
 def _null_moments(
     sample: PooledTables, strata: Counter[tuple[int, int]], chances: Floats, leverages: Floats
 ) -> _Moments:
-    """Of the deviance, if the model is true. Each stratum adds its own, less the share that the fit has taken up."""
-    family_sizes = np.bincount(sample.likelihood.families, sample.likelihood.entry_counts(chances)).round()
+    """Of the deviance, if the model is true. Each stratum adds its own, less the share that the fit has taken up.
+
+    `leverages` has that share for one subject of each family.
+    """
     total = np.zeros(3)
     for (family, size), count in strata.items():
-        if size and (left := 1 - leverages[family] * size / family_sizes[family]) > ROUNDING:
+        if size and (left := 1 - leverages[family] * size) > ROUNDING:
             own = tuple(chances[sample.families[family].entries].tolist())
             total += count * left * np.array(_multinomial_moments(size, own))
     return _Moments(*total.tolist())
@@ -157,15 +184,14 @@ def _misses(cells: Cells, steps: list[_Step], counts: Floats, chances: Floats) -
             yield _Miss(not table.has_counts, float(parts[item]), Reached(constraint, Fraction(fitted[item])))
 
 
-def _saturated(cells: Cells, steps: list[_Step], counts: Floats) -> float:
-    """The highest log-likelihood that any distribution gives an arm."""
-    first_items = np.cumsum([0, *(len(step.cells) for step in steps)])
-    first_strata = np.cumsum([0, *(step.strata[-1] + 1 for step in steps)])
-    entries = np.array([step.items + first for step, first in zip(steps, first_items, strict=False)]).T
-    strata = np.concatenate([step.strata + first for step, first in zip(steps, first_strata, strict=False)])
-    saturated = EntryLikelihood([CountedRows(cells.counts, cells.rows, entries)], strata)
-    start = saturated.shares(np.concatenate([np.bincount(step.items, counts) for step in steps]))
-    return saturated.logs(start if saturated.is_complete else saturated.maximised(start, _SATURATING_ROUNDS))[0]
+def _saturated(frequencies: Frequencies, arm: RowFactors, steps: list[_Step], cell_counts: Floats) -> float:
+    """The highest log-likelihood that any distribution gives an arm. That is a fit to one family of all its cells."""
+    last = steps[-1]
+    counts = np.bincount(last.items, cell_counts)
+    shares = counts / counts.sum()
+    factors = arm._replace(entries=last.items[:, np.newaxis])
+    saturated = Frequencies(Simplices([len(shares)]), [factors], frequencies.counts)
+    return saturated.log_likelihoods(shares if arm.is_plain else saturated.climbed(shares, FINE))[0]
 
 
 def _multinomial_moments(size: int, chances: tuple[float, ...]) -> _Moments:

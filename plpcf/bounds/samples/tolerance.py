@@ -5,20 +5,16 @@ from __future__ import annotations
 import decimal
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import time_left, time_limit
-from plpcf.bounds.samples.arms import GroundArm
+from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.unknowns.algebra import denominators
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.space import ModelSpace
-from plpcf.files.data import Dataset
 from plpcf.questions.measure import Expectation
-from plpcf.questions.pipeline import Session
-from plpcf.syntax.terms import Struct
-from plpcf.transform.parameters.mechanisms import Mechanism
 
 _MAX_CELLS = 4096
 _SECONDS = 4.0
@@ -27,13 +23,9 @@ _GAP = 0.02
 _ROUNDING_UP = decimal.Context(prec=2, rounding=decimal.ROUND_CEILING)
 
 
-def frequencies(
-    session: Session, mechanisms: Mapping[Struct, Mechanism], tables: Sequence[Dataset]
-) -> list[Constraint]:
+def frequencies(arms: Sequence[GroundArm]) -> list[Constraint]:
     """That each cell of each arm has exactly its frequency."""
-    return [
-        each for table in tables for arm in table.arms for each in _of_arm(GroundArm(session, mechanisms, table, arm))
-    ]
+    return [each for arm in arms for each in _of_arm(arm)]
 
 
 def within(exact: Sequence[Constraint], tolerance: Fraction) -> Iterator[Constraint]:
@@ -44,13 +36,13 @@ def within(exact: Sequence[Constraint], tolerance: Fraction) -> Iterator[Constra
             yield each._replace(relation=Relation.AT_MOST, target=each.target + tolerance)
 
 
-def advice(session: Session, prior: ModelSpace, tables: list[Dataset]) -> str | None:
+def advice(prior: ModelSpace, arms: Sequence[GroundArm]) -> str | None:
     """Name the smallest tolerance with which some model of the prior space fits, if that is quick to find."""
     from plpcf.bounds.solvers.nonlinear import GlobalProgram
 
     try:
         with time_limit(min(_SECONDS, time_left() / 2)):
-            exact = frequencies(session, prior.mechanisms, tables)
+            exact = frequencies(arms)
             program = GlobalProgram(prior, [], [*exact, *prior.couplings])
             program.keep_positive(denominators(*(each.value for each in exact)), _LEAST_SELECTED)
             solved = program.nearest(time_left(), _GAP, hard=prior.couplings)
@@ -68,13 +60,14 @@ def _of_arm(arm: GroundArm) -> Iterator[Constraint]:
     if table.blank:
         raise Error("a table with blanks cannot have a tolerance", table.span, "leave it out, and the model is fitted")
     columns = sorted(arm.columns, key=lambda column: column.position)
-    if math.prod(len(column.values) for column in columns) > _MAX_CELLS:
+    if math.prod(len(column.gates) for column in columns) > _MAX_CELLS:
         raise LimitError(f"with a tolerance, a table may have at most {_MAX_CELLS} cells", table.span)
-    cells = list(itertools.product(*(zip(at.values, at.literals, at.gates, strict=True) for at in columns)))
-    gates = [arm.circuit.all(gate for _, _, gate in cell) for cell in cells]
+    cells = list(itertools.product(*map(range, arm.sizes)))
+    gates = [arm.circuit.all(column.gates[cell[column.position]] for column in columns) for cell in cells]
     chances = arm.chances([Expectation.probability(gate, arm.selection) for gate in gates])
-    total = sum(arm.counts.values())
+    counts = dict(zip(map(tuple, arm.codes.tolist()), arm.counts, strict=True))
+    total = sum(arm.counts)
     for cell, chance in zip(cells, chances, strict=True):
-        values, literals, _ = zip(*cell, strict=True)
-        statement = Statement(arm.subject(literals), table.span, table.name)
-        yield Constraint(chance, Relation.EQUAL, Fraction(arm.counts.get(values, 0), total), statement)
+        subject = arm.subject([column.literals[cell[column.position]] for column in columns])
+        share = Fraction(counts.get(cell, 0), total)
+        yield Constraint(chance, Relation.EQUAL, share, Statement(subject, table.span, table.name))

@@ -13,28 +13,29 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.bounds.constraints.causes import row_at
-from plpcf.bounds.samples.families import BLANK, Cells
+from plpcf.bounds.samples.families import Cells
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import form_of
 from plpcf.bounds.unknowns.formulas import draw
+from plpcf.fitting.arms import BLANK
 from plpcf.syntax.terms import Struct
 from plpcf.transform.parameters.mechanisms import Mechanism
 
 
 def worst_cases(
-    cells: Cells, is_seen: np.ndarray, chances: Sequence[Fraction], mechanisms: Mapping[Struct, Mechanism]
+    cells: Cells, chances: Sequence[Fraction], mechanisms: Mapping[Struct, Mechanism]
 ) -> Iterator[Constraint]:
-    """From the fitted share of each row that was seen. What is left over may be anything."""
+    """From the fitted share of each row. What is left over may be anything."""
     arm = cells.arm
-    codes = cells.codes[is_seen]
-    shares = np.array(chances, object)[cells.entries[is_seen]].prod(axis=1)
+    codes = cells.codes
+    shares = np.array(chances, object)[cells.entries].prod(axis=1)
     for column in cells.steps[-1]:
         mechanism = mechanisms.get(column.variable)
         if not mechanism or len(mechanism.group) > 1 or not arm.is_readable(column):
             continue
         parents = [each for each in arm.columns if each.variable in mechanism.parents]
         shown = codes[:, [parent.position for parent in parents]]
-        for setting in itertools.product(*(range(len(parent.values)) for parent in parents)):
+        for setting in itertools.product(*(range(len(parent.literals)) for parent in parents)):
             is_sure = (shown == setting).all(axis=1)
             is_ruled_out = ((shown != setting) & (shown != BLANK)).any(axis=1)
             given = dict(zip((parent.variable for parent in parents), setting, strict=True))

@@ -1,0 +1,123 @@
+"""The log-likelihood of a model, and its gradient, at many points at once."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from plpcf.fitting.arrays import Differentiable, Floats, Indices, Mask
+from plpcf.fitting.descent import Descent, Slopes
+from plpcf.fitting.simplices import Simplices
+from plpcf.fitting.tally import Counts, RowTally, combined
+
+_LEAST_INFORMATION = 0.5  # As of a fraction of one subject.
+
+
+class Parametrisation(ABC):
+    """How the values of some simplices give the entries of a tally."""
+
+    simplices: Simplices
+    work: int  # The numbers that are worked out for one point.
+    width = 1024  # How many points are best taken at once.
+    is_equality: Mask = np.zeros(0, bool)  # For each constraint.
+
+    @abstractmethod
+    def logs(self, values: Floats) -> Differentiable:
+        """The logarithm of each entry."""
+
+    @abstractmethod
+    def information(self, values: Floats, counts: Floats) -> Floats:
+        """For each value, roughly, the sum of the squared scores of so many subjects who take each entry."""
+
+    def constraints(self, values: Floats) -> Differentiable:
+        """What must come to 0, or to at least 0. The search may pass through points at which it does not."""
+        return Differentiable(np.zeros((0, values.shape[1])), lambda _: np.zeros(values.shape))
+
+    def is_valid(self, values: Floats) -> Mask:
+        """Whether the entries mean anything at each point. The search never leaves the points at which they do."""
+        return np.ones(values.shape[1], bool)
+
+    def made_valid(self, points: Floats) -> Floats:
+        return points
+
+    def along_edges(self, likelihood: Likelihood, found: Descent) -> Descent:
+        """Go on from where descents have met the edge of the valid points."""
+        return found
+
+    def only(self, entries: Mask) -> Parametrisation:
+        """One that may leave the other entries at 1, if that is quicker."""
+        return self
+
+
+class _Pass(NamedTuple):
+    log_likelihoods: Floats
+    counts: Floats  # Of each entry.
+    by_values: Floats
+
+
+class Likelihood:
+    """Each tally is a version of the same data."""
+
+    def __init__(self, model: Parametrisation, *tallies: RowTally) -> None:
+        self.model = model
+        self.simplices = model.simplices
+        self.tallies = tallies
+        self.subjects = tallies[0].subjects
+        self.work = model.work + tallies[0].work
+
+    def resampled(self, versions: Sequence[Counts]) -> Likelihood:
+        return Likelihood(self.model, *(RowTally(self.tallies[0].factors, counts) for counts in versions))
+
+    def thinned(self, subjects: int, random: np.random.Generator) -> Likelihood:
+        """That of a random part of the data."""
+        (tally,) = self.tallies
+        rows = random.multinomial(subjects, tally.counts.rows / self.subjects).astype(float)
+        factors = combined(each.only(rows[each.rows][each.owners] > 0) for each in tally.factors)
+        is_used = np.zeros(len(tally.counts.extra), bool)
+        for each in factors:
+            is_used[each.entries] = True
+        return Likelihood(self.model.only(is_used), RowTally.of(factors, rows, len(is_used)))
+
+    def loss(self, points: Floats, versions: Indices | None = None, is_strict: bool = True) -> Slopes:
+        """Minus the log-likelihood for each subject. It is infinite at a point that is not valid, if `is_strict`."""
+        values = self.simplices.values(points)
+        logs, by_values = np.zeros(points.shape[1]), np.zeros(points.shape)
+        for part in self._parts(points):
+            logs[part], _, by_values[:, part] = self._pass(values[:, part], versions, part)
+        gradients = -self.simplices.by_points(points, by_values) / self.subjects
+        is_valid = np.isfinite(logs) & np.isfinite(gradients).all(axis=0)
+        if is_strict:
+            is_valid &= self.model.is_valid(values)
+        return Slopes(np.where(is_valid, -logs / self.subjects, np.inf), np.where(is_valid, gradients, 0))
+
+    def curvatures(self, points: Floats, versions: Indices | None = None) -> Floats:
+        """Roughly the loss's second derivative by each coordinate. Those of one simplex get their mean.
+
+        That is the sum of the subjects' squared scores and, for a share near 0, the slope that holds it there.
+        """
+        simplices = self.simplices
+        values = simplices.values(points)
+        slopes, found = np.zeros((2, *points.shape))
+        for part in self._parts(points):
+            _, counts, slopes[:, part] = self._pass(values[:, part], versions, part)
+            found[:, part] = self.model.information(values[:, part], np.maximum(counts, 0))
+        shares = slice(simplices.share_count)
+        freedom = np.maximum(simplices.sums(np.ones(values[shares].shape)) - 1, 1)
+        holding = np.maximum(-simplices.centred(values, slopes)[shares], 0)
+        found[shares] = simplices.sums(4 * found[shares] * values[shares] + 2 * holding) / freedom
+        least = _LEAST_INFORMATION * min(1, self.subjects / 1000)
+        return np.clip(np.nan_to_num(found), least, None) / self.subjects
+
+    def _pass(self, values: Floats, versions: Indices | None, part: Indices) -> _Pass:
+        entries = self.model.logs(values)
+        tallies = [self.tallies[0 if versions is None else versions[point]] for point in part]
+        found = [tally.expected(own) for tally, own in zip(tallies, entries.values.T.copy(), strict=True)]
+        counts = np.array([each.counts for each in found]).T
+        return _Pass(np.array([each.log_likelihood for each in found]), counts, entries.pull_back(counts))
+
+    def _parts(self, points: Floats) -> Iterator[Indices]:
+        count, width = points.shape[1], self.model.width
+        return (np.arange(start, min(start + width, count)) for start in range(0, count, width))
