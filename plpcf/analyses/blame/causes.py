@@ -6,13 +6,15 @@ away.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from plpcf.analyses.blame.experiment import Experiment
 from plpcf.analyses.blame.variables import Candidate
+from plpcf.base.errors import LimitError
 from plpcf.base.options import Options
+from plpcf.base.progress import update
 from plpcf.circuit.gates import Gate
 from plpcf.engines import Element, TooLarge
 from plpcf.engines.bdd.attempts import capacity, growing
@@ -22,7 +24,11 @@ from plpcf.engines.rooted import Rooted
 
 Outcome = TypeVar("Outcome")
 
-_DIAGRAMS_IN_MEMORY, _DIAGRAMS_IN_ALL = 3, 15
+_DIAGRAMS_IN_MEMORY = 3
+_STEPS_PER_NODE = 30  # Of the largest diagram, for all the experiments.
+_ROWS_TO_JUDGE_BY = 2
+_LENIENCY = 2  # Later rows may be cheaper.
+_PASSES_PER_FLIP = 3
 
 
 class Shares(NamedTuple):
@@ -32,19 +38,38 @@ class Shares(NamedTuple):
     responsibility: Element
 
 
+class Budget:
+    """Work, counted in the nodes that are made or visited. A hopeless search ends as soon as that shows."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._spent = 0
+
+    def spend(self, work: int) -> None:
+        self._require(work)
+        self._spent += work
+
+    def paced(self, rows: Sequence[Candidate]) -> Iterator[Candidate]:
+        """The rows, as long as the rest can be afforded at the cost of those so far."""
+        start = self._spent
+        for done, row in enumerate(rows):
+            if done >= _ROWS_TO_JUDGE_BY:
+                self._require((self._spent - start) // done * (len(rows) - done) // _LENIENCY)
+            update(f"{done:,} of {len(rows):,} rows")
+            yield row
+
+    def _require(self, work: int) -> None:
+        if self._spent + work > self._limit:
+            raise LimitError(f"the decision diagrams together need more than {self._limit:,} steps")
+
+
 class CauseFinder:
     """Makes the diagrams of many experiments. An attempt that failed for one is not made for the next."""
 
     def __init__(self, options: Options) -> None:
         max_nodes = capacity(options) // _DIAGRAMS_IN_MEMORY
         self._attempts = growing(max_nodes)
-        self._max_nodes_in_all = _DIAGRAMS_IN_ALL * max_nodes
-        self._sizes: list[int] = []  # In nodes, of each diagram that was finished.
-
-    def require_room_for(self, count: int) -> None:
-        """Give up early if so many more experiments would be too much, even if each is as small as any so far."""
-        if sum(self._sizes) + count * min(self._sizes[1:], default=0) > self._max_nodes_in_all:
-            raise TooLarge(f"the decision diagrams together need more than {self._max_nodes_in_all:,} nodes")
+        self.budget = Budget(_STEPS_PER_NODE * max_nodes)
 
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
         measure, controls, before, after = experiment
@@ -54,21 +79,22 @@ class CauseFinder:
             attempt = self._attempts[0]
             diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.is_eager)
             try:
-                outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment)))
+                outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment, self.budget)))
             except TooLarge:
                 if len(self._attempts) == 1:
                     raise
                 del self._attempts[0]
             else:
-                self._sizes.append(diagram.manager.approx_num_inner_nodes())
+                self.budget.spend(diagram.manager.approx_num_inner_nodes())
                 return outcome
 
 
 class Causes:
     """`minimal` holds where the flipped variables are an actual cause, given the evidence and the outcome."""
 
-    def __init__(self, diagram: Diagram, experiment: Experiment) -> None:
+    def __init__(self, diagram: Diagram, experiment: Experiment, budget: Budget) -> None:
         measure, controls, before, after = experiment
+        self.budget = budget
         self.diagram, self.controls, self.ring = diagram, controls, measure.precise_ring()
         self.evidence = diagram.all(diagram.functions(measure.evidence))
         self.given = self.evidence & self.of(before)
@@ -95,8 +121,10 @@ class Causes:
         variable, values, flip, _, _ = next(each for each in self.controls if each.variable == row.variable)
         causes = self.minimal & self.of(flip) & self.of(values[variable.values.index(row.value)])
         left, by_size = causes.exists(self._flip_bits), list[Function]()
+        nodes = causes.node_count()
         while left.satisfiable():
             self.diagram.beat()
+            self.budget.spend(nodes)
             by_size.append(left & for_some(self._flip_bits, causes, self.at_most(len(by_size) + 1)))
             left &= ~by_size[-1]
         zero, *weights = self.weigh(left, *by_size)
@@ -121,6 +149,7 @@ class Causes:
             self.diagram.beat()
             return flip & for_some(self.diagram.manager.var(flip.node_var() or 0), sets, ~flip)
 
+        self.budget.spend(_PASSES_PER_FLIP * len(self._flips) * undoes.node_count())
         includes = undoes  # Whether some subset of the flips undoes the outcome.
         for flip in reversed(self._flips):
             includes |= without(flip, includes)
