@@ -1,3 +1,4 @@
+import pickle
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -18,6 +19,17 @@ def test_many_patients_have_few_totals(size):
     """
     treat = plpcf.parse(text).harm().options["treat"]
     assert (treat.expected_utility, treat.harm) == pytest.approx((0.6 * size - 1, 0.9**size), rel=1e-12)
+    if size == 40:  # All 40 are well, and the drug cost 1 in vain, if all would have been well without it.
+        assert pickle.loads(pickle.dumps(treat)).harm_by_utility["39"] == pytest.approx((0.5 / 0.6) ** 40)
+
+
+@pytest.mark.parametrize("asked", [{}, {"outcome": "won(_)"}])
+def test_a_summed_estimate_counts_the_outcomes_that_samples_would_miss(asked):
+    text = """1e-9::jinx. 0.5::luck. 0.5::bet.
+        won(1) :- bet, \\+jinx, luck.  won(3) :- bet, \\+jinx, \\+luck.  won(2) :- \\+bet.
+        utility(won(N), N). option(go, bet). option(stay, \\+bet). default_option(stay)."""
+    go = plpcf.parse(text, engine="sample").harm(measure="summed", **asked).options["go"]
+    assert (float(go.harm), float(go.benefit)) == pytest.approx((2 + 1, 1), abs=0.02)
 
 
 @pytest.mark.parametrize("nothing", ["[]", "true"])

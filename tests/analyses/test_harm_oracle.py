@@ -1,6 +1,8 @@
 """`harm` agrees with its definition, worked out by enumeration on random decisions."""
 
+import math
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 from hypothesis import assume, given, note
@@ -28,10 +30,12 @@ def check(decision, *, aversion, outcome=None, **settings):
         with pytest.raises(plpcf.Error, match="evidence"):
             plpcf.parse(text).harm(**settings)
         return
-    document = plpcf.parse(text).harm(**settings).to_dict()
-    assert restricted(document["options"], expected["options"]) == approximately(expected["options"])
-    assert document["best"] == expected["best"]
-    assert document["switches"] == approximately(expected["switches"])
+    for few_gates in (-1, math.inf):  # As long sums are compared, and as short ones.
+        with mock.patch("plpcf.analyses.harm.comparison._FEW_GATES", few_gates):
+            document = plpcf.parse(text).harm(**settings).to_dict()
+        assert restricted(document["options"], expected["options"]) == approximately(expected["options"])
+        assert document["best"] == expected["best"]
+        assert document["switches"] == approximately(expected["switches"])
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -99,7 +99,7 @@ def _add_causes(
                 shares, shown = finder.run(experiments.imposing(None), functools.partial(_in_fact, list(table)))
             for row, own in shares.items():
                 table[row] |= own
-            for row in finder.budget.paced(list(table)):
+            for row in finder.limit.paced(list(table)):
                 with stage(f"blame of {key(row.value)}"):
                     table[row]["blame"] = finder.run(experiments.imposing(row.value), functools.partial(_blame, row))
     except NotPrecise as obstacle:
@@ -121,7 +121,7 @@ def _in_fact(rows: list[Candidate], causes: Causes) -> tuple[dict[Candidate, Fig
     if not total:
         return {row: {"actual_cause": None, "responsibility": None} for row in rows}, None
     found: dict[Candidate, Figures] = {}
-    for row in causes.budget.paced(rows):
+    for row in causes.limit.paced(rows):
         in_a_cause, responsibility = causes.shares(row)
         found[row] = {"actual_cause": plain(in_a_cause / total), "responsibility": plain(responsibility / total)}
     return found, example(causes, total)

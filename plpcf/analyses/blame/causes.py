@@ -38,11 +38,11 @@ class Shares(NamedTuple):
     responsibility: Element
 
 
-class Budget:
+class WorkLimit:
     """Work, counted in the nodes that are made or visited. A hopeless search ends as soon as that shows."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self, most: int) -> None:
+        self._most = most
         self._spent = 0
 
     def spend(self, work: int) -> None:
@@ -59,8 +59,8 @@ class Budget:
             yield row
 
     def _require(self, work: int) -> None:
-        if self._spent + work > self._limit:
-            raise LimitError(f"the decision diagrams together need more than {self._limit:,} steps")
+        if self._spent + work > self._most:
+            raise LimitError(f"the decision diagrams together need more than {self._most:,} steps")
 
 
 class CauseFinder:
@@ -69,7 +69,7 @@ class CauseFinder:
     def __init__(self, options: Options) -> None:
         max_nodes = capacity(options) // _DIAGRAMS_IN_MEMORY
         self._attempts = growing(max_nodes)
-        self.budget = Budget(_STEPS_PER_NODE * max_nodes)
+        self.limit = WorkLimit(_STEPS_PER_NODE * max_nodes)
 
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
         measure, controls, before, after = experiment
@@ -79,22 +79,22 @@ class CauseFinder:
             attempt = self._attempts[0]
             diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.is_eager)
             try:
-                outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment, self.budget)))
+                outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment, self.limit)))
             except TooLarge:
                 if len(self._attempts) == 1:
                     raise
                 del self._attempts[0]
             else:
-                self.budget.spend(diagram.manager.approx_num_inner_nodes())
+                self.limit.spend(diagram.manager.approx_num_inner_nodes())
                 return outcome
 
 
 class Causes:
     """`minimal` holds where the flipped variables are an actual cause, given the evidence and the outcome."""
 
-    def __init__(self, diagram: Diagram, experiment: Experiment, budget: Budget) -> None:
+    def __init__(self, diagram: Diagram, experiment: Experiment, limit: WorkLimit) -> None:
         measure, controls, before, after = experiment
-        self.budget = budget
+        self.limit = limit
         self.diagram, self.controls, self.ring = diagram, controls, measure.precise_ring()
         self.evidence = diagram.all(diagram.functions(measure.evidence))
         self.given = self.evidence & self.of(before)
@@ -124,7 +124,7 @@ class Causes:
         nodes = causes.node_count()
         while left.satisfiable():
             self.diagram.beat()
-            self.budget.spend(nodes)
+            self.limit.spend(nodes)
             by_size.append(left & for_some(self._flip_bits, causes, self.at_most(len(by_size) + 1)))
             left &= ~by_size[-1]
         zero, *weights = self.weigh(left, *by_size)
@@ -149,7 +149,7 @@ class Causes:
             self.diagram.beat()
             return flip & for_some(self.diagram.manager.var(flip.node_var() or 0), sets, ~flip)
 
-        self.budget.spend(_PASSES_PER_FLIP * len(self._flips) * undoes.node_count())
+        self.limit.spend(_PASSES_PER_FLIP * len(self._flips) * undoes.node_count())
         includes = undoes  # Whether some subset of the flips undoes the outcome.
         for flip in reversed(self._flips):
             includes |= without(flip, includes)

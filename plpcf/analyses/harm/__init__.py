@@ -2,42 +2,23 @@
 
 from __future__ import annotations
 
-import decimal
-import functools
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
-
-from plpcf.analyses.harm.decision import Amounts, Option, amounts_of, baselines, options_of, utilities_of
-from plpcf.analyses.harm.ranking import Line, best_above, best_at, switches
-from plpcf.analyses.harm.result import Harm, Prospect
-from plpcf.base.figures import Figure, Number
+from plpcf.analyses.harm.comparison import Comparison, HarmAndBenefit, LongComparison, compare
+from plpcf.analyses.harm.decision import Option, amounts_of, baselines, options_of, utilities_of
+from plpcf.analyses.harm.ranking import Line, by_dominance, by_lines
+from plpcf.analyses.harm.result import COLUMNS, Deferred, Harm, Prospect
+from plpcf.base.figures import Figure, Number, ends
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.measure import Column, Measure, Statistic, Value
+from plpcf.questions.measure import Measure, NotPrecise, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import Goal, Term, make_list
-
-_MAIN_COLUMNS = ("expected_utility", "harm", "benefit", "value")
-_MAX_DECIMAL_BITS = 120
-_WHOLE = decimal.Context(prec=5000)  # Room for every digit of a utility.
-
-
-class _Comparison(NamedTuple):
-    """An option against its baseline."""
-
-    utility: Value
-    magnitude: Value  # The expected size of the utility, by which rounding errors are judged.
-    harm: Value
-    benefit: Value
-    by_utility: dict[str, Value]
-    by_outcome: dict[str, Value]
+from plpcf.syntax.terms import Goal, Term
 
 
 class _Cell(NamedTuple):
@@ -51,17 +32,11 @@ class _Cell(NamedTuple):
         return self.option
 
 
-class _Ranking(NamedTuple):
-    best: list[str]
-    switches: list[tuple[Number, list[str]]] | None
-    best_near_zero: list[str]
-
-
 def harm(
     session: Session, setting: Setting, aversion: Fraction, totalled: str, default: Goal | None, outcome: Goal | None
 ) -> Harm:
     options = options_of(session)
-    against = baselines(session, options, default)
+    against = dict(zip((option.name for option in options), baselines(session, options, default), strict=True))
     interventions = tuple(each for option in options for each in option.interventions)
     check_disjunctions(session.reasoner, interventions)
     utilities = utilities_of(session, options)
@@ -73,15 +48,24 @@ def harm(
     with stage("ground utilities"):
         amounts = {option.name: amounts_of(measure.worlds, own) for option, own in zip(options, utilities, strict=True)}
         outcomes = {name: _outcome_atoms(session, measure, pattern) for name, pattern in patterns.items()}
-    baseline_of = {option.name: baseline.name for option, baseline in zip(options, against, strict=True)}
     comparisons = {
-        name: _compare(measure, amounts[name], amounts[baseline], outcomes.get(name), totalled)
-        for name, baseline in baseline_of.items()
+        name: compare(measure, amounts[name], amounts[baseline.name], outcomes.get(name))
+        for name, baseline in against.items()
     }
-    values = {name: each.utility - measure.number(aversion) * each.harm for name, each in comparisons.items()}
-    prospects = _prospects(measure, comparisons, values, baseline_of)
-    lines = _lines(measure, prospects, comparisons)
-    ranking = _by_lines(lines, aversion, session.options.fractions) if lines else _by_dominance(measure, values)
+    cells: dict[_Cell, Value] = {}
+    for name, comparison in comparisons.items():
+        utility = comparison.utility()
+        lost, gained = comparison.expected() if totalled == "expected" else _summed(session, measure, comparison)
+        value = utility - measure.number(aversion) * lost
+        cells |= {
+            _Cell(name, column): each for column, each in zip(COLUMNS, (utility, lost, gained, value), strict=True)
+        }
+
+    prospects = _prospects(session, measure, comparisons, cells, against)
+    if lines := _lines(measure, prospects, comparisons):
+        ranking = by_lines(lines, aversion, session.options.fractions)
+    else:
+        ranking = by_dominance(measure, {name: cells[_Cell(name, "value")] for name in comparisons})
     return Harm(
         prospects,
         *ranking,
@@ -108,134 +92,74 @@ def _outcome_atoms(session: Session, measure: Measure, pattern: Goal) -> dict[Te
     return {session.resolver.within(term, 0): gate for term, gate in found if gate != NEVER}
 
 
-def _compare(
-    measure: Measure, own: Amounts, baseline: Amounts, atoms: dict[Term, Gate] | None, totalled: str
-) -> _Comparison:
-    # Three sums of whole numbers: both utilities in a common unit, and the outcome with a bit for each atom.
-    scale = math.lcm(*{amount.denominator for amounts in (own, baseline) for amount in amounts.values()})
-    bits: dict[Gate, int] = {}
-    for position, gate in enumerate((atoms or {}).values()):
-        bits[gate] = bits.get(gate, 0) | 1 << position
-    joint = measure.joint([_scaled(own, scale), _scaled(baseline, scale), bits])
-    unit = measure.number(Fraction(1, scale))
-
-    def total(statistic: Statistic) -> Value:
-        if totalled == "summed":
-            return joint.sum_of_means(_utility if atoms is None else _outcome, statistic) * unit
-        return joint.mean(statistic) * unit
-
-    def listed(mask: int) -> str:
-        return key(make_list(atom for position, atom in enumerate(atoms or ()) if mask >> position & 1))
-
-    by_utility = joint.means_by(_utility, _loss)
-    by_outcome = {} if atoms is None else joint.means_by(_outcome, _loss)
-    return _Comparison(
-        utility=joint.mean(_utility) * unit,
-        magnitude=joint.mean(_size) * unit,
-        harm=total(_loss),
-        benefit=total(_gain),
-        by_utility={_decimal_text(label, scale): mean * unit for label, mean in by_utility.items()},
-        by_outcome={listed(label): mean * unit for label, mean in by_outcome.items()},
-    )
+def _summed(session: Session, measure: Measure, comparison: Comparison) -> HarmAndBenefit:
+    if session.semantics.may_sample:
+        comparison.harm_by_utility()  # Only by trying does the measure learn whether it must sample.
+        if not _is_precise(measure):
+            return comparison.summed_by_conditions()
+    return comparison.summed()
 
 
-def _scaled(amounts: Amounts, scale: int) -> dict[Gate, int]:
-    return {gate: amount.numerator * (scale // amount.denominator) for gate, amount in amounts.items()}
-
-
-def _utility(sums: Sequence[Column]) -> Column:
-    return sums[0]
-
-
-def _size(sums: Sequence[Column]) -> Column:
-    return abs(sums[0])
-
-
-def _loss(sums: Sequence[Column]) -> Column:
-    return np.maximum(sums[1] - sums[0], 0)
-
-
-def _gain(sums: Sequence[Column]) -> Column:
-    return np.maximum(sums[0] - sums[1], 0)
-
-
-def _outcome(sums: Sequence[Column]) -> Column:
-    return sums[2]
-
-
-def _decimal_text(numerator: int, denominator: int) -> str:
-    """`2.5`, or `1/3` where the decimal would not end."""
-    common = math.gcd(numerator, denominator)
-    numerator, denominator = numerator // common, denominator // common
-    if (places := _decimal_places(denominator)) is None:
-        return f"{numerator}/{denominator}"
-    return f"{_WHOLE.scaleb(numerator * 10**places // denominator, -places):f}"
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _decimal_places(denominator: int) -> int | None:
-    if denominator.bit_length() > _MAX_DECIMAL_BITS:
-        return None
-    return next((places for places in range(denominator.bit_length()) if 10**places % denominator == 0), None)
+def _is_precise(measure: Measure) -> bool:
+    try:
+        measure.precise_ring()
+    except NotPrecise:
+        return False
+    return True
 
 
 def _prospects(
-    measure: Measure, comparisons: Mapping[str, _Comparison], values: Mapping[str, Value], baselines: Mapping[str, str]
+    session: Session,
+    measure: Measure,
+    comparisons: Mapping[str, Comparison],
+    cells: Mapping[_Cell, Value],
+    against: Mapping[str, Option],
 ) -> dict[str, Prospect]:
-    main: dict[_Cell, Value] = {}
-    minor: dict[_Cell, Value] = {}
-    for name, each in comparisons.items():
-        own = each.utility, each.harm, each.benefit, values[name]
-        main |= {_Cell(name, column): value for column, value in zip(_MAIN_COLUMNS, own, strict=True)}
-        minor |= {_Cell(name, "utility", label): value for label, value in each.by_utility.items()}
-        minor |= {_Cell(name, "outcome", label): value for label, value in each.by_outcome.items()}
-    figures = measure.figures(main | minor, minor)
+    """The harm for each utility needs a joint distribution, so with long sums it waits until someone looks at it."""
+    parts = {_Cell(name, "utility"): each.harm_by_utility for name, each in comparisons.items()}
+    parts |= {_Cell(name, "outcome"): each.harm_by_outcome for name, each in comparisons.items()}
+    waiting = {name for name, each in comparisons.items() if isinstance(each, LongComparison) and _is_precise(measure)}
+    at_once = {part: find() for part, find in parts.items() if part.option not in waiting}
+    minor = {part._replace(label=label): value for part, own in at_once.items() for label, value in own.items()}
+    figures = measure.figures({**cells, **minor}, minor)
+
+    def later(find: Callable[[], dict[str, Value]]) -> dict[str, Figure]:
+        with session.working():
+            values = find()
+            return measure.figures(values, minor=values)
+
+    def breakdown(part: _Cell) -> Mapping[str, Figure]:
+        if part not in at_once:
+            return Deferred(lambda: later(parts[part]))
+        return {label: figures[part._replace(label=label)] for label in at_once[part]}
+
     return {
         name: Prospect(
-            **{column: figures[_Cell(name, column)] for column in _MAIN_COLUMNS},
-            harm_by_utility={label: figures[_Cell(name, "utility", label)] for label in each.by_utility},
-            harm_by_outcome={label: figures[_Cell(name, "outcome", label)] for label in each.by_outcome},
-            against=baselines[name],
+            **{column: figures[_Cell(name, column)] for column in COLUMNS},
+            harm_by_utility=breakdown(_Cell(name, "utility")),
+            harm_by_outcome=breakdown(_Cell(name, "outcome")),
+            against=against[name].name,
         )
-        for name, each in comparisons.items()
+        for name in comparisons
     }
 
 
 def _lines(
-    measure: Measure, prospects: Mapping[str, Prospect], comparisons: Mapping[str, _Comparison]
+    measure: Measure, prospects: Mapping[str, Prospect], comparisons: Mapping[str, Comparison]
 ) -> dict[str, Line] | None:
     """Each option's value as a line in the aversion; None unless all the figures are plain numbers."""
-    if not all(
-        isinstance(figure, Number) for each in prospects.values() for figure in (each.expected_utility, each.harm)
-    ):
-        return None
-    magnitudes = measure.figures({name: each.magnitude for name, each in comparisons.items()}, minor=comparisons)
-
-    def written(figure: Figure) -> Fraction:
-        return (
-            figure
-            if isinstance(figure, Fraction)
-            else Fraction(str(figure if isinstance(figure, Number) else figure.upper))
-        )
-
-    def line(name: str, prospect: Prospect) -> Line:
-        is_rounded = not isinstance(prospect.harm, Fraction)
-        magnitude = written(magnitudes[name]) if is_rounded else Fraction(0)
-        return Line(written(prospect.expected_utility), written(prospect.harm), magnitude)
-
-    return {name: line(name, prospect) for name, prospect in prospects.items()}
+    lines = {}
+    for name, (utility, lost, *_) in prospects.items():
+        if not (isinstance(utility, Number) and isinstance(lost, Number)):
+            return None
+        magnitude: Figure = Fraction(0)
+        if not isinstance(lost, Fraction):
+            (magnitude,) = measure.figures({name: comparisons[name].magnitude()}, minor=[name]).values()
+        lines[name] = Line(*map(_as_written, (utility, lost, magnitude)))
+    return lines
 
 
-def _by_lines(lines: dict[str, Line], aversion: Fraction, is_exact: bool) -> _Ranking:
-    changes: list[tuple[Number, list[str]]] = [(at if is_exact else float(at), names) for at, names in switches(lines)]
-    return _Ranking(best_at(lines, aversion), changes, best_above(lines, Fraction(0)))
-
-
-def _by_dominance(measure: Measure, values: Mapping[str, Value]) -> _Ranking:
-    """The options that no other one surely beats."""
-    best = [
-        name
-        for name, own in values.items()
-        if not any(measure.exceeds(value, own) for other, value in values.items() if other != name)
-    ]
-    return _Ranking(best, None, best)
+def _as_written(figure: Figure) -> Fraction:
+    if isinstance(figure, Fraction):
+        return figure
+    return Fraction(str(figure if isinstance(figure, Number) else ends(figure)[1]))

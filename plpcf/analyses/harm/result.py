@@ -2,15 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plpcf.analyses.results import UNUSED_DO, Result
 from plpcf.base.figures import Figure, Interval, Number, Provenance, ends, text_of
 from plpcf.files.plots import new_figure, save_figure
 
-_COLUMNS = ("expected_utility", "harm", "benefit", "value")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Picture
+
+COLUMNS = ("expected_utility", "harm", "benefit", "value")
+
+
+class Deferred(Mapping[str, Figure]):
+    """Figures that are worked out when they are first looked at. They print and pickle as a dictionary."""
+
+    def __init__(self, find: Callable[[], dict[str, Figure]]) -> None:
+        self._find = find
+
+    @cached_property
+    def _figures(self) -> dict[str, Figure]:
+        return self._find()
+
+    def __getitem__(self, label: str) -> Figure:
+        return self._figures[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+    def __repr__(self) -> str:
+        return repr(self._figures)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return dict, (self._figures,)
 
 
 class Prospect(NamedTuple):
@@ -18,8 +49,8 @@ class Prospect(NamedTuple):
     harm: Figure
     benefit: Figure
     value: Figure
-    harm_by_utility: dict[str, Figure]
-    harm_by_outcome: dict[str, Figure]
+    harm_by_utility: Mapping[str, Figure]
+    harm_by_outcome: Mapping[str, Figure]
     against: str
 
 
@@ -35,12 +66,12 @@ class Harm(Result):
     has_unused_do: bool
     provenance: Provenance
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, object]:
         options = {name: prospect._asdict() for name, prospect in self.options.items()}
         if not self.outcome:
             for prospect in options.values():
                 del prospect["harm_by_outcome"]
-        parts: dict[str, Any] = {"options": options, "best": self.best}
+        parts: dict[str, object] = {"options": options, "best": self.best}
         if self.switches is not None:
             parts["switches"] = [{"lambda": at, "best": best} for at, best in self.switches]
         parts |= {"measure": self.measure, "lambda": self.aversion}
@@ -48,9 +79,9 @@ class Harm(Result):
             parts["notes"] = [UNUSED_DO]
         return parts
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[dict[str, object]]:
         return [
-            {"option": name, **{column: getattr(prospect, column) for column in _COLUMNS}, "against": prospect.against}
+            {"option": name, **{column: getattr(prospect, column) for column in COLUMNS}, "against": prospect.against}
             for name, prospect in self.options.items()
         ]
 
@@ -73,7 +104,7 @@ class Harm(Result):
                 notes.append("The best is the same for every lambda above 0.")
         return [*notes, UNUSED_DO] if self.has_unused_do else notes
 
-    def plot(self, path: str | PathLike[str] | None = None) -> Any:
+    def plot(self, path: str | PathLike[str] | None = None) -> Picture:
         """Draw each option's value against lambda, as a matplotlib figure. With a path, also save it there."""
         figure = new_figure()
         axes = figure.subplots()
