@@ -17,10 +17,11 @@ from plpcf.base.options import Options
 from plpcf.base.progress import update
 from plpcf.circuit.gates import Gate
 from plpcf.engines import Element, TooLarge
-from plpcf.engines.bdd.attempts import capacity, growing
+from plpcf.engines.bdd.attempts import growing
 from plpcf.engines.bdd.diagram import Diagram, Function, for_some
-from plpcf.engines.bdd.reading import read
-from plpcf.engines.rooted import Rooted
+from plpcf.engines.bdd.reading import form_of
+from plpcf.engines.budgets import capacity
+from plpcf.engines.forms import Form
 
 Outcome = TypeVar("Outcome")
 
@@ -77,7 +78,7 @@ class CauseFinder:
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
         while True:
             attempt = self._attempts[0]
-            diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.is_eager)
+            diagram = Diagram(measure.circuit, roots, attempt.max_nodes, attempt.order)
             try:
                 outcome = diagram.run(lambda diagram: job(Causes(diagram, experiment, self.limit)))
             except TooLarge:
@@ -114,8 +115,8 @@ class Causes:
         (zero,) = self.ring((Fraction(0),))
         return [zero + weight for weight in self.form(*functions).weigh(self.ring)]
 
-    def form(self, *functions: Function) -> Rooted:
-        return Rooted(self.diagram.circuit, *read(self.diagram, functions))
+    def form(self, *functions: Function) -> Form:
+        return form_of(self.diagram, functions)
 
     def shares(self, row: Candidate) -> Shares:
         variable, values, flip, _, _ = next(each for each in self.controls if each.variable == row.variable)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from plpcf.analyses.blame.causes import Causes
 from plpcf.analyses.blame.result import Example
@@ -13,7 +11,6 @@ from plpcf.base.figures import plain
 from plpcf.circuit.gates import Gate
 from plpcf.engines import Element
 from plpcf.engines.bdd.diagram import Function
-from plpcf.engines.bdd.reading import read
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 
@@ -62,50 +59,9 @@ def _likeliest(causes: Causes) -> tuple[Function, Element]:
     """The likeliest setting of the choices, given evidence and outcome, and its weight."""
     diagram, choices = causes.diagram, causes.diagram.circuit.choices
 
-    def ring(choice: int) -> list[Element]:
-        weights = causes.ring(choices[choice])
-        return [_Likeliest(weight / max(weights), _Setting(choice, value)) for value, weight in enumerate(weights)]
-
-    program, (root,) = read(diagram, [causes.given])
-    best = program.weigh(ring)[root]
     switches = {causes.choice_of(gate) for each in causes.controls for gate in (each.flip, each.hold, *each.targets)}
     weights = {choice: causes.ring(choices[choice]) for choice in diagram.bits if choice not in switches}
     values = {choice: own.index(max(own)) for choice, own in weights.items()}
-    values.update(best.settings() if isinstance(best, _Likeliest) else ())
+    values |= causes.form(causes.given).likeliest(causes.ring, None)
     weight = math.prod(weights[choice][value] for choice, value in values.items())
     return diagram.all(itertools.starmap(diagram.leaf, values.items())), weight
-
-
-class _Setting(NamedTuple):
-    """A choice's value, and the settings that follow it."""
-
-    choice: int
-    value: int
-    rest: _Setting | None = None
-
-
-class _Likeliest:
-    """A ring in which a sum keeps its largest term, and a product remembers its factors. It needs no NumPy.
-
-    Each weight is relative to the largest of its choice, so that a choice that the diagram skips counts as 1.
-    """
-
-    def __init__(self, weight: Element, setting: _Setting) -> None:
-        self._weight, self._setting = weight, setting
-
-    def __add__(self, other: _Likeliest | int) -> _Likeliest:
-        return other if isinstance(other, _Likeliest) and other._weight > self._weight else self
-
-    def __mul__(self, rest: _Likeliest | int) -> _Likeliest | int:
-        if isinstance(rest, _Likeliest):
-            choice, value, _ = self._setting
-            return _Likeliest(self._weight * rest._weight, _Setting(choice, value, rest._setting))
-        return self if rest else 0
-
-    __radd__ = __add__
-
-    def settings(self) -> Iterator[tuple[int, int]]:
-        setting: _Setting | None = self._setting
-        while setting:
-            yield setting.choice, setting.value
-            setting = setting.rest
