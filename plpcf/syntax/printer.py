@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ _WEIGHT_PRIORITY = INFIX["::"].right
 _RUN_TOGETHER = {name[at : at + 2] for name in (*INFIX, *PREFIX, "/*") if not name.isalpha() for at in range(3)}
 
 
-@functools.lru_cache(maxsize=4096)
 def show_name(name: str) -> str:
     is_bare = name in ("[]", "!", "?") or (tokens.is_plain(name) and name not in INFIX and name not in PREFIX)
     return name if is_bare else tokens.quote(name)
@@ -76,7 +74,8 @@ def show_for_problog(clause: Clause) -> str:
 def _show_clause(clause: Clause, style: _Style) -> str:
     heads = [_show(head, _WEIGHT_PRIORITY, style) for head in clause.heads]
     if clause.weights:
-        weights = [_show(weight, _WEIGHT_PRIORITY, style._replace(gap="")) for weight in clause.weights]
+        compact = style._replace(gap="")
+        weights = [_show(weight, _WEIGHT_PRIORITY, compact) for weight in clause.weights]
         heads = [_glue(weight, "::", head) for weight, head in zip(weights, heads, strict=True)]
     body = ", ".join(_show(goal, ARGUMENT_PRIORITY, style) for goal in clause.body)
     return f"{'; '.join(heads)} :- {body}.".lstrip() if body else f"{'; '.join(heads)}."

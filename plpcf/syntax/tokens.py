@@ -24,7 +24,7 @@ def is_variable(word: str) -> bool:
 
 def is_plain(name: str) -> bool:
     """Whether a name needs no quotes."""
-    return bool(re.fullmatch(r"[^\W\d]\w*", name)) and name[0].islower()
+    return name[:1].islower() and name.replace("_", "").isalnum()
 
 
 def split_primes(text: str) -> tuple[str, int]:
