@@ -32,11 +32,11 @@ def substitution(term: Term, own: Sequence[Var]) -> Callable[[tuple[Term, ...]],
     if name in CHAINS:
         return lambda values: substitute(term, dict(zip(own, values, strict=True)))
     if args == tuple(own):
-        return lambda values: Struct(name, values, world)
+        return lambda values: tuple.__new__(Struct, (name, values, world))
     parts = [substitution(argument, own) for argument in args]
     if len(parts) == 2:  # As for each instance of a utility or a sum. A loop would take twice as long.
         left, right = parts
-        return lambda values: Struct(name, (left(values), right(values)), world)
+        return lambda values: tuple.__new__(Struct, (name, (left(values), right(values)), world))
     return lambda values: Struct(name, tuple([part(values) for part in parts]), world)
 
 
