@@ -36,12 +36,12 @@ NOT_READ: dict[str, str] = {
     "!": "a cut is read only where it stands in the text of a clause",
     **dict.fromkeys(("->", "*->"), "an if-then-else is not read in a goal that is built at run time"),
 }
-_OWN_SYNTAX = re.compile(r"(?m)^:-\s*(?:use_module\((library\((?:cplint_r|clpfd|slipcover|lemur|liftcover)\))|op\()")
+_OWN_SYNTAX = r"(?m)^:-\s*(?:use_module\((library\((?:cplint_r|clpfd|slipcover|lemur|liftcover)\))|op\()"
 
 
 def with_cause(fault: Error, source: Source) -> Error:
     """A syntax error in a file that extends Prolog's syntax most likely comes from that."""
-    if fault.message.startswith("syntax error") and (found := _OWN_SYNTAX.search(source.text)):
+    if fault.message.startswith("syntax error") and (found := re.search(_OWN_SYNTAX, source.text)):
         cause = f"cplint's or SWI-Prolog's {found[1]}" if found[1] else "op/3"
         fault.hint = f"this file uses {cause}, whose operators are not read"
     return fault

@@ -25,11 +25,11 @@ _VARIABLE = re.compile(r"[A-Z_]\w*|_#[0-9]+")
 _NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?")
 _ANONYMOUS = re.compile(r"_(?<!\w_)(?!\w)")
 _OPERATORS = INFIX.keys() | PREFIX.keys()
-_MAX_NESTING = 12
+_MAX_NESTING = 12  # A deeper term is left to the grammar, which enforces the limit on depth.
 
 
 class _NotPlain(Exception):
-    pass
+    """The text is left to the grammar."""
 
 
 class PlainReader:
@@ -78,6 +78,7 @@ def plain_goal(text: str) -> Term | None:
 
 
 def _with_variables_named(text: str) -> str:
+    """Each `_` gets a name that no user can write, as in the grammar."""
     numbers = itertools.count(1)
     return _ANONYMOUS.sub(lambda _: f"_#{next(numbers)}", text)
 
@@ -125,8 +126,9 @@ class _Terms(dict[str, Term]):
             name, primes, inside = found.groups()
             if name in _OPERATORS:
                 raise _NotPlain
-            args = () if inside is None else self._formula(inside) if name == "P" else self.listed(inside)
-            return Struct(name, args, len(primes))
+            if inside is None:
+                return Struct(name, (), len(primes))
+            return Struct(name, self._formula(inside) if name == "P" else self.listed(inside), len(primes))
         if found := _NUMBER.fullmatch(text):
             return Real(Decimal(text)) if found.lastindex else int(text)
         if _VARIABLE.fullmatch(text):
