@@ -9,6 +9,7 @@ from pathlib import Path
 from plpcf.base.errors import Source, Span
 from plpcf.syntax.goals import META, atoms
 from plpcf.syntax.parser import parse_clauses
+from plpcf.syntax.printer import show_name
 from plpcf.syntax.terms import Clause, Signature, Struct, subterms
 from plpcf.transform.program import Program
 
@@ -22,8 +23,12 @@ _APPLY = "convlist exclude foldl include maplist partition"
 
 def with_library(program: Program, is_cplint: bool) -> Program:
     """The added clauses take the place of a call as their own, so that a fault in them points into the user's text."""
-    library = _read("repairs.pl") | _read("cplint.pl") if is_cplint else _read("repairs.pl")
     wanted = {signature: span for signature, span in _mentions(program) if signature not in program.definitions}
+    texts = [_text("repairs.pl"), _text("cplint.pl")] if is_cplint else [_text("repairs.pl")]
+    library: Library = {}
+    # Parsing takes longer than a small model does, and most call none of these.
+    if any(f"\n{show_name(name)}(" in text for name, _ in wanted for text in texts):
+        library = {signature: clauses for text in texts for signature, clauses in _parsed(text).items()}
     imports = _imports(wanted, program) if is_cplint else []
     added: Library = {}
     while wanted:
@@ -67,9 +72,14 @@ def importing(library: str, span: Span) -> Clause:
     return Clause((), (), (Struct("use_module", (Struct("library", (Struct(library),)),)),), span)
 
 
+def _text(name: str) -> str:
+    """Each clause of these files starts a line."""
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 @functools.cache
-def _read(name: str) -> Library:
+def _parsed(text: str) -> Library:
     library: Library = {}
-    for clause in parse_clauses(Source(name, Path(__file__).with_name(name).read_text(encoding="utf-8"))):
+    for clause in parse_clauses(Source("library", text)):
         library.setdefault(clause.heads[0].signature, []).append(clause)
     return library
