@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.progress import check_time
@@ -30,27 +30,33 @@ class Layer(NamedTuple):
     spent: range = range(0)  # Nodes that no later layer needs.
 
 
+class Labels(NamedTuple):
+    """Consecutive labels, each of which stands for some values of one choice."""
+
+    choice: int
+    values: Sequence[tuple[int, ...]]
+
+
 class Branching:
     def __init__(self, sources: Sequence[Outcomes] | Mapping[int, Outcomes] = ()) -> None:
         """`sources` say what each choice stands for. Labels speak of those choices and values."""
         self.size = 2
         self.layers: list[Layer] = []
-        self.outcomes: list[Outcomes] = []  # What each label stands for.
+        self.labels: list[Labels] = []
         self._sources = sources
+        self._label_count = 0
         self._singles: dict[int, range] = {}
 
-    def label(self, choice: int, start: int, stop: int) -> int:
-        """A new label, for a run of a choice's values."""
+    def label_runs(self, choice: int, runs: Iterable[range]) -> range:
+        """A new label for each run of a choice's values."""
         source, values = self._sources[choice]
-        self.outcomes.append(Outcomes(source, values[start:stop]))
-        return len(self.outcomes) - 1
+        return self._label(source, [values[run.start : run.stop] for run in runs])
 
-    def labels_of(self, choice: int) -> range:
+    def label_values(self, choice: int) -> range:
         """A label for each of a choice's values."""
         if choice not in self._singles:
             source, values = self._sources[choice]
-            self._singles[choice] = range(len(self.outcomes), len(self.outcomes) + len(values))
-            self.outcomes += [Outcomes(source, (value,)) for value in values]
+            self._singles[choice] = self._label(source, list(zip(values)))
         return self._singles[choice]
 
     def add(self, depth: int, labels: list[int], children: list[int]) -> int:
@@ -65,8 +71,9 @@ class Branching:
 
     def include(self, other: Branching, choices: Sequence[int]) -> int:
         """Copy a program, with `choices` in place of its own. Gives what is added to the number of each inner node."""
-        shift, first_label = self.size - 2, len(self.outcomes)
-        self.outcomes += [Outcomes(choices[choice], values) for choice, values in other.outcomes]
+        shift, first_label = self.size - 2, self._label_count
+        for choice, values in other.labels:
+            self._label(choices[choice], values)
         for depth, (nodes, counts, labels, children, _) in enumerate(other.layers):
             layer = self._layer(depth)
             layer.nodes.extend([node + shift for node in nodes])
@@ -79,24 +86,29 @@ class Branching:
     def weigh(self, weights_of: WeightsOf) -> list[Element]:
         """The weight of each node that is not spent."""
         masses: list[Element] = []
-        for choice, labelled in itertools.groupby(self.outcomes, operator.itemgetter(0)):
+        for choice, labelled in self.labels:
             own = weights_of(choice)
-            masses += [
-                own[values[0]] if len(values) == 1 else total(own[at] for at in values) for _, values in labelled
-            ]
+            for values in labelled:
+                masses.append(own[values[0]] if len(values) == 1 else total(map(own.__getitem__, values)))
         weights: list[Element] = [None] * self.size
         weights[ZERO], weights[ONE] = 0, 1
-        for layer in self.layers:
+        mass_of, weight_of = masses.__getitem__, weights.__getitem__
+        for nodes, counts, labels, children, spent in self.layers:
             check_time()
-            terms = map(operator.mul, map(masses.__getitem__, layer.labels), map(weights.__getitem__, layer.children))
-            for node, count in zip(layer.nodes, layer.counts, strict=True):
+            terms = map(operator.mul, map(mass_of, labels), map(weight_of, children))
+            for node, count in zip(nodes, counts, strict=True):
                 weight = next(terms)
                 while count := count - 1:
                     weight = weight + next(terms)
                 weights[node] = weight
-            # One weight may be a whole distribution, so it is not kept for longer than it is needed.
-            weights[layer.spent.start : layer.spent.stop] = itertools.repeat(None, len(layer.spent))
+            for node in spent:  # One weight may be a whole distribution.
+                weights[node] = None
         return weights
+
+    def _label(self, choice: int, values: Sequence[tuple[int, ...]]) -> range:
+        self.labels.append(Labels(choice, values))
+        self._label_count += len(values)
+        return range(self._label_count - len(values), self._label_count)
 
     def _layer(self, depth: int) -> Layer:
         if depth == len(self.layers):
@@ -111,15 +123,15 @@ class Viterbi:
     """
 
     def __init__(self, program: Branching, weights_of: WeightsOf) -> None:
-        self._outcomes = program.outcomes
-        self._values: list[int] = []  # The likeliest of each label.
+        self._settings: list[tuple[int, int]] = []  # For each label, its choice and its likeliest value.
         masses = []
-        for choice, labelled in itertools.groupby(program.outcomes, operator.itemgetter(0)):
+        for choice, labelled in program.labels:
             own = weights_of(choice)
             largest = max(own)
-            for _, values in labelled:
-                self._values.append(max(values, key=own.__getitem__))
-                masses.append(own[self._values[-1]] / largest)
+            for values in labelled:
+                value = max(values, key=own.__getitem__)
+                self._settings.append((choice, value))
+                masses.append(own[value] / largest)
 
         self.weights: list[Element] = [0] * program.size
         self.weights[ONE] = 1
@@ -135,8 +147,8 @@ class Viterbi:
         """Those of the choices on the way down from a node."""
         found = {}
         while node > ONE:
-            label = self._labels[node]
-            found[self._outcomes[label].choice] = self._values[label]
+            choice, value = self._settings[self._labels[node]]
+            found[choice] = value
             node = self._children[node]
         return found
 

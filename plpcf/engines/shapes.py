@@ -74,17 +74,18 @@ def has_wide_gate(circuit: Circuit) -> bool:
                 latest.add(max(choices))
         return latest
 
-    def count_variables(gates: set[int]) -> int:
-        count, seen = 0, set[int]()
+    def has_more_variables(gates: set[int], limit: int) -> bool:
+        seen = set[int]()
         for node in gates:
-            if seen.isdisjoint(noise(node)):
-                count += 1
+            limit -= seen.isdisjoint(noise(node))
+            if limit < 0:
+                return True
             seen |= noise(node)
-        return count
+        return False
 
     for top, (kind, inputs) in enumerate(nodes):
         if kind == ANY and len(inputs) > _WIDE:
             terms = [[abs(part) for part in term if nodes[abs(part)].kind != LEAF] for term in terms_of(circuit, top)]
-            if count_variables({node for term in terms for node in term}) > max(_WIDE, 2 * max(map(len, terms))):
+            if has_more_variables({node for term in terms for node in term}, max(_WIDE, 2 * max(map(len, terms)))):
                 return True
     return False

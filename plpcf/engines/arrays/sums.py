@@ -43,7 +43,7 @@ class _Block(NamedTuple):
 class Sums:
     def __init__(self, program: Branching, priors: Sequence[Sized]) -> None:
         """`priors` tell how many values each choice has."""
-        self.choices = list(dict.fromkeys(choice for choice, _ in program.outcomes))
+        self.choices = list(dict.fromkeys(choice for choice, _ in program.labels))
         sizes = [len(priors[choice]) for choice in self.choices]
         self._starts = list(itertools.accumulate(sizes, initial=_CONSTANTS))  # Of each choice's rows.
         self._first_sum = self._starts[-1]
@@ -78,12 +78,14 @@ class Sums:
         """The row of each label and, for each new row, the rows that it adds up."""
         start_of = dict(zip(self.choices, self._starts, strict=False))
         rows, masses = [], list[list[int]]()
-        for choice, values in program.outcomes:
-            if len(values) == 1:
-                rows.append(start_of[choice] + values[0])
-            else:
-                rows.append(self._first_sum + len(masses))
-                masses.append([start_of[choice] + value for value in values])
+        for choice, labelled in program.labels:
+            for values in labelled:
+                own = [start_of[choice] + value for value in values]
+                if len(own) == 1:
+                    rows += own
+                else:
+                    rows.append(self._first_sum + len(masses))
+                    masses.append(own)
         return np.array(rows, int), masses
 
     def _cut(self, depths: Array) -> Iterable[_Block]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -133,10 +134,12 @@ class Diagram:
         return self._pairwise(operator.or_, [self.manager.false(), *functions])
 
     def _pairwise(self, combine: Callable[[Function, Function], Function], parts: list[Function]) -> Function:
-        while len(parts) > 1:
+        self.beat()
+        while len(parts) > 2:
+            unpaired = parts[-1:] if len(parts) % 2 else []
+            parts = [*map(combine, parts[::2], parts[1::2]), *unpaired]
             self.beat()
-            parts = [*map(combine, parts[::2], parts[1::2]), *parts[len(parts) & ~1 :]]
-        return parts[0]
+        return functools.reduce(combine, parts)
 
     def leaf(self, choice: int, value: int) -> Function:
         """The codes past the last value also mean the last value."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -50,10 +49,13 @@ class _Reader:
     def number(self, functions: Iterable[Function]) -> list[int]:
         """A node for each function. One that is new waits for its choice's turn."""
         numbers, waiting, choice_at = self._numbers, self._waiting, self._diagram.choice_at
-        known = len(numbers)
-        found = [numbers.setdefault(function, len(numbers)) for function in functions]
-        for item in itertools.islice(reversed(numbers.items()), len(numbers) - known):
-            waiting[choice_at[item[0].node_var()]].append(item)  # type: ignore[index]
+        found, unused = [], len(numbers)
+        for function in functions:
+            node = numbers.setdefault(function, unused)
+            if node == unused:
+                waiting[choice_at[function.node_var()]].append((function, node))  # type: ignore[index]
+                unused += 1
+            found.append(node)
         return found
 
     def finish(self) -> Branching:
@@ -75,19 +77,20 @@ class _Reader:
         children: list[Function] = []
         if len(self._diagram.circuit.choices[choice]) == 2:
             counts = [2] * len(waiting)
-            labels = [*reversed(self._program.labels_of(choice))] * len(waiting)
+            labels = [*reversed(self._program.label_values(choice))] * len(waiting)
             for function, _ in waiting:
                 children += function.cofactors()  # type: ignore[arg-type]
         else:
-            runs: list[tuple[int, int]] = []
+            runs: list[range] = []
             counts = [self._branch(function, choice, runs, children) for function, _ in waiting]
-            label_of = {run: self._program.label(choice, *run) for run in set(runs)}
+            distinct = dict.fromkeys(runs)
+            label_of = dict(zip(distinct, self._program.label_runs(choice, distinct), strict=True))
             labels = [label_of[run] for run in runs]
         known = len(self._numbers)
         numbers = self.number(children)
         return Layer([node for _, node in waiting], counts, labels, numbers, spent=range(known, len(self._numbers)))
 
-    def _branch(self, root: Function, choice: int, runs: list[tuple[int, int]], children: list[Function]) -> int:
+    def _branch(self, root: Function, choice: int, runs: list[range], children: list[Function]) -> int:
         """Add each run of a choice's values, and where it leads once all the choice's bits are read. Counts them."""
         bits, size = self._diagram.bits[choice], len(self._diagram.circuit.choices[choice])
         known, stop = len(runs), bits.stop
@@ -100,6 +103,6 @@ class _Reader:
                 if (middle := low + (1 << (stop - bit - 1))) < size:
                     pending.append((one, bit + 1, middle))
             elif function != self._never:
-                runs.append((low, low + (1 << (stop - bit))))
+                runs.append(range(low, low + (1 << (stop - bit))))
                 children.append(function)
         return len(runs) - known

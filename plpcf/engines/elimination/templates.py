@@ -158,7 +158,7 @@ class _Noise:
             if self._products_left < 0:
                 raise TooLarge("the tables of variable elimination need too many products")
             labels, children = defaultdict(list), defaultdict(list)  # Of the branches that lead to each state.
-            for more, label in zip(made_true, program.labels_of(choice), strict=True):
+            for more, label in zip(made_true, program.label_values(choice), strict=True):
                 for state, node in nodes.items():
                     labels[state | more].append(label)
                     children[state | more].append(node)
