@@ -36,8 +36,8 @@ _PART_OF_LARGE, _LARGEST_PART = 10, 6_000
 _DENSE_CYCLE = 20  # A cycle that is spelt out in more gates than this for each of its own has no small tables.
 _FEW_COINS, _FEW_GATES = 14, 150
 
-_MANY_QUERIES = 200
-_QUICK_ENTRIES = 10**7
+_MANY_QUERIES_FOR_A_DIAGRAM, _MANY_QUERIES_FOR_TREES = 50, 200
+_QUICK_PLAN = 200_000  # Nodes.
 _ENTANGLED_EFFORT = 3_000_000  # A diagram of such counts is either small, as where they hardly differ, or hopeless.
 
 
@@ -74,6 +74,11 @@ class _Task(NamedTuple):
         """Whether any way to the plain numbers will do."""
         return self.may_choose and self.ring in (decimals, fractions)
 
+    @property
+    def entries_per_node(self) -> int:
+        """Only floats are quicker in a table than in a diagram."""
+        return ENTRIES_PER_NODE if self.ring in (None, decimals) else 1
+
 
 def _solve_or_refuse(problem: Problem, task: _Task, effort: float) -> Form:
     broken = with_sparse_cycles_broken(problem)
@@ -91,7 +96,8 @@ def _solve_or_refuse(problem: Problem, task: _Task, effort: float) -> Form:
 
 def _solve_with_trees(problem: Problem, task: _Task, effort: float) -> Form:
     """Where most of very many queries are on trees, the engines get only the rest."""
-    if task.ring and task.allows_shortcuts and len(problem.queries) >= _MANY_QUERIES and not problem.circuit.cycles:
+    has_many_queries = len(problem.queries) >= _MANY_QUERIES_FOR_TREES
+    if task.ring and task.allows_shortcuts and has_many_queries and not problem.circuit.cycles:
         from plpcf.engines.trees import PendantTrees
 
         with stage("find trees") as report:
@@ -180,16 +186,20 @@ class _Portfolio:
                 yield from self._diagrams.race(order)
         if self._circuit.cycles or self._circuit.thresholds:
             yield from self._diagrams.growing(MANY_NODES)
-        elif self._is_like_reachability:
-            yield from self._diagrams.for_reachability()
-        elif self._size < _SMALL and task.unbroken:
-            # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
-            yield from self._diagrams.best_order(MODEST_NODES)
-        elif self._size < _SMALL:
-            is_network = task.allows_shortcuts and is_like_a_network(self._circuit)
-            if is_network and (plan := self._plan(_QUICK_ENTRIES)).fits:
+            return
+        # A diagram joins each query to the evidence, while elimination finds them all in one way back.
+        has_many_queries = len(set(self._simple.problem.queries)) >= _MANY_QUERIES_FOR_A_DIAGRAM
+        is_wide, is_small = self._is_like_reachability, self._size < _SMALL
+        suits_tables = has_many_queries if is_wide else is_small and not task.unbroken
+        if suits_tables and task.allows_shortcuts and is_like_a_network(self._circuit):
+            plan = self._plan(_QUICK_PLAN * task.entries_per_node)
+            if plan.fits:
                 yield Trial("elimination", plan.form)
-            yield from self._diagrams.best_order(budgets.QUICK_NODES)
+        if is_wide:
+            yield from self._diagrams.for_reachability()
+        elif is_small:
+            # Cycles that were spelt out make dense tables, for which planning alone takes seconds.
+            yield from self._diagrams.best_order(MODEST_NODES if task.unbroken else budgets.QUICK_NODES)
 
     def _problog(self, compiler: str) -> Trial:
         with without_pyparsing():
@@ -258,7 +268,7 @@ class _Portfolio:
         if is_unlimited and plan.entries > MANY_NODES * ENTRIES_PER_NODE:
             yield from self._diagrams.best_order(MODEST_NODES)
         plan.improve()
-        nodes = plan.entries / ENTRIES_PER_NODE
+        nodes = plan.entries / self._task.entries_per_node
         if is_unlimited and nodes > MODEST_NODES and plan.fits:
             yield from self._diagrams.each_order(int(nodes / 2), blind_nodes=MODEST_NODES)
         yield Trial("elimination", plan.form)

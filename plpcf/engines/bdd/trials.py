@@ -26,6 +26,7 @@ class DiagramTrials:
         self._capacity, self._effort = capacity, effort
         self._size = len(simple.problem.circuit.nodes)
         self._orders: list[Order] = [past_certain_choices if has_free else eager_order, depth_first_order]
+        self._last_tries = 2  # So many orders may get all the memory.
         self._stalls: dict[Order, list[Progress]] = defaultdict(list)
 
     def best_order(self, max_nodes: int) -> Iterator[Trial]:
@@ -50,7 +51,7 @@ class DiagramTrials:
         rival = self._orders[0]
         yield from self._trials(Attempt(QUICK_NODES, given_order), Attempt(QUICK_NODES, rival))
         if self._share_built(given_order) >= self._share_built(rival):
-            self._orders = [given_order, rival]
+            self._orders, self._last_tries = [given_order, rival], 1
         else:
             self._orders.append(given_order)
 
@@ -60,14 +61,15 @@ class DiagramTrials:
         nodes = min(max(QUICK_NODES, _NODES_PER_GATE * self._size), part)
         yield from self._trials(Attempt(nodes, order, blind_nodes=MODEST_NODES))
         failed = self._failed_nodes(order)
-        if failed == part or (failed > MODEST_NODES and self._share_built(order) >= _ALL_BUT_BUILT):
+        if failed == part or (failed > MODEST_NODES and _ALL_BUT_BUILT <= self._share_built(order) < 1):
             yield from self._trials(Attempt(self._capacity, order, blind_nodes=part))
 
     def if_promising(self) -> Iterator[Trial]:
         """All the memory takes many seconds to fill, so it goes only to a diagram that has got far or is on course."""
         circuit, limit = self._simple.problem.circuit, self._capacity
         shares = {order: self._share_built(order) for order in self._orders if not self._is_stuck(order)}
-        for rank, order in enumerate(sorted(shares, key=shares.__getitem__, reverse=True)):
+        ranking = sorted(shares, key=shares.__getitem__, reverse=True)
+        for rank, order in enumerate(ranking[: self._last_tries]):
             share = shares[order]
             if rank == 0 and share >= _NEARLY_BUILT and not (circuit.cycles or circuit.thresholds):
                 yield from self._trials(Attempt(limit, order))

@@ -57,7 +57,7 @@ class Plan:
             self._consider(functools.partial(Tables, simple, families, memory // _BYTES_PER_ROW, max_terms), report)
             if self.entries < _CHEAP:
                 break
-        if self.entries > _WORTH_A_SWEEP:
+        if min(self.entries, max_entries) > _WORTH_A_SWEEP:
             gates = len(simple.problem.circuit.nodes)
             max_terms = min(max_terms, _SWEEP_SHARE * self.entries / _ENTRIES_PER_TERM, _SWEPT_TERMS_PER_GATE * gates)
             first_obstacle = self._obstacle
