@@ -304,7 +304,8 @@ class _Portfolio:
     def _diagrams(self) -> DiagramTrials:
         from plpcf.engines.bdd.trials import DiagramTrials
 
-        return DiagramTrials(self._whole.circuit, self._simple, self._capacity, self._effort, bool(self._task.free))
+        is_plain = self._task.ring in (decimals, fractions)
+        return DiagramTrials(self._whole.circuit, self._simple, self._capacity, self._effort, is_plain)
 
     @functools.cached_property
     def _is_like_reachability(self) -> bool:

@@ -14,41 +14,42 @@ from typing import TypeAlias
 
 from plpcf.circuit.equations import derivable
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate
-from plpcf.circuit.weights import Row, Unknown
+from plpcf.circuit.weights import Marker, Row, Unknown
 
 Order: TypeAlias = Callable[[Circuit, Sequence[Gate]], list[int]]  # Gives the choices under some gates.
 
 
 def eager_order(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
-    return _walked(circuit, roots, is_eager=True)
+    return with_groups_together(circuit, _walked(_Shape(circuit, roots), roots, is_eager=True))
 
 
 def depth_first_order(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
-    return _walked(circuit, roots, is_eager=False)
+    return with_groups_together(circuit, _walked(_Shape(circuit, roots), roots, is_eager=False))
 
 
-def past_certain_choices(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
-    """The eager order. Choices that are certain until they are weighed otherwise would hide where the worlds part."""
+def past_added_choices(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
+    """The eager order of the model without the choices that an analysis added, which would hide where the worlds part.
+
+    They are the markers of a sum, and switches, which are certain until they are weighed otherwise.
+    """
     shape = _Shape(circuit, roots)
-    certain = {
-        leaf: ALWAYS if circuit.choices[choice][circuit.nodes[leaf].inputs[1]] else NEVER
-        for leaf, choice in shape.choice_of.items()
-        if sum(map(bool, circuit.choices[choice])) == 1
-    }
-    if not certain:
-        return eager_order(circuit, roots)
-    now = circuit.fixed(roots, certain)
-    order = eager_order(circuit, [now[root] for root in roots])
-    return with_groups_together(circuit, _completed(order, shape))
+    added = {}
+    for leaf, choice in shape.choice_of.items():
+        weights = circuit.choices[choice]
+        if type(weights[0]) is Marker or sum(map(bool, weights)) == 1:
+            added[leaf] = ALWAYS if weights[circuit.nodes[leaf].inputs[1]] else NEVER
+    if not added:
+        return with_groups_together(circuit, _walked(shape, roots, is_eager=True))
+    now = circuit.fixed(roots, added)
+    return with_groups_together(circuit, _completed(eager_order(circuit, [now[root] for root in roots]), shape))
 
 
-def _walked(circuit: Circuit, roots: Sequence[Gate], is_eager: bool) -> list[int]:
-    shape = _Shape(circuit, roots)
+def _walked(shape: _Shape, roots: Sequence[Gate], is_eager: bool) -> list[int]:
     walk = _Walk(shape, is_eager)
     by_height = shape.height.__getitem__
     walk.visit(sorted((abs(root) for root in reversed(roots) if abs(root) in shape.height), key=by_height))
     walk.visit(sorted(shape.cut_off, key=by_height, reverse=True))
-    return with_groups_together(circuit, list(walk.placed))
+    return list(walk.placed)
 
 
 class _Shape:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, growing
-from plpcf.engines.bdd.order import Order, depth_first_order, eager_order, past_certain_choices, with_groups_together
+from plpcf.engines.bdd.order import Order, depth_first_order, eager_order, past_added_choices, with_groups_together
 from plpcf.engines.budgets import BLIND_SHARE, MODEST_NODES, QUICK_NODES, SETUP_PER_GATE, Effort
 from plpcf.engines.forms import Form, Report, Trial
 
@@ -20,12 +20,12 @@ _WORTH_A_RETRY = 1.2  # Times the nodes that did not suffice.
 
 
 class DiagramTrials:
-    def __init__(self, original: Circuit, simple: Reduction, capacity: int, effort: Effort, has_free: bool) -> None:
-        """`capacity` is the nodes that fit in memory. `has_free` says that some weights may be 0."""
+    def __init__(self, original: Circuit, simple: Reduction, capacity: int, effort: Effort, is_plain: bool) -> None:
+        """`capacity` is the nodes that fit in memory. `is_plain` says that there are no markers and no switches."""
         self._original, self._simple = original, simple
         self._capacity, self._effort = capacity, effort
         self._size = len(simple.problem.circuit.nodes)
-        self._orders: list[Order] = [past_certain_choices if has_free else eager_order, depth_first_order]
+        self._orders: list[Order] = [eager_order if is_plain else past_added_choices, depth_first_order]
         self._last_tries = 2  # So many orders may get all the memory.
         self._stalls: dict[Order, list[Progress]] = defaultdict(list)
 
