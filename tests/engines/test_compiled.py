@@ -15,7 +15,7 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit
 from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.arrays import evaluation
-from plpcf.engines.elimination import families, plan, steps
+from plpcf.engines.elimination import families, form, plan, steps
 from plpcf.engines.forms import FormPerQuery
 
 ENGINES = ["bdd", "elimination", "apart"]
@@ -88,6 +88,16 @@ def test_weighing_again_in_another_ring(engine):
         for ring in [engines.fractions] if engine == "sdd" else [engines.fractions, squares]:
             expected = totals(found, [ring(each) for each in problem.circuit.choices], 4)
             assert [Fraction(each) for each in compiled._form.weigh(ring)] == expected
+
+
+@pytest.mark.parametrize("ring", [engines.fractions, engines.decimals])
+def test_large_tables_have_the_same_weights(ring, monkeypatch):
+    monkeypatch.setattr(form, "_FEW_PRODUCTS", -math.inf)
+    monkeypatch.setattr(steps, "_TABLES_PER_RESCALING", 2)
+    for problem in map(random_problem, SEEDS):
+        expected = totals(contexts(problem), problem.circuit.choices, 4)
+        found = compiled_by("elimination", problem)._form.weigh(ring)
+        assert list(map(Fraction, found)) == (pytest.approx(expected) if ring is engines.decimals else expected)
 
 
 def test_a_sweep_has_the_same_weights(monkeypatch):
@@ -178,12 +188,15 @@ def test_the_likeliest_context_in_which_a_query_holds(engine):
 
 @pytest.mark.parametrize("engine", ["bdd", "elimination"])
 @pytest.mark.parametrize("digits", [5, 100, 400])
-def test_nothing_underflows(engine, digits):
+def test_nothing_underflows(engine, digits, monkeypatch):
     """Each of many observations has two rare causes, of which the first is twice as likely."""
     circuit, rare, count = Circuit(), Fraction(1, 10**digits), 80
     coins = [[circuit.choice((odds * rare, 1 - odds * rare)) for odds in (2, 1)] for _ in range(count)]
     evidence = [circuit.any(circuit.leaf(coin, 0) for coin in pair) for pair in coins]
     compiled = engines.compile(Problem(circuit, evidence, [circuit.leaf(0, 0)]), Options(engine=engine))
+    monkeypatch.setattr(form, "_FEW_PRODUCTS", -math.inf)
+    evidence_weight, joint = compiled.weigh()
+    assert float(joint / evidence_weight) == pytest.approx(2 / 3, rel=1e-4)
     result = compiled.evaluate()
     assert result.log_evidence == pytest.approx([count * (math.log(3) - digits * math.log(10))], rel=1e-5)
     assert result.probabilities[0] == pytest.approx([2 / 3], rel=1e-4)

@@ -65,6 +65,13 @@ def test_a_table_has_the_rows_of_the_model_that_the_evidence_allows(observed):
     assert tables.sizes == [3, 2 if observed else 3]
 
 
+def test_the_steps_of_a_chain_share_one_template():
+    circuit, steps = chain(50)
+    simple = reduction(Problem(circuit, [], steps[-1]))
+    tables = Tables(simple, next(groupings(simple.problem)), max_rows=100).tables
+    assert len(tables) == 51 and len({table.template for table in tables}) <= 3
+
+
 def test_a_table_with_too_many_rows_is_refused():
     circuit, steps = chain(1)
     simple = reduction(Problem(circuit, [], steps[1]))

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from plpcf.engines.bdd.order import Order, depth_first_order, eager_order
-from plpcf.engines.budgets import capacity as capacity
 from plpcf.engines.forms import TooLarge
 
 _GROWTH = 6
@@ -22,10 +21,6 @@ class Attempt(NamedTuple):
     max_nodes: int
     order: Order
     blind_nodes: float = math.inf  # Past these, it goes on only while it is on course to fit in memory.
-
-    @property
-    def is_eager(self) -> Order:
-        return self.order
 
 
 class Progress(NamedTuple):

@@ -16,7 +16,7 @@ from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALL, LEAF
 from plpcf.circuit.simplify import Problem
 
-_MOST_CHOICES = 3000
+_MOST_CHOICES = 3000  # Placed by all the starts together.
 _MOST_STARTS = 30
 _HOPELESS_WIDTH = 30  # Atoms of all the worlds together.
 _MOST_CANDIDATES = 200  # Past these, as next to a hub, comparing them would take too long.
@@ -33,12 +33,13 @@ def frontier_order(problem: Problem) -> list[int]:
     circuit, evidence, queries = problem
     cone = circuit.cone([*evidence, *queries])
     leaves = sum(circuit.nodes[node].kind == LEAF for node in cone)
-    if leaves > _MOST_CHOICES or 2 * sum(node in circuit.cycles for node in cone) < len(cone) - leaves:
+    if not 0 < leaves <= _MOST_CHOICES or 2 * sum(node in circuit.cycles for node in cone) < len(cone) - leaves:
         return []
     atoms = _atoms_by_choice(problem, cone)
     rng = random.Random(0)
     best = _Ordering(math.inf, [])
-    for tries, start in enumerate(rng.sample(list(atoms), min(len(atoms), _MOST_STARTS)), 1):
+    starts = rng.sample(list(atoms), min(len(atoms), _MOST_STARTS, _MOST_CHOICES // len(atoms)))
+    for tries, start in enumerate(starts, 1):
         best = min(best, _Growth(atoms, rng).from_choice(start, best.states))
         if best.states < _STATES_PER_CHOICE * len(atoms) * tries:
             break

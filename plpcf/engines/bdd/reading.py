@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Outcomes
@@ -23,20 +23,14 @@ def form_of(
 
     If the diagram is of a simplified circuit, `sources` say what its choices are in the `original`.
     """
-    return BranchingForm(original or diagram.circuit, *read(diagram, functions, sources or None))
-
-
-def read(
-    diagram: Diagram, functions: Sequence[Function], sources: Sequence[Outcomes] | Mapping[int, Outcomes] | None = None
-) -> tuple[Branching, list[int]]:
-    """A program, and the node in it whose weight is the probability of each function."""
-    if sources is None:
-        sources = {
-            choice: Outcomes(choice, tuple(range(len(diagram.circuit.choices[choice])))) for choice in diagram.bits
-        }
-    reader = _Reader(diagram, Branching(sources))
+    reader = _Reader(diagram, Branching(sources or _own_values(diagram)))
     roots = reader.number(functions)
-    return reader.finish(), roots
+    return BranchingForm(original or diagram.circuit, reader.finish(), roots)
+
+
+def _own_values(diagram: Diagram) -> dict[int, Outcomes]:
+    choices = diagram.circuit.choices
+    return {choice: Outcomes(choice, tuple(range(len(choices[choice])))) for choice in diagram.bits}
 
 
 class _Reader:

@@ -1,6 +1,7 @@
 """The engines on models that are too large for enumeration, against answers that were worked out without them."""
 
 import re
+import subprocess
 import sys
 from random import Random
 
@@ -24,6 +25,22 @@ def test_the_engine_fits_the_structure(stages, recipe, engine):
     text, expected = recipe.generate(seed=3)
     assert dict(plpcf.parse(text).query()) == pytest.approx(expected, rel=1e-9)
     assert stages[-1][0] == f"engine {engine}"
+
+
+def test_a_cycle_is_ordered_by_its_frontier(stages):
+    """With causes before effects, its diagram needs more than twice the nodes."""
+    text, expected = Recipe("smokers", 15).generate(seed=3)
+    assert dict(plpcf.parse(text).query()) == pytest.approx(expected, rel=1e-9)
+    assert int(re.fullmatch(r"(\d+) nodes", stages[-1][1])[1]) < 35_000
+
+
+def test_a_small_network_needs_neither_numpy_nor_a_diagram(tmp_path):
+    text, expected = Recipe("network", 12).generate(seed=3)
+    (tmp_path / "network.pl").write_text(text)
+    code = "import plpcf, sys; print(*dict(plpcf.load('network.pl').query()).values(), *sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True).stdout.split()
+    assert list(map(float, printed[: len(expected)])) == pytest.approx(list(expected.values()))
+    assert {"numpy", "oxidd.bcdd"}.isdisjoint(printed)
 
 
 def test_a_model_too_hard_for_every_engine_is_refused():

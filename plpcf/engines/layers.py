@@ -1,3 +1,0 @@
-from plpcf.engines.bdd.reading import read
-
-__all__ = ["read"]

@@ -1,3 +1,0 @@
-from plpcf.engines.bdd.attempts import growing
-
-__all__ = ["growing"]

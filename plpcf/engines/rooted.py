@@ -1,3 +1,0 @@
-from plpcf.engines.forms import BranchingForm as Rooted
-
-__all__ = ["Rooted"]
