@@ -14,8 +14,9 @@ from plpcf.base.figures import Interval
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes, spaces_of_the_graph
 from plpcf.bounds.constraints.feasibility import is_inhabited
-from plpcf.bounds.solvers.corners import Corners
-from plpcf.bounds.solvers.extremes import PRECISION, QUICK, RANGES, THOROUGH, Method, Minimum
+from plpcf.bounds.solvers.bracket import PRECISION
+from plpcf.bounds.solvers.extremes import QUICK, RANGES, THOROUGH, Method, Minimum
+from plpcf.bounds.solvers.multilinear.corners import Corners
 from plpcf.bounds.solvers.objectives import Objective, Undefined, ends_of, simplified
 from plpcf.bounds.unknowns.algebra import blocks_of, denominators, forms_of
 from plpcf.bounds.unknowns.forms import Block
@@ -97,7 +98,7 @@ class Searches:
         if not low or not high or not isinstance(self._ends[value].low.objective.simple, Formula):
             return Interval(min(least, most), most, "sharp" if most - least <= PRECISION**2 else "outer")
         size = max((abs(end.attained) for end in (low, high) if math.isfinite(end.attained)), default=0)
-        lower, upper = low.tidied(size) + 0.0, 0.0 - high.tidied(size)
+        lower, upper = low.shown(size) + 0.0, 0.0 - high.shown(size)
         if lower <= least + PRECISION and upper >= most - PRECISION:
             return Interval(min(lower, upper), max(lower, upper))
         return Interval(min(least, lower), max(most, upper), "outer", (lower, upper) if lower <= upper else None)
@@ -145,7 +146,7 @@ class Searches:
             yield from (ends.low.model or {} for ends in parts)
             total = sum((ends.low.objective.simple for ends in parts), Fraction(0))
             if isinstance(total, Formula) and not self._space.couplings and (corners := Corners.of(self._space, total)):
-                while corners.descend(corners.best):
+                while corners.descend():
                     yield corners.best
 
         return (

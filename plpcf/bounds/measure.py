@@ -15,7 +15,8 @@ from plpcf.bounds.confidence import confidences
 from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
 from plpcf.bounds.opaque import Opaque, OpaqueJoint
-from plpcf.bounds.solvers.extremes import FLOORS, PRECISION
+from plpcf.bounds.solvers.bracket import PRECISION
+from plpcf.bounds.solvers.extremes import FLOORS
 from plpcf.bounds.solvers.objectives import largest
 from plpcf.bounds.unknowns.formulas import Formula, Operation, Value
 from plpcf.bounds.unknowns.known import KnownTables

@@ -28,17 +28,18 @@ def without_cancelled(value: Value) -> Value:
 
     def after_moving(moved: set[Block]) -> Fraction:
         check_time()
-        return evaluate(value, lambda block, form: _random_value(block in moved, form))
+        return evaluate(value, lambda block, form: random_value(block in moved, form))
 
     blocks = blocks_of(value)
     reference = after_moving(set())
     causes = set(blocks[1:])  # As a rule all of them cancel, which one test shows.
     idle = causes if causes and after_moving(causes) == reference else set()
     idle |= {block for block in blocks if block not in idle and after_moving({block}) == reference}
-    return substitute(value, lambda block, form: _random_value(False, form) if block in idle else None)
+    return substitute(value, lambda block, form: random_value(False, form) if block in idle else None)
 
 
-def _random_value(seed: int, form: Form) -> Fraction:
+def random_value(seed: int, form: Form) -> Fraction:
+    """A form's value at a random point, which the seed picks. It need not meet any constraint."""
     return sum((weight * _random_probability(seed, event) for event, weight in form.items()), Fraction(0))
 
 

@@ -41,9 +41,14 @@ def slots_of(event: Event) -> Slots:
     return frozenset([slot for slot, _ in event])
 
 
+def events_of(forms: Iterable[Form]) -> list[Event]:
+    """Those that are not certain."""
+    return list(dict.fromkeys(event for form in forms for event in form if event))
+
+
 def slot_sets(forms: Iterable[Form]) -> frozenset[Slots]:
     """The slots that each event of the forms reads together."""
-    return frozenset(map(slots_of, {event for form in forms for event in form if event}))
+    return frozenset(map(slots_of, events_of(forms)))
 
 
 def chance_of(event: Event) -> Form:

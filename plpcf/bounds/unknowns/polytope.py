@@ -15,8 +15,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.bounds.unknowns.forms import CERTAIN, Condition, Event, Form, Slot, scaled, size_of
-from plpcf.bounds.unknowns.simplex import ExactSimplex, Indices, Integers
+from plpcf.bounds.unknowns.simplex import ExactSimplex, Integers
+from plpcf.fitting.arrays import Indices
 
 Part: TypeAlias = tuple[Slot, ...]  # Slots whose joint distribution matters.
 
@@ -43,6 +45,18 @@ class _Walk(NamedTuple):
     corners: list[Mixture]  # Empty if there were more bases.
 
 
+class Restriction(NamedTuple):
+    """A linear program over some columns of a polytope, and then a slack for each inequality."""
+
+    polytope: Polytope
+    columns: Indices
+    simplex: ExactSimplex
+
+    def mixture(self) -> Mixture:
+        """The corner at which the program stands."""
+        return _with_solution(self.polytope, np.zeros(self.polytope.size, object), self.simplex, self.columns)
+
+
 class Polytope:
     """A column for each response function of each part. The columns of each part sum to 1.
 
@@ -57,6 +71,8 @@ class Polytope:
         self.size = self._starts[-1]
         self.places = {slot: _Place(at, axis) for at, part in enumerate(parts) for axis, slot in enumerate(part)}
         self.sums = np.repeat(np.eye(len(parts), dtype=int), np.diff(self._starts), axis=1)
+        # The places of those, among the rows for the sums and then for the conditions.
+        self.inequalities = [at for at, each in enumerate(conditions, len(parts)) if not each.is_equality]
         self._sides = list(self.sums)
         self._targets = [Fraction(1) for _ in parts]
         for form, _ in conditions:
@@ -77,7 +93,7 @@ class Polytope:
     def vector(self, form: Form) -> tuple[Integers, Fraction]:
         """A form's coefficient for each column, as whole multiples of a unit."""
         weights, unit = _whole_weights(form)
-        vector = np.zeros(self.size, np.int64 if sum(map(abs, weights.values())) < 2**62 else object)
+        vector = np.zeros(self.size, np.int64 if sum(map(abs, weights.values())) < LARGEST_NATIVE else object)
         for event, weight in weights.items():
             part = self.places[next(iter(event))[0]].part if event else 0
             self.part_of(vector, part)[self._index(part, dict(event))] += weight
@@ -135,6 +151,10 @@ class Polytope:
         firsts = self.classes(forms).firsts
         return firsts[self.interior.weights[firsts] > 0]
 
+    def restricted(self, forms: Sequence[Form]) -> Restriction:
+        columns = self.columns(forms)
+        return Restriction(self, columns, self._program(columns))
+
     def ceiling(self, column: int) -> Fraction:
         """A weight that a column cannot pass."""
         return self._ceilings[self._labels[column]]
@@ -170,14 +190,13 @@ class Polytope:
             order = np.lexsort((vector, self._labels))
             cheapest = order[np.searchsorted(self._labels[order], range(len(self._firsts)))]
         self._simplex.minimise(self._padded(vector[cheapest]))
-        corner = self._with_solution(np.zeros(self.size, object), self._simplex, cheapest)
+        corner = Restriction(self, cheapest, self._simplex).mixture()
         return unit * corner.mean(vector), corner
 
     def _program(self, columns: Indices) -> ExactSimplex:
         """These columns, and then a slack for each inequality."""
         matrix = np.vstack([row[columns] for row in self._sides])
-        loose = [len(self.parts) + at for at, condition in enumerate(self.conditions) if not condition.is_equality]
-        slacks = -np.eye(len(matrix), dtype=int)[:, loose]
+        slacks = -np.eye(len(matrix), dtype=int)[:, self.inequalities]
         return ExactSimplex(np.hstack([matrix, slacks]), self._targets)
 
     def _padded(self, cost: Integers) -> Integers:
@@ -192,14 +211,7 @@ class Polytope:
         last = program.matrix.shape[1] - 1
         is_dear = program.minimise(np.append(np.zeros(last, int), -1))
         multiple = program.solution().get(last, 0)
-        return self._with_solution(weights * multiple, program, self._firsts), is_dear
-
-    def _with_solution(self, weights: Integers, program: ExactSimplex, columns: Indices) -> Mixture:
-        """Add a solution to the weights, with `columns` standing for the classes."""
-        for number, weight in program.solution().items():
-            if number < len(columns):
-                weights[columns[number]] += weight
-        return Mixture(self, weights, program.denominator)
+        return _with_solution(self, weights * multiple, program, self._firsts), is_dear
 
     def _mixture_of(self, weights: Mapping[int, Fraction]) -> Mixture:
         total = math.lcm(*(weight.denominator for weight in weights.values()))
@@ -255,11 +267,19 @@ def classes_of(rows: Sequence[np.ndarray]) -> Classes:
         if row.dtype == object or int(row.max()) - int(row.min()) >= len(row):
             row = np.unique(row, return_inverse=True)[1]
         width = int(row.max() - row.min()) + 1
-        if count * width >= 2**62:
+        if count * width >= LARGEST_NATIVE:
             labels, count = np.unique(labels, return_inverse=True)[1], len(labels)
         labels, count = labels * width + (row - row.min()), count * width
     _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
     return Classes(firsts, labels)
+
+
+def _with_solution(polytope: Polytope, weights: Integers, program: ExactSimplex, columns: Indices) -> Mixture:
+    """Add a solution to the weights, with `columns` standing for those of the program."""
+    for number, weight in program.solution().items():
+        if number < len(columns):
+            weights[columns[number]] += weight
+    return Mixture(polytope, weights, program.denominator)
 
 
 def _whole_weights(form: Form) -> tuple[dict[Event, int], Fraction]:

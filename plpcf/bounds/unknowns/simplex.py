@@ -17,9 +17,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from plpcf.base.progress import check_time
+from plpcf.fitting.arrays import Floats, Indices
 
 Integers: TypeAlias = np.ndarray  # Native ones if they are short, and otherwise Python's, which cannot overflow.
-Indices: TypeAlias = np.ndarray
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
 
 _SMALL_ENTRY = 100
@@ -28,7 +28,7 @@ _FLOAT_ERROR = 1e-12  # Far more than a sum of a few thousand floats can lose.
 _CANDIDATES_PER_ROW = 4  # Columns that one pricing of all of them adds to those that may enter.
 
 
-class _Floats(NamedTuple):
+class _Rough(NamedTuple):
     """A matrix, with each column divided by its size."""
 
     entries: np.ndarray
@@ -44,7 +44,7 @@ class ExactSimplex:
         signs = np.array([-1 if target < 0 else 1 for target in targets])
         self.matrix: Integers = matrix * signs[:, np.newaxis]  # Its rows may differ from those that were given.
         is_wide = self.matrix.size > _ENTRIES_WORTH_FLOATS
-        self._floats = _as_floats(self.matrix) if is_wide else None
+        self._rough = _as_floats(self.matrix) if is_wide else None
         self._scale = math.lcm(*(target.denominator for target in targets))
         self._basis = [~row for row in range(len(targets))]  # Negative numbers are artificial columns.
         # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
@@ -63,12 +63,17 @@ class ExactSimplex:
         """The columns that are not 0, times `denominator`."""
         return {column: value for column, value in zip(self._basis, self._table[:, -1], strict=True) if value}
 
+    def floats(self) -> Floats:
+        """The solution, with an entry for every column."""
+        solution = self.solution()
+        return np.array([solution.get(column, 0) / self.denominator for column in range(self.matrix.shape[1])])
+
     def with_column(self, column: Integers) -> ExactSimplex:
         wider = copy.copy(self)
         wider.matrix = np.column_stack([self.matrix, column])
-        if self._floats:
+        if self._rough:
             last = _as_floats(column[:, np.newaxis])
-            wider._floats = _Floats(*map(np.hstack, zip(self._floats, last, strict=True)))
+            wider._rough = _Rough(*map(np.hstack, zip(self._rough, last, strict=True)))
         return wider
 
     def minimise(self, cost: Integers) -> np.ndarray:
@@ -103,14 +108,14 @@ class ExactSimplex:
 
     def _prices(self, cost: Integers) -> np.ndarray:
         """The reduced costs, roughly and up to a positive factor. If none is negative, their signs are exact."""
-        if not self._floats:
+        if not self._rough:
             return self._reduced(cost, slice(None))
         duals = self._duals(cost)
         unit = max(max(int(abs(cost).max()), 1) * self._determinant, *map(abs, duals))
         rough_duals = (duals / unit).astype(float)
         own = cost * (self._determinant / unit) if cost.dtype != object else (cost * self._determinant / unit)
-        own = own.astype(float) * self._floats.factors
-        prices = own - rough_duals @ self._floats.entries
+        own = own.astype(float) * self._rough.factors
+        prices = own - rough_duals @ self._rough.entries
         errors = _FLOAT_ERROR * (abs(own) + abs(rough_duals).sum()) + sys.float_info.min
         if (prices < -errors).any():
             return np.where(abs(prices) > errors, prices, 0)
@@ -169,9 +174,9 @@ class ExactSimplex:
         self._basis = [*self._basis[:row], column, *self._basis[row + 1 :]]
 
 
-def _as_floats(matrix: Integers) -> _Floats:
+def _as_floats(matrix: Integers) -> _Rough:
     sizes = np.maximum(abs(matrix).max(axis=0), 1)
-    return _Floats((matrix / sizes).astype(float), (1 / sizes).astype(float))
+    return _Rough((matrix / sizes).astype(float), (1 / sizes).astype(float))
 
 
 def _with_short_entries(matrix: Integers, targets: Sequence[Fraction]) -> tuple[Integers, list[Fraction]]:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.solvers.polynomials import Unsuitable
+from plpcf.bounds.solvers.unsuitable import Unsuitable
 from plpcf.bounds.unknowns.algebra import (
     Quotient,
     as_form,
@@ -35,7 +35,7 @@ class Corners:
 
     def __init__(self, space: ModelSpace, quotient: Quotient, at_interior: Fraction) -> None:
         self._space = space
-        self._quotient = quotient
+        self.quotient = quotient
         self._forms = forms_of(*quotient)
         self._regions = space.regions(*quotient)
         self.best: Candidate = {}
@@ -56,12 +56,11 @@ class Corners:
         is_positive = all(min(form.values()) > 0 for form in forms) or range_of(space, quotient.bottom).low >= 0
         return cls(space, quotient, top / bottom) if is_positive else None
 
-    def descend(self, start: Candidate) -> bool:
+    def descend(self) -> bool:
         """Improve each block in turn, which finds good models and proves nothing. Says whether that gained anything."""
         before = self.least
         for block in self._regions:
-            if self._improve(block, start, _rounded):
-                start = self.best
+            self._improve(block, self.best, _rounded)
         return self.least < before
 
     def exhaust(self, limit: int) -> bool:
@@ -80,15 +79,14 @@ class Corners:
             self._improve(largest, dict(zip(others, points, strict=True)), dict)
         return True
 
-    def _improve(self, block: Block, others: Candidate, as_cost: Callable[[Form], Form]) -> bool:
+    def _improve(self, block: Block, others: Candidate, as_cost: Callable[[Form], Form]) -> None:
         def held(at: Block, form: Form) -> Fraction | None:
             return None if at == block else self._space.point(others, at).value(form)
 
         check_time()
-        top, bottom = (as_form(substitute(side, held)) for side in self._quotient)
+        top, bottom = (as_form(substitute(side, held)) for side in self.quotient)
         if top is None or bottom is None:
             raise Unsuitable
-        before = self.least
         while not isinstance(self.least, float):
             excess = add(top, scaled(bottom, -self.least))
             _, point = self._regions[block].lowest(as_cost(excess))
@@ -99,7 +97,6 @@ class Corners:
             self.best = {**others, block: point}
             if not any(bottom):  # The denominator is constant, so one step is enough.
                 break
-        return self.least < before
 
 
 def _rounded(form: Form) -> Form:

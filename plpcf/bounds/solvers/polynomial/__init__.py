@@ -1,0 +1,1 @@
+"""Objectives and constraints that are ratios of polynomials in a few unknowns."""
