@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import Struct, Term, list_items, matches
+from plpcf.syntax.terms import Clause, Struct, Term, list_items, matches
 from plpcf.transform.annotations import RESPONSE
 
 _ROUNDING = Fraction(1, 10**6)  # How far single precision or printed digits may lift a disjunction's sum above 1.
@@ -55,11 +55,18 @@ def distribution(annotations: tuple[Term, ...], span: Span | None) -> tuple[Weig
         raise error.locate(span) from None
 
 
+def distribution_of(clause: Clause) -> tuple[Weight, ...]:
+    """`distribution` for a clause whose annotations are ground. Many clauses of a large model have the same ones."""
+    try:
+        return _written(clause.weights) or _unknown(clause.weights, clause.span)
+    except Error as error:
+        raise error.locate(clause.span) from None
+
+
 def is_unknown(annotation: Term) -> bool:
     return type(annotation) is Struct and (annotation.name == RESPONSE or list_items(annotation) is not None)
 
 
-@functools.lru_cache(maxsize=1 << 16)
 def _precise(annotations: tuple[Term, ...]) -> tuple[Fraction, ...] | None:
     if any(map(is_unknown, annotations)):
         return None
@@ -70,6 +77,10 @@ def _precise(annotations: tuple[Term, ...]) -> tuple[Fraction, ...] | None:
     if total > 1 + _ROUNDING:
         raise Error(f"the probabilities of this disjunction sum to {float(total):.12g}, which is more than 1")
     return (*(weight / total for weight in weights), Fraction(0)) if total > 1 else (*weights, 1 - total)
+
+
+# Computed annotations must not come here: 1/3 compares equal to the digits that it prints as.
+_written = functools.lru_cache(maxsize=1 << 16)(_precise)
 
 
 def _unknown(annotations: tuple[Term, ...], span: Span | None) -> tuple[Weight, ...]:
@@ -100,7 +111,6 @@ def _range(annotation: Term) -> tuple[Fraction, Fraction]:
     return ends[0], ends[1]
 
 
-@functools.lru_cache(maxsize=1 << 16)
 def _probability(annotation: Term) -> Fraction:
     if annotation == Struct("?") or matches(annotation, "t", 1):
         hint = "write a number, or [0,1] if it is unknown; to decide between actions, use option/2 and plpcf harm"

@@ -12,7 +12,7 @@ from plpcf.base.interpreter import without_pyparsing
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER
-from plpcf.circuit.weights import distribution, is_unknown
+from plpcf.circuit.weights import distribution_of, is_unknown
 from plpcf.grounding.native import Native, is_plain_import
 from plpcf.grounding.worlds import Grounder, Worlds, atom_if_negated
 from plpcf.syntax.goals import atoms
@@ -145,8 +145,8 @@ class _Kept(Generic[Kind]):
 
 def _check_weights(program: Program) -> bool:
     """Refuse a written probability that is none, even if no question needs it. Says whether any is unknown."""
-    first_uses = {clause.weights: clause.span for clause in reversed(program.clauses) if clause.weights}
-    for weights, span in first_uses.items():
+    first_uses = {clause.weights: clause for clause in reversed(program.clauses) if clause.weights}
+    for weights, clause in first_uses.items():
         if all(map(is_ground, weights)):
-            distribution(weights, span)
+            distribution_of(clause)
     return any(is_unknown(weight) for weights in first_uses for weight in weights)

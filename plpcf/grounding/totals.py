@@ -13,8 +13,8 @@ from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.grounding.collecting import firsts
-from plpcf.syntax.arithmetic import COMPARISONS, evaluate, finite
-from plpcf.syntax.numbers import Number, as_term
+from plpcf.syntax.arithmetic import COMPARISONS, IN_PROLOG, evaluate, finite
+from plpcf.syntax.numbers import Inexact, Number, as_term
 from plpcf.syntax.terms import TRUE, Struct, Term, Var, is_ground, matches
 from plpcf.transform.desugar.counting import BAG, GROUND, GROUPS, MEASURE
 
@@ -22,6 +22,7 @@ Solution = tuple[Term, Gate]
 Amount = int | Fraction
 
 _MAX_VALUES = 200_000
+_INEXACTNESS = Fraction(1, 10**15)  # The relative error of what a function such as sqrt gives.
 _BAG = "$bag"  # Its arguments are amounts and their gates, in turn.
 _UNBOUND = Struct("unbound")  # An amount that can be counted, but not added.
 
@@ -37,6 +38,13 @@ class _Sum(NamedTuple):
 
     def times(self, factor: Amount) -> _Sum:
         return _Sum(self.constant * factor, [(gate, amount * factor) for gate, amount in self.terms])
+
+    def by_gate(self) -> dict[Gate, Amount]:
+        """The constant is the amount of ALWAYS."""
+        amounts = {ALWAYS: self.constant}
+        for gate, amount in self.terms:
+            amounts[gate] = amounts[gate] + amount if gate in amounts else amount
+        return amounts
 
 
 def solve(circuit: Circuit, answers: Sequence[Solution], task: Term, result: Term) -> list[Solution]:
@@ -61,15 +69,11 @@ def measured(kind: str, answers: Sequence[Solution]) -> Term:
 
 def amounts_of(circuit: Circuit, expression: Term) -> dict[Gate, Amount]:
     """An expression as the sum of the amounts of the gates that hold, whose expectation needs only marginals."""
-    if (total := _linear(expression)) is not None:
-        terms = [(ALWAYS, total.constant), *total.terms]
-    else:
+    if (total := _linear(expression)) is None:
         cases = _cases(circuit, [expression])
-        terms = [(gate, finite(value, Struct("expect"))) for (value,), gate in cases]
-    amounts: dict[Gate, Amount] = defaultdict(int)
-    for gate, amount in terms:
-        amounts[gate] += amount
-    return {gate: amount for gate, amount in amounts.items() if amount}
+        total = _Sum(0, [(gate, finite(value, Struct("expect"))) for (value,), gate in cases])
+    amounts = total.by_gate().items()
+    return {gate: Fraction(amount) if type(amount) is Inexact else amount for gate, amount in amounts if amount}
 
 
 def _distinct(circuit: Circuit, answers: Sequence[Solution]) -> list[Solution]:
@@ -119,19 +123,30 @@ def _compared(circuit: Circuit, test: Struct) -> Gate:
     if difference is None:
         cases = _cases(circuit, test.args)
         return circuit.any(gate for (left, right), gate in cases if holds(left, right))
-    unit = _unit(difference)
-    zero, above = _at_least(circuit, difference, [0, unit])
+    amounts = difference.by_gate()
+    unit = _unit(amounts)
+    # Sides that differ by no more than their inexact terms may be off are equal, as for the evaluator.
+    (not_below,) = _at_least(circuit, _widened(amounts, unit, +1), [0])
+    (above,) = _at_least(circuit, _widened(amounts, unit, -1), [unit])
     is_below, is_equal, is_above = (holds(sign, 0) for sign in (-1, 0, 1))
     if is_below != is_above:
-        gate = zero if is_equal == is_above else above
+        gate = not_below if is_equal == is_above else above
         return gate if is_above else -gate
-    equal = circuit.both(zero, -above)
+    equal = circuit.both(not_below, -above)
     return equal if is_equal else -equal
+
+
+def _widened(amounts: dict[Gate, Amount], unit: Fraction, sign: int) -> dict[Gate, Amount]:
+    """The most or the least that each amount may be, in whole units."""
+    return {
+        gate: amount + sign * unit * (abs(amount) * _INEXACTNESS // unit) if type(amount) is Inexact else amount
+        for gate, amount in amounts.items()
+    }
 
 
 def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:
     if (total := _linear(expression)) is not None:
-        return _totals(circuit, total, lambda value: type(result) is Var or as_term(value) == result)
+        return _totals(circuit, total, lambda value: type(result) is Var or value == result)
     cases = [(as_term(value), gate) for (value,), gate in _cases(circuit, [expression])]
     return list(circuit.merged(cases).items())
 
@@ -157,7 +172,7 @@ def _linear(expression: Term) -> _Sum | None:
         case "*", [_Sum() as total, _Sum(factor, [])] | [_Sum(factor, []), _Sum() as total]:
             return total.times(factor)
         case "/", [_Sum() as total, _Sum(divisor, [])] if divisor:
-            return total.times(1 / Fraction(divisor))
+            return total.times(Fraction(1) / divisor)
     return None
 
 
@@ -169,46 +184,45 @@ def _amount(term: Term) -> Amount:
     if term == _UNBOUND:
         raise Error("an amount in a sum is still unbound", None, "bind it in the goal, as in sum(B, bill(_, B))")
     value = evaluate(term)
-    return value if type(value) is int else finite(value, term)
+    return finite(value, term) if isinstance(value, float) else value
 
 
-def _unit(total: _Sum) -> Fraction:
+def _unit(amounts: dict[Gate, Amount]) -> Fraction:
     """A step of which every value of the sum is a multiple."""
-    return Fraction(1, math.lcm(total.constant.denominator, *(amount.denominator for _, amount in total.terms)))
+    return Fraction(1, math.lcm(*(amount.denominator for amount in amounts.values())))
 
 
-def _at_least(circuit: Circuit, total: _Sum, bounds: Sequence[Amount]) -> list[Gate]:
-    scale = _unit(total).denominator
-    terms = [(gate, int(amount * scale)) for gate, amount in total.terms]
-    return circuit.at_least_each(terms, [math.ceil((bound - total.constant) * scale) for bound in bounds])
+def _at_least(circuit: Circuit, amounts: dict[Gate, Amount], bounds: Sequence[Amount]) -> list[Gate]:
+    scale = _unit(amounts).denominator
+    terms = [(gate, amount.numerator * (scale // amount.denominator)) for gate, amount in amounts.items()]
+    return circuit.at_least_each(terms, [math.ceil(bound * scale) for bound in bounds])
 
 
-def _totals(circuit: Circuit, total: _Sum, is_wanted: Callable[[Amount], bool]) -> list[Solution]:
+def _totals(circuit: Circuit, total: _Sum, is_wanted: Callable[[Term], bool]) -> list[Solution]:
     """Each value of a sum. As in Prolog, it is an integer only where no float has been added."""
-    amounts: dict[Gate, Amount] = {ALWAYS: total.constant}
-    for gate, amount in total.terms:
-        amounts[gate] = amounts.get(gate, 0) + amount
-    reached = _reachable(amounts.pop(ALWAYS), list(amounts.values()))
+    amounts = total.by_gate()
+    reached = _reachable(amounts[ALWAYS], [amount for gate, amount in amounts.items() if gate != ALWAYS])
     values = sorted({value for value, _ in reached})
-    steps = [*_at_least(circuit, total, values), NEVER]
+    steps = [*_at_least(circuit, amounts, values), NEVER]
     has_float = circuit.any(gate for gate, amount in amounts.items() if type(amount) is not int)
+    real = Inexact if Inexact in map(type, amounts.values()) else Fraction
     found = []
     for value, (reaches, passes) in zip(values, itertools.pairwise(steps), strict=True):
-        forms: list[Amount] = [kind(value) for kind in (int, Fraction) if (value, kind) in reached]
-        for form in filter(is_wanted, forms):
-            is_this_form = ALWAYS if len(forms) == 1 else -has_float if type(form) is int else has_float
-            found.append((as_term(form), circuit.all([reaches, -passes, is_this_form])))
+        forms = [is_integer for is_integer in (True, False) if (value, is_integer) in reached]
+        for is_integer in forms:
+            if is_wanted(term := as_term(int(value) if is_integer else real(value))):
+                is_this_form = ALWAYS if len(forms) == 1 else -has_float if is_integer else has_float
+                found.append((term, circuit.all([reaches, -passes, is_this_form])))
     return found
 
 
-def _reachable(start: Amount, amounts: list[Amount]) -> set[tuple[Amount, type]]:
-    """What adding some of the amounts can give, each with its type, since 1 and 1.0 are equal in Python."""
-    reached: set[tuple[Amount, type]] = {(start, type(start))}
-    for (amount, _), copies in Counter((amount, type(amount)) for amount in amounts).items():
-        before = [value for value, _ in reached]
+def _reachable(start: Amount, amounts: list[Amount]) -> set[tuple[Amount, bool]]:
+    """What adding some of the amounts can give, each with whether it is an integer, since Python has 1 == 1.0."""
+    reached = {(start, type(start) is int)}
+    for (amount, is_integer), copies in Counter((amount, type(amount) is int) for amount in amounts).items():
+        before = list(reached)
         for times in range(1, copies + 1):
-            sums = [value + times * amount for value in before]
-            reached.update(zip(sums, map(type, sums), strict=True))
+            reached.update([(value + times * amount, is_integer and was_integer) for value, was_integer in before])
             _check_values(len(reached))
     return reached
 
@@ -236,13 +250,14 @@ def _cases(circuit: Circuit, expressions: Sequence[Term]) -> Iterator[tuple[list
             raise Error(f"{error.message}, for a value that a count or sum may take", None, hint) from None
 
 
-def _uncertain_parts(expression: Term) -> Iterator[Struct]:
+def _uncertain_parts(expression: Term, is_prolog: bool = False) -> Iterator[Struct]:
+    """The largest parts that are sums. In Prolog's dialect only its own evaluator may scale them."""
     if type(expression) is Struct and _is_uncertain(expression):
-        if matches(expression, MEASURE, 2) or _linear(expression) is not None:
+        if matches(expression, MEASURE, 2) or (not is_prolog and _linear(expression) is not None):
             yield expression
         else:
             for argument in expression.args:
-                yield from _uncertain_parts(argument)
+                yield from _uncertain_parts(argument, is_prolog or expression.name == IN_PROLOG)
 
 
 def _values(circuit: Circuit, part: Struct) -> list[Solution]:

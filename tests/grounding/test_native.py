@@ -105,6 +105,7 @@ def test_it_leaves_the_rest_to_problog(source, expected, verdicts):
         ("permutation([1,2,3], [2|X])", "[[1,3],[3,1]]"),
         ("(sum_list([1,2], X) ; sum_list([1,0.5], X) ; sum_list([], X))", "[3,1.5,0]"),
         ("(max_list([1,3,2], X) ; min_list([2,1,3], X) ; max_list([], X))", "[3,1]"),
+        ("(max_list([1,1.0], X) ; min_list([1.0,1], X))", "[1.0,1]"),
         ("list_to_set([b,a,b], X)", "[[b,a]]"),
         ("(member(X, [[a,b],[a,a]]), is_set(X))", "[[a,b]]"),
         ("(member(X, [[a],[a,c]]), subset(X, [b,a]))", "[[a]]"),

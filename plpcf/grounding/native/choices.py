@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from plpcf.circuit.gates import Gate, Origin
-from plpcf.circuit.weights import Weight, distribution
+from plpcf.circuit.weights import Weight, distribution, distribution_of
 from plpcf.grounding.budget import STEP
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.grounding.native.values import Values
@@ -99,6 +99,6 @@ class Choices:
             binding = self._tabler.store.values([choice.bindings[variable] for variable in choices.variables])
             choice.gate = choices.leaf(binding, choice.head)
         else:
-            number = circuit.choice(distribution(clause.weights, clause.span), clause.heads[0], Origin(clause))
+            number = circuit.choice(distribution_of(clause), clause.heads[0], Origin(clause))
             choice.gate = circuit.leaf(number, choice.head)
         return choice.gate

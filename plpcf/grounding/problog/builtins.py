@@ -19,7 +19,7 @@ from plpcf.base.errors import Error, LimitError, Span
 from plpcf.base.options import Options
 from plpcf.circuit.gates import NEVER, Circuit, Origin
 from plpcf.circuit.simplify import Problem
-from plpcf.circuit.weights import distribution
+from plpcf.circuit.weights import distribution, distribution_of
 from plpcf.grounding.problog import deterministic
 from plpcf.grounding.problog.collectors import Collectors, Member, Solutions
 from plpcf.grounding.problog.convert import (
@@ -160,7 +160,8 @@ class Engine(TablingEngine):
                 )
                 message = f"{key(variable)} is still unbound when this clause makes its choice"
                 raise Error(message, clause.span.at(key(variable)), hint)
-        weights = distribution(tuple([substitute(weight, bindings) for weight in clause.weights]), clause.span)
+        annotations = tuple([substitute(weight, bindings) for weight in clause.weights])
+        weights = distribution_of(clause) if annotations == clause.weights else distribution(annotations, clause.span)
         return self.circuit.choice(weights, (clause.heads[0], values), Origin(clause, tuple(bindings.values())))
 
     def _spared(self, overruled: ProblogTerm, head: ProblogTerm, **call: Call) -> Solutions:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from plpcf.base.errors import LimitError
-from plpcf.syntax.arithmetic import FUNCTIONS, evaluate
+from plpcf.syntax.arithmetic import evaluate
 from plpcf.syntax.builtins import RELATIONS as BUILTINS
 from plpcf.syntax.builtins import Relation, Solution
 from plpcf.syntax.numbers import as_term
@@ -91,8 +91,9 @@ def _sum(items: Items) -> list[Solution]:
     return [(as_term(sum(map(evaluate, items))),)]
 
 
-def _extreme(name: str, items: Items) -> list[Solution]:
-    return [(as_term(functools.reduce(FUNCTIONS[name, 2], map(evaluate, items))),)] if items else []
+def _extreme(pick: Callable[..., Term], items: Items) -> list[Solution]:
+    """Of equal numbers, such as 1 and 1.0, ProbLog's library keeps the last."""
+    return [(pick(reversed(items), key=evaluate),)] if items else []
 
 
 def _joined(lists: Items) -> list[Solution]:
@@ -130,8 +131,8 @@ PREDICATES: dict[Signature, Predicate] = {
     ("proper_length", 2): _of_lists(1, lambda items: [(len(items),)]),
     ("permutation", 2): _of_lists(1, lambda items: ((make_list(order),) for order in itertools.permutations(items))),
     ("sum_list", 2): _of_lists(1, _sum),
-    ("max_list", 2): _of_lists(1, functools.partial(_extreme, "max")),
-    ("min_list", 2): _of_lists(1, functools.partial(_extreme, "min")),
+    ("max_list", 2): _of_lists(1, functools.partial(_extreme, max)),
+    ("min_list", 2): _of_lists(1, functools.partial(_extreme, min)),
     ("list_to_set", 2): _of_lists(1, lambda items: [(make_list(dict.fromkeys(items)),)]),
     ("is_set", 1): _of_lists(1, lambda items: [()] if len(set(items)) == len(items) else []),
     ("subset", 2): _of_lists(2, lambda some, others: [] if _outside(some, others) else [()]),
