@@ -5,15 +5,17 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from plpcf.analyses import query
 from plpcf.analyses.results import Result
+from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Error, Source, did_you_mean
+from plpcf.base.options import Options
 from plpcf.circuit.weights import is_unknown
 from plpcf.questions import arguments
 from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
@@ -27,7 +29,7 @@ from plpcf.transform import Program
 from plpcf.transform.annotations import named, parameters_in
 from plpcf.transform.parameters import LEARNT, parameters_of
 
-Inputs = Mapping[Any, ArrayLike]  # Under names, or anything that prints as one.
+Inputs: TypeAlias = Mapping[str, ArrayLike]  # Anything that prints as a name will do as one.
 
 
 class Arrays(Result, Mapping[str, "float | Array"]):
@@ -46,14 +48,14 @@ class Arrays(Result, Mapping[str, "float | Array"]):
     def __len__(self) -> int:
         return len(self._arrays)
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, object]:
         return dict(self)
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[dict[str, object]]:
         columns = [array.tolist() for array in self._arrays.values()]
         return [dict(zip(self, row, strict=True)) for row in zip(*columns, strict=True)]
 
-    def _table(self) -> list[list[Any]]:
+    def _table(self) -> list[list[object]]:
         return [list(self), *(list(row.values()) for row in self.rows())]
 
 
@@ -61,7 +63,7 @@ class ModelFunction:
     """It is compiled once. `inputs` has the model's own value for each input, and `outputs` names the answers."""
 
     def __init__(self, session: Session, goals: Sequence[Goal], setting: Setting, in_every_world: bool) -> None:
-        self._session = session
+        self._session, self._goals, self._setting = session, goals, setting
         self._semantics = SymbolicSemantics(session.options, session.semantics)
         symbolic = session.with_program(session.program, lambda _: self._semantics)
         self._formulas = cast("Mapping[str, Unevaluated]", query.answer(symbolic, goals, setting, in_every_world))
@@ -91,6 +93,11 @@ class ModelFunction:
                 return Arrays({key(name): np.where(is_undefined, np.nan, found.get(name, 0)) for name in values}, shape)
 
             return {name: slopes(formula) for name, formula in self._formulas.items()}
+
+    def __reduce__(self) -> tuple[Callable[..., ModelFunction], tuple[object, ...]]:
+        """As with a model, the text travels, and is compiled again where it arrives."""
+        options = self._session.options._replace(executor=None)
+        return _compiled_again, (self._session.sources, options, self._goals, self._setting)
 
     def __repr__(self) -> str:
         return f"<a function from {len(self.inputs)} inputs to {', '.join(self.outputs)}>"
@@ -133,6 +140,12 @@ def compile_question(session: Session, goals: Sequence[Goal], setting: Setting) 
         hint = "give each unknown probability a number, or a parameter with one"
         raise Error("a partly known model cannot be compiled", next(unknown, None), hint)
     return ModelFunction(session.with_program(_with_facts_as_parameters(program)), goals, setting, False)
+
+
+def _compiled_again(sources: list[Source], options: Options, goals: Sequence[Goal], setting: Setting) -> ModelFunction:
+    session = open_session(sources, options)
+    with session.working():
+        return compile_question(session, goals, setting)
 
 
 def _with_facts_as_parameters(program: Program) -> Program:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plpcf.analyses import query
 from plpcf.analyses.results import Result
@@ -44,12 +44,13 @@ class Sweep(Result):
         self.answers = answers
         self._remarks = remarks
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, object]:
         return {"parameter": self.parameter, "values": self.values, "answers": self.answers, "notes": self._remarks}
 
-    def rows(self) -> list[dict[str, Any]]:
-        header, *rows = self._table()
-        return [dict(zip(header, row, strict=True)) for row in rows]
+    def rows(self) -> list[dict[str, object]]:
+        label = f"parameter {self.parameter}" if self.parameter in self.answers else self.parameter
+        table = zip(self.values, *self.answers.values(), strict=True)
+        return [dict(zip([label, *self.answers], row, strict=True)) for row in table]
 
     def notes(self) -> list[str]:
         return self._remarks
@@ -70,9 +71,10 @@ class Sweep(Result):
             save_figure(picture, path)
         return picture
 
-    def _table(self) -> list[list[Any]]:
-        label = f"parameter {self.parameter}" if self.parameter in self.answers else self.parameter
-        return [[label, *self.answers], *map(list, zip(self.values, *self.answers.values(), strict=True))]
+    def _table(self) -> list[list[object]]:
+        """The headings are the user's names, and keep their underscores."""
+        rows = self.rows()
+        return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
 def _point(value: float, figure: Figure | None) -> tuple[float, ...]:
@@ -161,7 +163,8 @@ def _one_by_one(session_at: Callable[[Fraction], Session], question: _Question, 
         for done, value in enumerate(values):
             progress.update(f"{done} of {len(values)} values")
             try:
-                found.append(_answers(session_at(value), question, value))
+                with progress.turns_left(len(values) - done):
+                    found.append(_answers(session_at(value), question, value))
             except LimitError:
                 raise
             except Error as error:

@@ -1,6 +1,7 @@
 """Named parameters, sweeps and compiled functions."""
 
 import json
+import pickle
 from random import Random
 
 import numpy as np
@@ -129,3 +130,10 @@ def test_a_soft_intervention_beside_an_interval():
 def test_a_parameter_that_would_not_be_followed_is_refused(text, message):
     with pytest.raises(plpcf.Error, match=message):
         plpcf.parse(f":- parameter(rate, 0.3). {text}").query("a", every_world=True)
+
+
+def test_a_function_can_be_pickled():
+    model = plpcf.parse(":- parameter(rate, 0.3). rate::ill. 0.5::cough :- ill.", parameters={"rate": 0.4})
+    function = pickle.loads(pickle.dumps(model.compile("cough'", evidence=["ill"], do={"rate": 0.1})))
+    assert function.inputs == {"rate": 0.4}
+    assert function(rate=[0.2, 0.5])["cough'"] == pytest.approx([0.5 * 0.1 / 0.2, 0.5 * 0.1 / 0.5])
