@@ -34,11 +34,13 @@ class Knowledge:
         self._options = session.options
         mechanisms = mechanisms_of(session.program)
         check_shape(session, mechanisms)
-        self._spaces = Spaces(mechanisms, self._options.max_responses)
         self._assumptions = assumptions_of(session, mechanisms)
         self._tables = read_data(session.program, self._options)
         self._check_tables()
         self._arms = ground_arms(session, mechanisms, self._tables)
+        selected = [arm for arm in self._arms if arm.table.given and not self._options.tolerance]
+        occurred = {event for arm in selected for event in arm.occurred()}
+        self._spaces = Spaces(mechanisms, self._options.max_responses, occurred)
         self._fitter: Fitter | None = None
         self._goodness: Goodness | None = None
         with stage("fit constraints") as report:

@@ -11,13 +11,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
-from plpcf.bounds.unknowns.forms import Block, Event, Form, add, chance_of, scaled
+from plpcf.bounds.unknowns.forms import Block, Event, Form, add, chance_of, constant_form, scaled
 from plpcf.bounds.unknowns.formulas import draw
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import ModelSpace
@@ -45,8 +45,11 @@ def districts(members: Sequence[Mechanism]) -> list[list[Mechanism]]:
     return sorted(found, key=lambda district: members.index(district[0]))
 
 
-def add_independences(space: ModelSpace) -> None:
-    """Each condition may settle more probabilities, which then give more conditions."""
+def add_independences(space: ModelSpace, occurred: Collection[Event] = ()) -> None:
+    """Each condition may settle more probabilities, which then give more conditions.
+
+    The events that `occurred` in a selected sample are possible, though their probabilities are unknown.
+    """
     for block in [block for block in space.linear if has_separate_causes(block, space.mechanisms)]:
         members = members_of(block, space.mechanisms)
         pending = list(itertools.islice(_independent_events(members), _MAX_EVENTS))
@@ -54,6 +57,8 @@ def add_independences(space: ModelSpace) -> None:
             forms = {events: _linear_form(space, block, events) for events in pending}
             pending = [events for events, form in forms.items() if form is None]
             new = [form for form in forms.values() if form and space.conditions(block).constant(form) != 0]
+            if not new and occurred:
+                new = [form for events in pending for form in _from_conditionals(space, block, events, occurred)]
             if not new:
                 break
             space.constrain([_independence(members, form) for form in new])
@@ -126,6 +131,22 @@ def _linear_form(space: ModelSpace, block: Block, events: tuple[Event, ...]) -> 
         return None
     product = math.prod(chance for chance in chances if chance is not None)
     return add(chance_of(frozenset().union(*events)), scaled(chance_of(frozenset().union(*unknown)), -product))
+
+
+def _from_conditionals(
+    space: ModelSpace, block: Block, events: tuple[Event, ...], occurred: Collection[Event]
+) -> Iterator[Form]:
+    """If an event has a known chance given others of which it is independent, that is its own chance."""
+    conditions = space.conditions(block)
+    joint = chance_of(frozenset().union(*events))
+    for event in events:
+        check_time()
+        others = frozenset().union(*(each for each in events if each is not event))
+        if any(map(others.issubset, occurred)) and conditions.constant(chance_of(event)) is None:
+            inside = conditions.region([joint]).interior
+            chance = inside.value(joint) / (inside.probability(others) or 1)
+            if conditions.constant(add(joint, scaled(chance_of(others), -chance))) == 0:
+                yield add(chance_of(event), constant_form(-chance))
 
 
 def _independence(members: Sequence[Mechanism], form: Form) -> Constraint:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import add_independences
+from plpcf.bounds.constraints.slices import SlicedSpace
 from plpcf.bounds.solvers.bernstein import Bernstein
 from plpcf.bounds.solvers.extremes import FLOORS
 from plpcf.bounds.solvers.polishing import polished
 from plpcf.bounds.solvers.polynomials import Unsuitable
 from plpcf.bounds.unknowns.algebra import blocks_of, denominators
 from plpcf.bounds.unknowns.constraint import Constraint
-from plpcf.bounds.unknowns.forms import Block
+from plpcf.bounds.unknowns.forms import Block, Event
 from plpcf.bounds.unknowns.formulas import Formula
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 from plpcf.syntax.terms import Struct
@@ -64,16 +65,20 @@ class Reached(NamedTuple):
 class Spaces:
     """Makes the space of the models of one shape that meet some constraints."""
 
-    def __init__(self, mechanisms: Mapping[Struct, Mechanism], max_responses: int) -> None:
+    def __init__(
+        self, mechanisms: Mapping[Struct, Mechanism], max_responses: int, occurred: Collection[Event] = ()
+    ) -> None:
+        """The events that `occurred` are possible in every model."""
+        self._occurred = occurred
         self.mechanisms = mechanisms
         self._max_responses = max_responses
 
-    def find(self, constraints: Sequence[Constraint]) -> ModelSpace | None:
+    def find(self, constraints: Sequence[Constraint]) -> SlicedSpace | None:
         """None if no model meets the constraints, or none is found soon."""
         space = self._constrained(constraints)
         return space if is_inhabited(space, constraints) else None
 
-    def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> ModelSpace:
+    def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> SlicedSpace:
         """Targets may move by rounding. Beyond that, the error names the constraint that is missed by most."""
         for attempts_left in reversed(range(_MAX_ROUNDINGS)):
             space = self._constrained(constraints)
@@ -82,8 +87,7 @@ class Spaces:
                 break
             if not attempts_left or not all(each.is_rounding for each in conflicts):
                 raise _worst(conflicts).error()
-            moved = {(at.constraint.statement, at.constraint.relation): at.value for at in conflicts if at.miss}
-            constraints = [at._replace(target=moved.get((at.statement, at.relation), at.target)) for at in constraints]
+            constraints = rounded(constraints, conflicts)
         tied = blocks_of(*(each.value for each in space.couplings))
         if guess and guess.keys() >= set(tied) and space.meets(guess, space.couplings):
             space.base = {block: guess[block] for block in tied}
@@ -91,11 +95,21 @@ class Spaces:
             raise _coupling_failure(space)
         return space
 
-    def _constrained(self, constraints: Sequence[Constraint]) -> ModelSpace:
-        space = ModelSpace(self.mechanisms, self._max_responses)
+    def _constrained(self, constraints: Sequence[Constraint]) -> SlicedSpace:
+        space = SlicedSpace(self.mechanisms, self._max_responses)
         space.constrain(constraints)
-        add_independences(space)
+        add_independences(space, self._occurred)
         return space
+
+
+def rounded(constraints: Sequence[Constraint], reached: Sequence[Reached]) -> list[Constraint]:
+    """With the targets that were missed only by rounding moved to what was reached."""
+
+    def claim(constraint: Constraint) -> Constraint:
+        return constraint._replace(value=0)  # A space may have simplified the value.
+
+    moved = {claim(each.constraint): each.value for each in reached if each.miss and each.is_rounding}
+    return [each._replace(target=moved.get(claim(each), each.target)) for each in constraints]
 
 
 def is_inhabited(space: ModelSpace, constraints: Sequence[Constraint] = ()) -> bool:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.bounds.constraints.causes import districts
+from plpcf.bounds.constraints.causes import districts, event_of
+from plpcf.bounds.unknowns.forms import Event
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.known import row_of
 from plpcf.bounds.unknowns.weighing import SymbolicMeasure
-from plpcf.circuit.gates import LEAF, Gate
+from plpcf.circuit.gates import ALWAYS, LEAF, Gate
 from plpcf.files.data import Dataset
-from plpcf.fitting.arms import Arm, arms_of_table, gates_of_arm
+from plpcf.fitting.arms import BLANK, Arm, arms_of_table, gates_of_arm
+from plpcf.fitting.arrays import Indices
 from plpcf.questions.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key
@@ -35,7 +39,7 @@ class GroundArm:
     def __init__(self, session: Session, mechanisms: Mapping[Struct, Mechanism], table: Dataset, arm: Arm) -> None:
         self.table = table
         self.codes, self.counts = arm.codes, arm.counts
-        self._mechanisms = mechanisms
+        self.mechanisms = mechanisms
         self.imposed = dict(zip(table.imposed, (code for _, code in arm.imposed), strict=True))
         self._suffix = f" under do({_listed([variable.literals[code] for variable, code in arm.imposed])})"
         self._given = [arm.given.term] if arm.given else []
@@ -48,13 +52,30 @@ class GroundArm:
             gates = [*own, -own[0]] if variable.is_boolean else own
             columns.append(GroundColumn(name, position, variable.literals, gates, self.reads(gates)))
         self.sizes = np.array([len(column.gates) for column in columns], np.intp)
+        self._shown = {at for at, own in table.literals.items() if list(own) == list(settings(at, session.program))}
+        self._arrange(columns)
+
+    def _arrange(self, columns: list[GroundColumn]) -> None:
+        """Causes come before their effects, but those of the selection come first of all, and backwards.
+
+        Given the columns that it reads directly, the selection then cancels out of the others.
+        """
         selecting = self.reads([self.selection])
-        self._readable = self._readable_mechanisms(session, {at.variable for at in columns if at.choices <= selecting})
+        self._readable = self._readable_mechanisms({at.variable for at in columns if at.choices <= selecting})
         # An effect reads all the choices that its cause does.
-        columns.sort(key=lambda column: (len(column.choices), column.variable not in self._readable))
-        # Given the last of its causes, the selection cancels out of the earlier ones, as in a case-control study.
-        self.selectors = [column for column in reversed(columns) if column.choices <= selecting]
-        self.columns = [*self.selectors, *(column for column in columns if column not in self.selectors)]
+        columns = sorted(columns, key=lambda column: (len(column.choices), column.variable not in self._readable))
+        selectors = [column for column in reversed(columns) if column.choices <= selecting]
+        self.deciders = self._deciders(selectors)
+        self.selectors = [*self.deciders, *(column for column in selectors if column not in self.deciders)]
+        self.columns = [*self.selectors, *(column for column in columns if column not in selectors)]
+
+    def unselected(self, codes: Indices) -> GroundArm:
+        """Some rows of the causes of the selection, as if there were none."""
+        arm = copy.copy(self)
+        arm.codes, arm.counts = codes, [Fraction(1) for _ in codes]
+        arm.selection, arm._given = ALWAYS, []
+        arm._arrange(self.selectors)
+        return arm
 
     def is_readable(self, column: GroundColumn) -> bool:
         """Whether each row of the table shows which row of the column's mechanism was read, and what it gave."""
@@ -62,9 +83,19 @@ class GroundArm:
 
     def blanket(self, column: GroundColumn, earlier: Sequence[GroundColumn]) -> list[Mechanism]:
         """The earlier mechanisms that hidden causes link a readable column to."""
-        own = self._mechanisms[column.variable]
-        mates = [self._mechanisms[each.variable] for each in earlier if each.variable in own.group]
+        own = self.mechanisms[column.variable]
+        mates = [self.mechanisms[each.variable] for each in earlier if each.variable in own.group]
         return districts([own, *mates])[0][1:]
+
+    def occurred(self) -> Iterator[Event]:
+        """What each group of confounded mechanisms was seen to do, in each row."""
+        groups = {each.group for each in self.mechanisms.values() if len(each.group) > 1}
+        for row in self.codes.tolist():
+            shown = {at.variable: row[at.position] for at in self.columns if at.variable in self._shown}
+            setting = self.imposed | {variable: code for variable, code in shown.items() if code != BLANK}
+            for group in groups:
+                members = (self.mechanisms[member] for member in group if member not in self.imposed)
+                yield event_of((each for each in members if each.sizes.keys() <= setting.keys()), setting)
 
     def reads(self, gates: Sequence[Gate]) -> frozenset[int]:
         nodes = map(self.circuit.nodes.__getitem__, self.circuit.cone(gates))
@@ -79,20 +110,38 @@ class GroundArm:
         sides = [_listed(side) for side in (event, [*given, *self._given]) if side]
         return f"P({' | '.join(sides)}){self._suffix if self.imposed else ''}"
 
-    def _readable_mechanisms(self, session: Session, selectors: set[Struct]) -> set[Struct]:
+    def _deciders(self, selectors: list[GroundColumn]) -> list[GroundColumn]:
+        """The columns that the selection reads directly. None, if it also reads their choices in some other way."""
+        stops = {abs(gate) for column in selectors for gate in column.gates}
+        reached, choices = {abs(self.selection)}, set()
+        for node in reversed(self.circuit.cone([self.selection])):
+            kind, inputs = self.circuit.nodes[node]
+            if node in self.circuit.cycles:
+                return []
+            if node in reached and node not in stops:
+                if kind == LEAF:
+                    choices.add(inputs[0])
+                else:
+                    reached.update(map(abs, inputs))
+        if not self._units(choices).isdisjoint(self._units(at for column in selectors for at in column.choices)):
+            return []
+        return [column for column in selectors if column.choices and not reached.isdisjoint(map(abs, column.gates))]
+
+    def _units(self, choices: Iterable[int]) -> set[Struct | int]:
+        """What is independent of the rest: a group of mechanisms, or any other choice."""
+        return {row.group if (row := row_of(self.circuit.choices[choice])) else choice for choice in choices}
+
+    def _readable_mechanisms(self, selectors: set[Struct]) -> set[Struct]:
         """Once the causes of the selection are given, it tells nothing more of any other mechanism."""
-        table = self.table
-        shown = {at for at, own in table.literals.items() if list(own) == list(settings(at, session.program))}
         rows = (row_of(self.circuit.choices[choice]) for choice in self.reads([self.selection]))
         selected = {row.variable for row in rows if row}
 
         def is_shown(member: Struct) -> bool:
             is_given = member in selectors or member not in selected
-            return member in self.imposed or (
-                is_given and shown.issuperset([member, *self._mechanisms[member].parents])
-            )
+            has_columns = self._shown.issuperset([member, *self.mechanisms[member].parents])
+            return member in self.imposed or (is_given and has_columns)
 
-        groups = {self._mechanisms[variable].group for variable in table.observed if variable in self._mechanisms}
+        groups = {self.mechanisms[variable].group for variable in self.table.observed if variable in self.mechanisms}
         return {member for group in groups if all(map(is_shown, group)) for member in group} - selected
 
 

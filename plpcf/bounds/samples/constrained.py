@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.bounds.constraints.causes import has_separate_causes
+from plpcf.bounds.constraints.feasibility import Reached
 from plpcf.bounds.samples.coordinates import Coordinates, HiddenCauses, ResponseShares
 from plpcf.bounds.samples.floats import FloatFormulas
 from plpcf.bounds.unknowns.algebra import blocks_of, evaluate, forms_of
@@ -27,7 +28,8 @@ _NUMBERS_AT_ONCE = 1_000_000
 
 
 class ExactModel(NamedTuple):
-    chances: list[Fraction]  # Of the entries that were fitted.
+    chances: dict[int, Fraction]  # Of the entries that were fitted.
+    assumed: list[Reached]
     points: Candidate  # Of each block that has no separate causes.
 
 
@@ -48,8 +50,9 @@ class ConstrainedEntries(Parametrisation):
         assumed += [
             at.constraint for block in self.separate for at in prior.linear.get(block, ()) if at.constraint.target
         ]
+        self._assumed = assumed
         excesses = list(map(_balanced_excess, assumed))
-        self._forms = forms_of(*self._values, *excesses)
+        self._forms = forms_of(*self._values, *excesses, *(each.value for each in assumed))
         self._polytopes = [
             ResponseShares(polytope, pieces)
             for block, forms in self._forms.items()
@@ -122,7 +125,9 @@ class ConstrainedEntries(Parametrisation):
         mixtures = {each.polytope: each.mixture(own) for each, own in pairs if isinstance(each, ResponseShares)}
         regions = {at: self._prior.region(at, forms) for at, forms in self._forms.items() if at not in self.separate}
         points = {block: Point(region, mixtures) for block, region in regions.items()}
-        return ExactModel(list(map(of_value, self._values)), points)
+        assumed = [Reached(each, of_value(each.value)) for each in self._assumed]
+        fitted = dict(zip(self.entries.tolist(), map(of_value, self._values), strict=True))
+        return ExactModel(fitted, assumed, points)
 
     def _through(self, formulas: FloatFormulas, values: Floats) -> Differentiable:
         pairs = zip(self.coordinates, np.split(values, self._share_starts), strict=True)

@@ -16,15 +16,15 @@ import numpy as np
 
 from plpcf.base.errors import LimitError, Source
 from plpcf.base.progress import check_time
-from plpcf.bounds.constraints.causes import event_of, row_at
+from plpcf.bounds.constraints.causes import districts, event_of, row_at
 from plpcf.bounds.samples.columns import GroundArm, GroundColumn
 from plpcf.bounds.unknowns.cancelling import without_cancelled
 from plpcf.bounds.unknowns.constraint import Statement
-from plpcf.bounds.unknowns.forms import Block, block_of, chance_of, form_of
+from plpcf.bounds.unknowns.forms import Block, Event, block_of, chance_of, form_of
 from plpcf.bounds.unknowns.formulas import PROBABILITY, Value, draw, ratio
 from plpcf.bounds.unknowns.polytope import Classes, classes_of
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.circuit.weights import Intervals, Unknown
+from plpcf.circuit.weights import Intervals, Row, Unknown
 from plpcf.fitting.arms import BLANK
 from plpcf.fitting.arrays import Indices
 from plpcf.fitting.completions import Completions, completion_counts, completions
@@ -43,11 +43,22 @@ class Floor(NamedTuple):
     outcomes: list[int]
 
 
+class Response(NamedTuple):
+    """A family that is one row of a mechanism, given what some independent sets of its confounded mates did."""
+
+    row: Row
+    given: list[Event]
+
+    def event(self, value: int) -> Event:
+        return frozenset({(self.row, value)}).union(*self.given)
+
+
 class EntryFamily(NamedTuple):
     entries: range
     statement: Statement  # Its subject is that of the whole family.
     floors: Sequence[Floor] = ()  # If there are any, they say all that the entries do, and more simply.
     is_loose: bool = False  # It says nothing of the model.
+    response: Response | None = None
 
 
 class Cells(NamedTuple):
@@ -113,7 +124,8 @@ class Families:
                 whole = draw(row.group, chance_of(given)) if given else 1
                 parts = [draw(row.group, chance_of(given | {(row, value)})) for value in range(row.size)]
                 values = [ratio(part, whole, PROBABILITY) for part in parts]
-                self._add((row, given), values, _statement(arm, [column], read, cell))
+                response = Response(row, [event_of(district, setting) for district in districts(blanket)])
+                self._add((row, given), values, _statement(arm, [column], read, cell), response=response)
             starts.append(self._starts[row, given])
         return np.array(starts)[labels]
 
@@ -205,12 +217,19 @@ class Families:
         blank = [column for column in arm.columns if (codes[:, column.position] == BLANK).any()]
         return [column for column in arm.columns if any(each.choices <= column.choices for each in blank)]
 
-    def _add(self, key: Hashable, values: list[Value], statement: Statement, floors: Sequence[Floor] = ()) -> None:
+    def _add(
+        self,
+        key: Hashable,
+        values: list[Value],
+        statement: Statement,
+        floors: Sequence[Floor] = (),
+        response: Response | None = None,
+    ) -> None:
         check_time()
         if key not in self._starts:
             start = self._starts[key] = len(self.values)
             self.values += values
-            self.families.append(EntryFamily(range(start, len(self.values)), statement, floors))
+            self.families.append(EntryFamily(range(start, len(self.values)), statement, floors, response=response))
 
 
 def _completed(arm: GroundArm) -> Completions:

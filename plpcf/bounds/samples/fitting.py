@@ -8,19 +8,21 @@ of the shape has those very probabilities, and the bounds range over all that do
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from plpcf.base.errors import Error
-from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces
-from plpcf.bounds.samples.constrained import ConstrainedEntries
+from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces, rounded
+from plpcf.bounds.constraints.slices import SlicedSpace
+from plpcf.bounds.samples.constrained import ConstrainedEntries, ExactModel
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.goodness import Goodness, goodness_of, is_exact, is_sparse
 from plpcf.bounds.samples.leverage import Diagnosis, diagnosis
 from plpcf.bounds.samples.sample import PooledTables
+from plpcf.bounds.samples.selection import Selection
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
@@ -42,6 +44,22 @@ class _Maximum(NamedTuple):
     diagnosis: Diagnosis
 
 
+class _Facts(NamedTuple):
+    """What is known, if the entries have some probabilities."""
+
+    general: list[Constraint]  # The assumptions, and what follows from undoing selections.
+    of_tables: list[Constraint]
+    slicers: list[Callable[[ModelSpace], list[ModelSpace]]]  # For each selection that cannot be undone.
+
+    @property
+    def constraints(self) -> list[Constraint]:
+        return [*self.general, *self.of_tables]
+
+    def sliced(self, space: SlicedSpace) -> SlicedSpace:
+        space.slices = [functools.cache(functools.partial(slicer, space)) for slicer in self.slicers]
+        return space
+
+
 class BestFit(NamedTuple):
     space: ModelSpace
     chances: list[Fraction]  # Of each entry.
@@ -55,6 +73,7 @@ class Fitter:
         self._spaces = spaces
         self._assumptions = assumptions
         self._seed = seed
+        self._selections = list(filter(None, map(Selection.of, sample.arms)))
         self._free: Floats | None = None  # The first fits, from which those of resamples start.
         self._maxima: dict[tuple[int, ...], _Maximum] = {}
 
@@ -73,31 +92,26 @@ class Fitter:
         if self._free is None:
             self._free = np.array(chances, float)
         leverages = np.ones(len(self.sample.families))
-        constraints = self.sample.constraints(frequencies, chances)
-        if space := self._spaces.find([*self._assumptions, *constraints]):
-            return BestFit(space, chances, leverages, False)
+        facts = self._facts(frequencies, chances, self._assumptions)
+        if space := self._spaces.find(facts.constraints):
+            return BestFit(facts.sliced(space), chances, leverages, False)
         self._require_possible(chances)
         owners = frequencies.families.owners
         breaks_inequality = False
+        assumptions = self._rounded_assumptions()
         points: dict[Block, Point] = {}
-        for families in self._clashing(frequencies, constraints):
-            entries = np.flatnonzero(np.isin(owners, families)).tolist()
-            values = {entry: self.sample.values[entry] for entry in entries}
-            if blocks_of(*values.values()):
-                model, point, found = self._maximum(frequencies, families)
-                exact = model.exact(model.simplices.values(point)[:, 0])
-                points.update(exact.points)
-                fitted = dict(zip(model.entries.tolist(), exact.chances, strict=True))
-            else:  # Precise clauses leave nothing to fit.
-                found = Diagnosis(np.zeros(len(owners)), breaks_inequality=False)
-                fitted = {entry: self.prior.at({}, value) or Fraction(0) for entry, value in values.items()}
-            for entry in entries:
-                chances[entry] = fitted.get(entry, Fraction(0))
+        for families in self._clashing(frequencies, facts):
+            exact, found = self._numerical(frequencies, families)
+            points.update(exact.points)
+            assumptions = rounded(assumptions, exact.assumed)
+            for entry in np.flatnonzero(np.isin(owners, families)).tolist():
+                chances[entry] = exact.chances.get(entry, Fraction(0))
             outcomes = np.bincount(owners, np.array(chances, float) > ROUNDING)
             leverages[families] = (np.bincount(owners, found.leverages) / np.maximum(outcomes - 1, 1))[families]
             breaks_inequality |= found.breaks_inequality
-        constraints = [*self._rounded_assumptions(), *self.sample.constraints(frequencies, chances)]
-        return BestFit(self._spaces.require(constraints, points), chances, leverages, breaks_inequality)
+        facts = self._facts(frequencies, chances, assumptions)
+        space = self._spaces.require(facts.constraints, points)
+        return BestFit(facts.sliced(space), chances, leverages, breaks_inequality)
 
     def resampled(self, number: int) -> BestFit:
         return self.fit(self.sample.resample(self.is_possible, self._seed, number))
@@ -112,6 +126,24 @@ class Fitter:
             tested = self.fit(frequencies)
         chances = np.array(tested.chances, float)
         return goodness_of(self.sample, frequencies, chances, tested.leverages, fit.breaks_inequality)
+
+    def _facts(self, frequencies: Frequencies, chances: list[Fraction], assumptions: Sequence[Constraint]) -> _Facts:
+        is_pinned = self.sample.pinned(frequencies, chances)
+        facts = _Facts(list(assumptions), self.sample.constraints(frequencies, chances, is_pinned), [])
+        for selection in self._selections:
+            if sizes := selection.settled_sizes(chances, facts.constraints, self.prior):
+                facts.general.extend(selection.constraints(sizes, chances, is_pinned))
+            else:
+                facts.slicers.append(functools.partial(selection.slices, list(chances), is_pinned))
+        return facts
+
+    def _numerical(self, frequencies: Frequencies, families: list[int]) -> tuple[ExactModel, Diagnosis]:
+        values = {entry: self.sample.values[entry] for at in families for entry in self.sample.families[at].entries}
+        if not blocks_of(*values.values()):  # Precise clauses leave nothing to fit.
+            chances = {entry: self.prior.at({}, value) or Fraction(0) for entry, value in values.items()}
+            return ExactModel(chances, [], {}), Diagnosis(np.zeros(len(self.sample.values)), breaks_inequality=False)
+        model, point, found = self._maximum(frequencies, families)
+        return model.exact(model.simplices.values(point)[:, 0]), found
 
     def _maximum(self, frequencies: Frequencies, families: list[int]) -> _Maximum:
         """Once some families have been fitted, other versions of the data start from there."""
@@ -157,7 +189,7 @@ class Fitter:
             share = chances[cells.entries[cell, step]]
             raise RuledOut(*Reached(Constraint(0, Relation.EQUAL, share, statement), Fraction(0)).error().args)
 
-    def _clashing(self, frequencies: Frequencies, constraints: list[Constraint]) -> list[list[int]]:
+    def _clashing(self, frequencies: Frequencies, facts: _Facts) -> list[list[int]]:
         """The sets of families that share unknowns, and whose own frequencies no model has."""
         families = self.sample.families
         if not frequencies.is_complete:  # What blanks are expected to hide links them all.
@@ -170,9 +202,9 @@ class Fitter:
         for linked in merged(links):
             numbers = sorted(each for each in linked if isinstance(each, int))
             statements = {families[number].statement for number in numbers}
-            own = [each for each in constraints if each.statement in statements]
-            assumed = [each for each in self._assumptions if linked.issuperset(blocks_of(each.value))]
-            if own and (len(own) == len(constraints) or not self._spaces.find([*assumed, *own])):
+            own = [each for each in facts.of_tables if each.statement in statements]
+            assumed = [each for each in facts.general if linked.issuperset(blocks_of(each.value))]
+            if own and (len(own) == len(facts.of_tables) or not self._spaces.find([*assumed, *own])):
                 found.append(numbers)
         return sorted(found)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
@@ -13,8 +14,8 @@ from plpcf.bounds.samples.families import Cells, EntryFamily, Families
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.worst_cases import worst_cases
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
-from plpcf.bounds.unknowns.forms import Rational
-from plpcf.bounds.unknowns.formulas import Formula, Value
+from plpcf.bounds.unknowns.forms import Event, Rational, chance_of
+from plpcf.bounds.unknowns.formulas import Formula, Value, draw
 from plpcf.fitting import bootstrap
 from plpcf.fitting.arrays import Mask
 from plpcf.fitting.simplices import Simplices
@@ -57,16 +58,21 @@ class PooledTables:
         whole_extra = (_RESAMPLED_UNIT * extra).round().astype(np.intp)
         return Frequencies(observed.families, observed.arms, np.array(counts, object), whole_extra)
 
-    def constraints(self, frequencies: Frequencies, chances: Sequence[Fraction]) -> list[Constraint]:
-        """What all models have in common that fit as well as one whose entries have these probabilities."""
+    def family_of(self, entry: int) -> EntryFamily:
+        return self.families[self.observed.families.owners[entry]]
+
+    def pinned(self, frequencies: Frequencies, chances: Sequence[Fraction]) -> Mask:
+        """The entries that are the same in all models that fit as well as one with these probabilities."""
         is_pinned = frequencies.seen > 0
-        found: list[Constraint] = []
         for family in self.families:
             seen = [entry for entry in family.entries if is_pinned[entry]]
             if seen and (len(seen) + 1 >= len(family.entries) or sum(chances[entry] for entry in seen) == 1):
                 is_pinned[family.entries] = True
-            if not family.is_loose:
-                found += self._of_family(family, chances, is_pinned)
+        return is_pinned
+
+    def constraints(self, frequencies: Frequencies, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
+        """What all those models have in common."""
+        found = self.of_families(chances, is_pinned)
         for cells, factors in zip(self.arms, frequencies.arms, strict=True):
             if not factors.is_plain:
                 found += self._of_blank_rows(cells, chances, is_pinned)
@@ -74,18 +80,29 @@ class PooledTables:
                 found += worst_cases(cells, chances, self._mechanisms)
         return found
 
-    def _of_family(self, family: EntryFamily, chances: Sequence[Fraction], is_pinned: Mask) -> Iterator[Constraint]:
-        pinned = [entry for entry in family.entries if is_pinned[entry]]
-        if pinned and family.floors:
-            for value, outcomes in family.floors:
-                least = sum((chances[family.entries[outcome]] for outcome in outcomes), Fraction(0))
-                if len(outcomes) < len(family.entries) and least:
-                    yield Constraint(value, Relation.AT_LEAST, least, family.statement)
-            return
-        if len(pinned) == len(family.entries) and all(self.values[entry] for entry in pinned):
-            pinned.pop()  # It follows from the others.
-        for entry in pinned:
-            yield Constraint(self.values[entry], Relation.EQUAL, chances[entry], family.statement)
+    def of_families(self, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
+        found: list[Constraint] = []
+        known: dict[Event, Fraction] = {}
+        for family in self.families:
+            pinned = [entry for entry in family.entries if is_pinned[entry]]
+            if family.is_loose or not pinned:
+                continue
+            if family.floors:
+                found += _floors(family, chances)
+                continue
+            targets = {entry: (self.values[entry], chances[entry]) for entry in pinned}
+            if family.response and all(event in known for event in family.response.given):
+                # With no division, the fitted numbers stay out of the matrix of a linear program, which keeps it quick.
+                whole = math.prod(known[event] for event in family.response.given)
+                for entry in pinned:
+                    event = family.response.event(entry - family.entries.start)
+                    known[event] = whole * chances[entry]
+                    if family.response.given:
+                        targets[entry] = draw(family.response.row.group, chance_of(event)), known[event]
+            if len(pinned) == len(family.entries) and all(self.values[entry] for entry in pinned):
+                targets.popitem()  # It follows from the others.
+            found += [Constraint(value, Relation.EQUAL, target, family.statement) for value, target in targets.values()]
+        return found
 
     def _of_blank_rows(self, cells: Cells, chances: Sequence[Fraction], is_pinned: Mask) -> Iterator[Constraint]:
         """An entry that only blanks stand for is not settled by itself. The probabilities of those rows are."""
@@ -108,7 +125,14 @@ class PooledTables:
         for first, *rest in cells:
             branches.setdefault(first, []).append(rest)
         rests = {entry: self._sum_over(own, values) for entry, own in branches.items()}
-        family = self.families[self.observed.families.owners[cells[0][0]]]
+        family = self.family_of(cells[0][0])
         if len(rests) == len(family.entries) and len(set(rests.values())) == 1:
             return rests[family.entries[0]]
         return sum((values[entry] * rest for entry, rest in rests.items()), Fraction(0))
+
+
+def _floors(family: EntryFamily, chances: Sequence[Fraction]) -> Iterator[Constraint]:
+    for value, outcomes in family.floors:
+        least = sum((chances[family.entries[outcome]] for outcome in outcomes), Fraction(0))
+        if len(outcomes) < len(family.entries) and least:
+            yield Constraint(value, Relation.AT_LEAST, least, family.statement)
