@@ -182,7 +182,7 @@ class _Portfolio:
         if task.unbroken:
             from plpcf.engines.bdd.frontier import frontier_order
 
-            if order := frontier_order(task.unbroken):
+            if order := frontier_order(task.unbroken, {source.choice for source in self._simple.sources}):
                 yield from self._diagrams.race(order)
         if self._circuit.cycles or self._circuit.thresholds:
             yield from self._diagrams.growing(MANY_NODES)

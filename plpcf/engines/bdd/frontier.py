@@ -10,13 +10,14 @@ from __future__ import annotations
 import math
 import random
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALL, LEAF
 from plpcf.circuit.simplify import Problem
 
-_MOST_CHOICES = 3000  # Placed by all the starts together.
+_MOST_CHOICES = 3000  # So many get two starts, and fewer get more.
 _MOST_STARTS = 30
 _HOPELESS_WIDTH = 30  # Atoms of all the worlds together.
 _MOST_CANDIDATES = 200  # Past these, as next to a hub, comparing them would take too long.
@@ -28,28 +29,29 @@ class _Ordering(NamedTuple):
     choices: list[int]
 
 
-def frontier_order(problem: Problem) -> list[int]:
-    """All the choices, or none if the problem is not mostly a cycle or no order is narrow."""
+def frontier_order(problem: Problem, choices: Collection[int]) -> list[int]:
+    """Those of a problem's choices that matter, or none if the problem is not mostly a cycle or no order is narrow."""
     circuit, evidence, queries = problem
     cone = circuit.cone([*evidence, *queries])
-    leaves = sum(circuit.nodes[node].kind == LEAF for node in cone)
-    if not 0 < leaves <= _MOST_CHOICES or 2 * sum(node in circuit.cycles for node in cone) < len(cone) - leaves:
+    gates = {node for node in cone if circuit.nodes[node].kind != LEAF}
+    if len(choices) > _MOST_CHOICES or 2 * len(gates & circuit.cycles.keys()) < len(gates):
         return []
-    atoms = _atoms_by_choice(problem, cone)
+    leaves = [node for node in cone if node not in gates and circuit.nodes[node].inputs[0] in choices]
+    atoms = _atoms_by_choice(problem, gates, leaves)
     rng = random.Random(0)
     best = _Ordering(math.inf, [])
-    starts = rng.sample(list(atoms), min(len(atoms), _MOST_STARTS, _MOST_CHOICES // len(atoms)))
-    for tries, start in enumerate(starts, 1):
+    for tries in range(1, min(_MOST_STARTS, 2 * _MOST_CHOICES // len(atoms)) + 1):
+        # Where the first order ends is at the rim of the graph, from where the frontier has only one way to go.
+        start = best.choices[-1] if tries == 2 and best.choices else rng.choice(list(atoms))
         best = min(best, _Growth(atoms, rng).from_choice(start, best.states))
         if best.states < _STATES_PER_CHOICE * len(atoms) * tries:
             break
     return best.choices
 
 
-def _atoms_by_choice(problem: Problem, cone: list[int]) -> dict[int, set[int]]:
+def _atoms_by_choice(problem: Problem, gates: set[int], leaves: list[int]) -> dict[int, set[int]]:
     """The atoms that each choice links. An atom is a gate with several users, or with none."""
     nodes = problem.circuit.nodes
-    gates = {node for node in cone if nodes[node].kind != LEAF}
     users: dict[int, list[int]] = defaultdict(list)
     for node in gates:
         for gate in nodes[node].inputs:
@@ -60,7 +62,7 @@ def _atoms_by_choice(problem: Problem, cone: list[int]) -> dict[int, set[int]]:
         return node in roots or len(users[node]) != 1
 
     atoms: dict[int, set[int]] = {}
-    for leaf in sorted(set(cone) - gates):
+    for leaf in leaves:
         linked = atoms.setdefault(nodes[leaf].inputs[0], set())
         for user in users[leaf]:
             if nodes[user].kind == ALL:

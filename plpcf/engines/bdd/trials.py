@@ -6,7 +6,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from plpcf.circuit.gates import Circuit, Gate
+from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.bdd.attempts import Attempt, Progress, Stalled, growing
 from plpcf.engines.bdd.order import Order, depth_first_order, eager_order, past_added_choices, with_groups_together
@@ -39,21 +39,16 @@ class DiagramTrials:
         return self._trials(*growing(max_nodes, self._orders))
 
     def race(self, choices: Sequence[int]) -> Iterator[Trial]:
-        """Try an order of the original circuit's choices beside the best so far. The one that gets further leads."""
-        ranks = {choice: rank for rank, choice in enumerate(choices)}
-
-        def given_order(circuit: Circuit, roots: Sequence[Gate]) -> list[int]:
-            sources = self._simple.sources
-            return with_groups_together(
-                circuit, sorted(range(len(sources)), key=lambda own: ranks[sources[own].choice])
-            )
-
+        """Try an order of the original circuit's choices both ways, and the best so far. The furthest then leads."""
         rival = self._orders[0]
-        yield from self._trials(Attempt(QUICK_NODES, given_order), Attempt(QUICK_NODES, rival))
-        if self._share_built(given_order) >= self._share_built(rival):
-            self._orders, self._last_tries = [given_order, rival], 1
-        else:
-            self._orders.append(given_order)
+        both_ways = self._following(choices), self._following(choices[::-1])
+        yield from self._trials(*(Attempt(QUICK_NODES, order) for order in (*both_ways, rival)))
+        given = max(both_ways, key=self._share_built)
+        if self._share_built(given) < self._share_built(rival):
+            self._orders.append(given)
+            return
+        self._orders, self._last_tries = [given, rival], 1
+        yield from self.best_order(MODEST_NODES)
 
     def for_reachability(self) -> Iterator[Trial]:
         """Room for all the nodes takes a tenth of a second to set up, so it is made only once a part of it is full."""
@@ -76,6 +71,10 @@ class DiagramTrials:
             elif share >= max(_CLOSE_BEHIND * max(shares.values()), MODEST_NODES / limit):
                 blind_nodes = limit // BLIND_SHARE if share >= _WELL_BEGUN else MODEST_NODES
                 yield from self._trials(Attempt(limit, order, blind_nodes))
+
+    def _following(self, choices: Sequence[int]) -> Order:
+        own = {source.choice: number for number, source in enumerate(self._simple.sources)}
+        return lambda circuit, roots: with_groups_together(circuit, [own[choice] for choice in choices])
 
     def _trials(self, *attempts: Attempt) -> Iterator[Trial]:
         for attempt in attempts:
