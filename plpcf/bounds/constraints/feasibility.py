@@ -11,11 +11,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import add_independences
-<<<<<<< ours
 from plpcf.bounds.constraints.slices import SlicedSpace
-from plpcf.bounds.solvers.bernstein import Bernstein
-=======
->>>>>>> theirs
 from plpcf.bounds.solvers.extremes import FLOORS
 from plpcf.bounds.solvers.polishing import polished
 from plpcf.bounds.solvers.polynomial.bernstein import Bernstein
