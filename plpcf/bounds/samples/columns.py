@@ -35,6 +35,13 @@ class GroundColumn(NamedTuple):
     choices: frozenset[int]  # Those that its gates depend on.
 
 
+class Context(NamedTuple):
+    """All that a column depends on, among the earlier ones."""
+
+    blanket: list[Mechanism]  # The earlier mechanisms that hidden causes link it to.
+    columns: list[GroundColumn]  # Those, their parents, and its own.
+
+
 class GroundArm:
     def __init__(self, session: Session, mechanisms: Mapping[Struct, Mechanism], table: Dataset, arm: Arm) -> None:
         self.table = table
@@ -81,11 +88,14 @@ class GroundArm:
         """Whether each row of the table shows which row of the column's mechanism was read, and what it gave."""
         return column.variable in self._readable
 
-    def blanket(self, column: GroundColumn, earlier: Sequence[GroundColumn]) -> list[Mechanism]:
-        """The earlier mechanisms that hidden causes link a readable column to."""
+    def context(self, column: GroundColumn) -> Context:
+        """Of a readable column."""
+        earlier = self.columns[: self.columns.index(column)]
         own = self.mechanisms[column.variable]
         mates = [self.mechanisms[each.variable] for each in earlier if each.variable in own.group]
-        return districts([own, *mates])[0][1:]
+        blanket = districts([own, *mates])[0][1:]
+        needed = {variable for member in (own, *blanket) for variable in member.sizes}
+        return Context(blanket, [each for each in earlier if each.variable in needed])
 
     def occurred(self) -> Iterator[Event]:
         """What each group of confounded mechanisms was seen to do, in each row."""

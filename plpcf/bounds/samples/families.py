@@ -33,7 +33,8 @@ from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.parameters.mechanisms import Mechanism
 
 _MAX_CELLS = 2_000_000
-_MAX_HIDDEN_CELLS = 12  # Of several columns with unknown blanks, for which the exact constraints are worth stating.
+_MAX_HIDDEN_CELLS = 8  # Of several columns with unknown blanks, over all strata.
+_LARGE_STRATUM = 50
 
 
 class Floor(NamedTuple):
@@ -95,26 +96,24 @@ class Families:
         shown = [column for column in arm.columns if column not in hidden]
         starts, outcomes = [], []
         for number, column in enumerate(shown):
-            step = self._readable_step if arm.is_readable(column) else self._weighed_step
-            starts.append(step(arm, codes, column, shown[:number]))
+            if arm.is_readable(column):
+                starts.append(self._readable_step(arm, codes, column))
+            else:
+                starts.append(self._weighed_step(arm, codes, column, shown[:number]))
             outcomes.append(codes[:, column.position])
         steps = [[column] for column in shown]
         if hidden:
-            is_small = len(hidden) == 1 or math.prod(len(column.gates) for column in hidden) <= _MAX_HIDDEN_CELLS
-            start, outcome = (self._hidden_step if is_small else self._loose_step)(arm, codes, hidden, shown)
+            step = self._hidden_step if _can_be_exact(arm, codes, hidden, shown) else self._loose_step
+            start, outcome = step(arm, codes, hidden, shown)
             starts.append(start)
             outcomes.append(outcome)
             steps.append(hidden)
         return Cells(arm, rows, np.array(outcomes).T, np.add(starts, outcomes).T, steps, codes)
 
-    def _readable_step(
-        self, arm: GroundArm, codes: Indices, column: GroundColumn, earlier: list[GroundColumn]
-    ) -> Indices:
+    def _readable_step(self, arm: GroundArm, codes: Indices, column: GroundColumn) -> Indices:
         """The first entry of each cell's family. Here it is a row of a mechanism, given what its blanket did."""
         mechanism = self._mechanisms[column.variable]
-        blanket = arm.blanket(column, earlier)
-        needed = {variable for member in (mechanism, *blanket) for variable in member.sizes}
-        read = [each for each in earlier if each.variable in needed]
+        blanket, read = arm.context(column)
         firsts, labels = _alike(codes, read)
         starts = []
         for cell in codes[firsts].tolist():
@@ -242,6 +241,22 @@ def _completed(arm: GroundArm) -> Completions:
     return completions(arm.codes, arm.sizes)
 
 
+def _can_be_exact(arm: GroundArm, codes: Indices, hidden: list[GroundColumn], earlier: list[GroundColumn]) -> bool:
+    """Whether the exact constraints on columns with unknown blanks are worth stating, and can be trusted.
+
+    Each stratum of the earlier columns has its own chances of a blank. If several strata read one row of a mechanism,
+    each bounds it. But small strata would disagree by chance, and so seem to pin it down.
+    """
+    strata = _alike(codes, earlier).labels
+    if len(hidden) > 1 and math.prod(len(column.gates) for column in hidden) * (strata.max() + 1) > _MAX_HIDDEN_CELLS:
+        return False
+    if all(map(arm.is_readable, hidden)):
+        read = [each for column in hidden for each in arm.context(column).columns if each in earlier]
+        if len(_alike(codes, read).firsts) > strata.max():
+            return True
+    return not arm.table.has_counts or np.bincount(strata, np.array(arm.counts, float)).min() >= _LARGE_STRATUM
+
+
 def _alike(codes: Indices, columns: Sequence[GroundColumn]) -> Classes:
     """The cells, sorted by their values in some columns."""
     return classes_of([np.zeros(len(codes), int), *(codes[:, column.position] for column in columns)])
@@ -277,12 +292,12 @@ def _agrees(truth: Sequence[int], pattern: Sequence[int]) -> bool:
 def _floors(chances: list[Value], covers: list[set[int]]) -> list[Floor]:
     """Some truths are at least as likely as the rows that only they can explain.
 
-    If the rows' sets of truths are nested or apart, those sets are all that need a floor (Hall's marriage theorem).
+    It is enough to say so of the rows' own sets of truths, and of the unions of those that overlap (Hall 1935).
     """
-    blank = [cover for cover in covers if len(cover) > 1]
-    if any(one & other and not (one <= other or other <= one) for one, other in itertools.combinations(blank, 2)):
-        return []
+    found = list(map(frozenset, covers))
+    for truths in found:
+        found += {truths | cover for cover in covers if truths & cover}.difference(found)
     return [
-        Floor(sum((chances[truth] for truth in cover), 0), [at for at, other in enumerate(covers) if other <= cover])
-        for cover in covers
+        Floor(sum((chances[truth] for truth in truths), 0), [at for at, cover in enumerate(covers) if cover <= truths])
+        for truths in found
     ]

@@ -30,7 +30,6 @@ class PooledTables:
     def __init__(self, mechanisms: Mapping[Struct, Mechanism], arms: Sequence[GroundArm]) -> None:
         found = Families(mechanisms)
         self.arms = list(map(found.cells_of, arms))
-        self._mechanisms = mechanisms
         self.families = found.families
         self.values = found.values
         self.blanking = found.blanking
@@ -73,12 +72,14 @@ class PooledTables:
     def constraints(self, frequencies: Frequencies, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
         """What all those models have in common."""
         found = self.of_families(chances, is_pinned)
+        hidden = []
         for cells, factors in zip(self.arms, frequencies.arms, strict=True):
             if not factors.is_plain:
                 found += self._of_blank_rows(cells, chances, is_pinned)
-            elif len(cells.steps[-1]) > 1:
-                found += worst_cases(cells, chances, self._mechanisms)
-        return found
+            elif self.family_of(cells.entries[0, -1]).is_loose:
+                hidden.append((cells, frequencies.counts[factors.rows]))
+        settled = {each.response.row for each in self.families if each.response and is_pinned[each.entries[0]]}
+        return [*found, *worst_cases(hidden, settled)]
 
     def of_families(self, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
         found: list[Constraint] = []

@@ -1,50 +1,67 @@
 """Bounds on each row of a mechanism, whatever the blanks hide (Horowitz and Manski 1998).
 
-With `missing(unknown)` in several columns, the exact constraints tie many blocks together. These follow from them, and
-are linear, so that there are useful outer bounds even if no search ends.
+With `missing(unknown)` in several columns, the exact constraints tie many blocks together. These are linear, and hold
+for the fit to every way of filling in the blanks, so there are useful outer bounds even if no search ends.
 """
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.bounds.constraints.causes import row_at
+from plpcf.bounds.constraints.causes import event_of, row_at
+from plpcf.bounds.samples.columns import GroundArm, GroundColumn
 from plpcf.bounds.samples.families import Cells
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
-from plpcf.bounds.unknowns.forms import form_of
-from plpcf.bounds.unknowns.formulas import draw
+from plpcf.bounds.unknowns.forms import Event, Rational, chance_of
+from plpcf.bounds.unknowns.formulas import PROBABILITY, draw, ratio
+from plpcf.circuit.weights import Row
 from plpcf.fitting.arms import BLANK
-from plpcf.syntax.terms import Struct
-from plpcf.transform.parameters.mechanisms import Mechanism
 
 
-def worst_cases(
-    cells: Cells, chances: Sequence[Fraction], mechanisms: Mapping[Struct, Mechanism]
-) -> Iterator[Constraint]:
-    """From the fitted share of each row. What is left over may be anything."""
-    arm = cells.arm
-    codes = cells.codes
-    shares = np.array(chances, object)[cells.entries].prod(axis=1)
-    for column in cells.steps[-1]:
-        mechanism = mechanisms.get(column.variable)
-        if not mechanism or len(mechanism.group) > 1 or not arm.is_readable(column):
-            continue
-        parents = [each for each in arm.columns if each.variable in mechanism.parents]
-        shown = codes[:, [parent.position for parent in parents]]
-        for setting in itertools.product(*(range(len(parent.literals)) for parent in parents)):
-            is_sure = (shown == setting).all(axis=1)
-            is_ruled_out = ((shown != setting) & (shown != BLANK)).any(axis=1)
-            given = dict(zip((parent.variable for parent in parents), setting, strict=True))
-            condition = [parent.literals[code] for parent, code in zip(parents, setting, strict=True)]
-            row = row_at(mechanism, arm.imposed | given)
-            for value, literal in enumerate(column.literals):
-                has_value = codes[:, column.position] == value
-                if sure := shares[is_sure & has_value].sum():
-                    against = 1 - shares[is_ruled_out | has_value].sum()
-                    statement = Statement(arm.subject([literal], condition), arm.table.span, arm.table.name)
-                    least = sure / (sure + against)
-                    yield Constraint(draw(row.group, form_of(row, value)), Relation.AT_LEAST, least, statement)
+class _Outcome(NamedTuple):
+    row: Row
+    value: int
+    given: Event  # What the mechanism's confounded mates did.
+
+
+class _Votes(NamedTuple):
+    sure: Rational  # The subjects who surely had an outcome.
+    against: Rational  # Those who may have had another in its place.
+    statement: Statement
+
+
+def worst_cases(arms: Iterable[tuple[Cells, np.ndarray]], settled: Container[Row]) -> Iterator[Constraint]:
+    """Each arm comes with the counts of its rows. The `settled` rows of mechanisms are known from other tables."""
+    pooled = defaultdict(list)
+    for cells, counts in arms:
+        for column in filter(cells.arm.is_readable, cells.steps[-1]):
+            for outcome, votes in _votes(cells.arm, counts, column):
+                pooled[outcome].append(votes)
+    for (row, value, given), found in pooled.items():
+        sure, against = sum(each.sure for each in found), sum(each.against for each in found)
+        if sure and row not in settled:
+            whole = draw(row.group, chance_of(given)) if given else 1
+            chance = ratio(draw(row.group, chance_of(given | {(row, value)})), whole, PROBABILITY)
+            yield Constraint(chance, Relation.AT_LEAST, Fraction(sure, sure + against), found[0].statement)
+
+
+def _votes(arm: GroundArm, counts: np.ndarray, column: GroundColumn) -> Iterator[tuple[_Outcome, _Votes]]:
+    mechanism = arm.mechanisms[column.variable]
+    blanket, context = arm.context(column)
+    shown, own = arm.codes[:, [each.position for each in context]], arm.codes[:, column.position]
+    for codes in np.unique(shown[(shown != BLANK).all(axis=1)], axis=0).tolist():
+        is_sure = (shown == codes).all(axis=1)
+        is_possible = ((shown == codes) | (shown == BLANK)).all(axis=1)
+        setting = arm.imposed | {each.variable: code for each, code in zip(context, codes, strict=True)}
+        condition = [each.literals[code] for each, code in zip(context, codes, strict=True)]
+        for value, literal in enumerate(column.literals):
+            statement = Statement(arm.subject([literal], condition), arm.table.span, arm.table.name)
+            votes = _Votes(
+                counts[is_sure & (own == value)].sum(), counts[is_possible & (own != value)].sum(), statement
+            )
+            yield _Outcome(row_at(mechanism, setting), value, event_of(blanket, setting)), votes
