@@ -183,3 +183,10 @@ def test_a_parameter_under_shared_noise_has_the_slope_of_the_answer(noise, do):
     explanation = plpcf.parse(text).explain()
     assert explanation.parameters["rate"] == pytest.approx((high - low) / 0.0002, abs=1e-5)
     assert noise == "independent" or list(explanation.parameters) == ["rate"]
+
+
+def test_the_proof_of_a_total_lists_no_subsets():
+    text = ":- use_module(library(lists)). 0.9::in(X) :- between(1, 40, X). "
+    why = plpcf.parse(text + "full :- findall(X, in(X), L), sum_list(L, S), S >= 820.", timeout=60).explain("full")
+    assert why.answer == pytest.approx(0.9**40) and why.story.probability == pytest.approx(1)
+    assert [step.kind for step in why.story.proof] == ["rule"]

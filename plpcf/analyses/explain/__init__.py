@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
-from plpcf import engines
-from plpcf.analyses.explain.context import Context
-from plpcf.analyses.explain.influence import Weighing
-from plpcf.analyses.explain.parts import Story, Subject
+from plpcf.analyses.explain.influence import Differentiable
+from plpcf.analyses.explain.parts import Subject
 from plpcf.analyses.explain.quantity import Quantity
 from plpcf.analyses.explain.result import Account, Explanation
-from plpcf.analyses.explain.story import Narrator
+from plpcf.analyses.explain.story import likeliest_story
 from plpcf.analyses.graph import graph
 from plpcf.analyses.graph.result import Graph
 from plpcf.base.errors import Error, LimitError
@@ -62,11 +58,11 @@ def _of_goal(session: Session, asked: _Asked) -> Account:
     term, gate = next((each for each in instances if each[1] != NEVER), instances[0])
     goal = Goal(term, goal.span)
 
-    weighing = _weighing(session, measure, [gate], goal)
-    (answer,) = weighing.chances
-    story = _story(measure, goal, setting, weighing) if answer else None
+    question = _differentiable(session, measure, [gate], goal)
+    (answer,) = question.chances
+    story = likeliest_story(measure, goal, setting.interventions, question) if answer else None
     has_others = asked.has_others or len(instances) > 1
-    return Account(Subject(term), plain(answer), weighing.influences([1.0]), story, has_others)
+    return Account(Subject(term), plain(answer), question.influences([1.0]), story, has_others)
 
 
 def _of_quantity(session: Session, asked: _Asked, name: str) -> Account:
@@ -74,18 +70,18 @@ def _of_quantity(session: Session, asked: _Asked, name: str) -> Account:
     measure = pose(session, asked.setting, quantities.goals_of(statistics))
     with stage("ground queries"):
         quantity = Quantity(asked.goal, statistics, measure)
-    weighing = _weighing(session, measure, quantity.gates, asked.goal)
-    answer, slopes = quantity.differentiated(weighing.chances)
-    return Account(Subject(asked.goal.term, name), plain(answer), weighing.influences(slopes), None, asked.has_others)
+    question = _differentiable(session, measure, quantity.gates, asked.goal)
+    answer, slopes = quantity.differentiated(question.chances)
+    return Account(Subject(asked.goal.term, name), plain(answer), question.influences(slopes), None, asked.has_others)
 
 
-def _weighing(session: Session, measure: Measure, gates: list[Gate], asked: Goal) -> Weighing:
+def _differentiable(session: Session, measure: Measure, gates: list[Gate], asked: Goal) -> Differentiable:
     _require_precise(session, measure, asked)
     problem = Problem(measure.circuit, measure.evidence, gates)
-    weighing = Weighing(problem, session.options, session.program, measure.worlds.twin.model)
-    if not weighing.evidence:
+    question = Differentiable(problem, session.options, session.program, measure.worlds.twin.model)
+    if not question.evidence:
         measure.evidence_probability()  # This says which observations clash.
-    return weighing
+    return question
 
 
 def _first_asked(session: Session, goals: Sequence[Goal], setting: Setting) -> _Asked:
@@ -119,25 +115,3 @@ def _require_precise(session: Session, measure: Measure, goal: Goal) -> None:
     if session.semantics.may_sample and races(measure.circuit):
         raise refusal
     session.semantics.require_settled(lambda: measure.worlds)
-
-
-def _story(measure: Measure, goal: Goal, setting: Setting, weighing: Weighing) -> Story:
-    values = weighing.compiled.likeliest(query=0)
-    with stage("prove"):
-        narrator = Narrator(Context(measure.worlds, values, goal.span), goal, setting.interventions)
-        steps, differences = narrator.steps(), narrator.differences()
-    ring = engines.numbers(measure.options)
-    taken: list[Decimal] = []
-    choices, surprises = {}, dict[str, Decimal]()
-    for choice, own in weighing.heads.items():
-        weights, value = ring(measure.circuit.choices[choice]), values[choice]
-        taken.append(weights[value])
-        choices.update({head.name: number == value for number, head in enumerate(own)})
-        if weights[value] < (best := max(weights)):
-            # Where no head is taken, the surprise is that the likeliest one is not.
-            surprises[own[value if value < len(own) else weights.index(best)].name] = weights[value] / best
-    weight = weighing.evidence * weighing.chances[0]
-    probability = plain(min(math.prod(taken) / weight, weight / weight))
-    return Story(
-        probability, choices, sorted(surprises, key=surprises.__getitem__), narrator.literals, steps, differences
-    )

@@ -30,13 +30,13 @@ _MOST_FREED = 12
 
 
 class Influences(NamedTuple):
-    chances: dict[str, Sensitivity]
+    choices: dict[str, Sensitivity]
     parameters: dict[str, float]
     clauses: dict[str, float]
     left_out: int  # Heads of probability 0 or 1, whose derivatives were not worked out.
 
 
-class Weighing:
+class Differentiable:
     """One question, compiled so that it can be differentiated."""
 
     def __init__(self, problem: Problem, options: Options, written: Program, structural: Program) -> None:
@@ -69,7 +69,7 @@ class Weighing:
             posteriors = evaluation.posteriors()
             gradient = evaluation.gradient(of_probabilities=[[factor] for factor in factors])
         scale = sum(abs(factor) * float(chance) for factor, chance in zip(factors, self.chances, strict=True))
-        chances, left_out = {}, 0
+        choices, left_out = {}, 0
         parameters: dict[str, float] = defaultdict(float)
         clauses: dict[str, float] = defaultdict(float)
         incomplete = set()
@@ -83,13 +83,13 @@ class Weighing:
                     incomplete.add(clause)
                     continue
                 influence = _cleaned(_influence(value, priors, slopes), noise)
-                chances[name] = Sensitivity(atom, priors[value], min(after[value], 1.0), influence)
+                choices[name] = Sensitivity(atom, priors[value], min(after[value], 1.0), influence)
                 if clause is not None:
                     clauses[clause] += influence
             for name, by_parameter in self._slopes.get(choice, {}).items():
                 parameters[name] += _cleaned(float(by_parameter @ slopes), noise * abs(by_parameter).max())
         complete = {clause: influence for clause, influence in clauses.items() if clause not in incomplete}
-        return Influences(chances, dict(parameters), complete, left_out)
+        return Influences(choices, dict(parameters), complete, left_out)
 
     def _leaves_zero(self, choice: int) -> bool:
         """Whether a parameter can give weight to a value that has none."""

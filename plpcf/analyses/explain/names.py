@@ -45,21 +45,20 @@ class Namer:
         names, clause_names = self._clause_names[choice.heads]
         if bindings:
             clause = clause_instance(clause, bindings)
-            names = _spelt(
-                clause._replace(body=tuple(goal for goal in clause.body if not is_settled(goal, self._defined)))
-            )
+            telling = tuple(goal for goal in clause.body if not is_settled(goal, self._defined))
+            names = _spelt(clause._replace(body=telling))
         parts = zip(clause.heads, names, clause_names, strict=True)
         return [Head(atom, _unique(name, self._heads), clause_name) for atom, name, clause_name in parts]
 
     def _as_written(self, choice: Clause) -> Clause | None:
-        """The user's clause, if this choice is all its noise. See transform/choices.py for the names."""
+        """The user's clause, if this choice is all its noise. See transform/worlds/choices.py for the names."""
         name = choice.heads[0].name
         if name not in self._generated:
             return choice
         return self._written.get((choice.span, choice.weights)) if re.fullmatch(r"choicex*\d+", name) else None
 
     def _shared_noise(self, choice: Clause, bindings: Bindings, priors: Sequence[float]) -> list[Head]:
-        """Declared noise, or a soft intervention, makes one choice for several rows. See transform/draws.py."""
+        """Declared noise, or a soft intervention, makes one choice for several rows. See transform/noise/draws.py."""
         heads = clause_instance(choice, bindings).heads
         variable, _, role = heads[0].name.rpartition("_")
         if not role.startswith("band"):

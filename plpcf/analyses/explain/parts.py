@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from plpcf.base.errors import Span
 from plpcf.base.figures import Number
@@ -10,6 +10,8 @@ from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term
 
 _LONGEST_CLAUSE = 200
+
+StepKind = Literal["rule", "fact", "chance", "intervention", "unexplained"]
 
 
 class Subject(NamedTuple):
@@ -41,7 +43,7 @@ class Sensitivity(NamedTuple):
 
 class ProofStep(NamedTuple):
     atom: Struct
-    kind: str  # "rule", "fact", "chance", "intervention" or "unexplained".
+    kind: StepKind
     because: tuple[Term, ...]
     probability: float | None
     span: Span | None

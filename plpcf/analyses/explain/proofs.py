@@ -5,16 +5,29 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from plpcf.analyses.explain.context import Context
+from plpcf.analyses.explain.parts import StepKind
 from plpcf.base.errors import Error, OutOfTime, Span
 from plpcf.base.graphs import reachable
 from plpcf.base.progress import check_time
-from plpcf.grounding.native.procedures import Unsupported
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.goals import META, is_control
-from plpcf.syntax.terms import AND, NOT, OR, TRUE, Clause, Struct, Term, conjunction, is_ground, links, matches
+from plpcf.syntax.terms import (
+    AND,
+    NOT,
+    OR,
+    TRUE,
+    Clause,
+    Struct,
+    Term,
+    conjunction,
+    is_ground,
+    links,
+    matches,
+    negation,
+)
 from plpcf.syntax.unify import Bindings, match, substitute, subsumes, unify
 from plpcf.transform import Intervention
 
@@ -26,7 +39,7 @@ Literals = tuple[Term, ...]
 class Reason(NamedTuple):
     """One way in which an atom holds. With the kind "unexplained", it is only known to hold."""
 
-    kind: Literal["rule", "fact", "chance", "intervention", "unexplained"]
+    kind: StepKind
     span: Span | None = None
     literals: Literals = ()
     probability: Fraction | None = None
@@ -130,7 +143,7 @@ class Prover:
                 partial = next(branches[-1], None)
             except OutOfTime:
                 raise
-            except (Error, Unsupported):  # The grounder can solve the body, but not this part of it alone.
+            except Error:  # The grounder can solve the body, but not this part of it alone.
                 partial = None
             if partial is None:
                 branches.pop()
@@ -158,7 +171,7 @@ class Prover:
         elif type(goal) is Struct and goal.signature in META and goal.signature not in self._model.definitions:
             # Alone, a findall has an answer for every subset. With the goals that use its list, it may be a count.
             whole = substitute(conjunction([goal, *rest]), bindings)
-            if self._context.holds(whole):
+            if self._context.holds(negation(negation(whole))):  # So that no one asks for the list itself.
                 yield _Partial((*literals, *links(AND, whole)), (), bindings)
         else:
             for more in self._context.solutions(goal):

@@ -34,7 +34,7 @@ class Explanation(Result):
     ) -> None:
         self._subject, self.answer, self._influences, self.story, self._has_others = account
         self.query = self._subject.name
-        self.choices = self._influences.chances
+        self.choices = self._influences.choices
         self.parameters = self._influences.parameters | self._influences.clauses
         self.provenance = provenance
         self._setting, self._network = setting, network

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
+from plpcf import engines
 from plpcf.analyses.explain.context import Context
-from plpcf.analyses.explain.parts import Difference, ProofStep
+from plpcf.analyses.explain.influence import Differentiable
+from plpcf.analyses.explain.parts import Difference, ProofStep, Story
 from plpcf.analyses.explain.proofs import Prover, Reason
 from plpcf.base.errors import Error, OutOfTime
+from plpcf.base.figures import plain
 from plpcf.base.graphs import reachable
-from plpcf.grounding.native.procedures import Unsupported
+from plpcf.base.progress import stage
+from plpcf.questions.measure import Measure
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.terms import Goal, Struct, Term, is_ground
 from plpcf.transform import Intervention
@@ -17,7 +22,33 @@ from plpcf.transform import Intervention
 _MAX_COMPARED = 2000
 
 
-class Narrator:
+def likeliest_story(
+    measure: Measure, goal: Goal, interventions: Sequence[Intervention], question: Differentiable
+) -> Story:
+    """The goal is the question's one query, and must be possible."""
+    values = question.compiled.likeliest(query=0)
+    with stage("prove"):
+        narrator = _Narrator(Context(measure.worlds, values, goal.span), goal, interventions)
+        steps, differences = narrator.steps(), narrator.differences()
+
+    ring = engines.numbers(measure.options)
+    taken = []
+    is_chosen: dict[str, bool] = {}
+    odds = {}  # Of each surprising value, against its choice's likeliest.
+    for choice, heads in question.heads.items():
+        weights, value = ring(measure.circuit.choices[choice]), values[choice]
+        taken.append(weights[value])
+        is_chosen |= {head.name: number == value for number, head in enumerate(heads)}
+        if weights[value] < (best := max(weights)):
+            # Where no head is taken, the surprise is that the likeliest one is not.
+            surprise = heads[value if value < len(heads) else weights.index(best)]
+            odds[surprise.name] = weights[value] / best
+    whole = question.evidence * question.chances[0]
+    probability = plain(min(math.prod(taken), whole) / whole)
+    return Story(probability, is_chosen, sorted(odds, key=odds.__getitem__), narrator.literals, steps, differences)
+
+
+class _Narrator:
     def __init__(self, context: Context, goal: Goal, interventions: Sequence[Intervention]) -> None:
         self._context, self._prover = context, Prover(context)
         self._model = context.twin.model
@@ -60,7 +91,7 @@ class Narrator:
                 return None
         except OutOfTime:
             raise
-        except (Error, Unsupported):  # The question may not need this atom, and then need not define it.
+        except Error:  # The question may not need this atom, and then need not define it.
             return None
         return Difference(atom, what_if=not actual, is_target=self._prover.intervention_on(atom) is not None)
 

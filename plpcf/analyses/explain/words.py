@@ -54,7 +54,7 @@ class Writer:
 
     def dependence(self, influences: Influences) -> list[str]:
         """The ranking is by what a change of the odds would do, since rare chances have steep but short slopes."""
-        felt = {name: each for name, each in influences.chances.items() if each.influence}
+        felt = {name: each for name, each in influences.choices.items() if each.influence}
         if not felt:
             return ["The answer hangs on none of the chances."]
 
@@ -68,14 +68,11 @@ class Writer:
             "The answer hangs most on these chances (influence: its change, divided by a small rise in the chance):",
             *_table(["chance", "probability", "influence"], rows),
         ]
-        shared = {name: slope for name, slope in influences.clauses.items() if slope and name not in influences.chances}
+        shared = {name: slope for name, slope in influences.clauses.items() if slope and name not in influences.choices}
         for title, slopes in (("parameter", influences.parameters), ("all instances of", shared)):
             if slopes:
-                names = self._few(_steepest_first(slopes))
-                lines += [
-                    "",
-                    *_table([title, "influence"], [[in_words(name), f"{slopes[name]:+.3g}"] for name in names]),
-                ]
+                rows = [[in_words(name), f"{slopes[name]:+.3g}"] for name in self._few(_steepest_first(slopes))]
+                lines += ["", *_table([title, "influence"], rows)]
         return lines
 
     def story(self, subject: Subject, setting: Setting, story: Story | None) -> list[str]:
@@ -86,9 +83,9 @@ class Writer:
             return [f"There is no story in which {_phrase(goal)} holds."]
         surprises = [in_words(name) if story.choices[name] else f"not {_grouped(name)}" for name in story.surprises]
         share = f"{100 * float(story.probability):.3g}%" if story.probability > 1e-4 else "under 0.01%"
-        lines = [
-            f"Against the odds: {self._listed(surprises, '; ')}." if surprises else "Nothing goes against the odds."
-        ]
+        lines = ["Nothing goes against the odds."]
+        if surprises:
+            lines = [f"Against the odds: {self._listed(surprises, '; ')}."]
         if setting.interventions:
             lines += self._differences(story.differences)
         if story.literals != (goal,) or not story.proof:
@@ -126,10 +123,15 @@ def is_moved(chance: Sensitivity) -> bool:
 
 
 def _phrase(goal: Term) -> str:
-    if type(goal) is not Struct or not is_control(goal):
-        return key(goal) if type(goal) is not Struct or goal.name.isalnum() or "_" in goal.name else show(goal)
+    if type(goal) is not Struct:
+        return key(goal)
+    if not is_control(goal):
+        is_operator = not goal.name.isalnum() and "_" not in goal.name
+        return show(goal) if is_operator else key(goal)
     parts = [f"({_phrase(part)})" if _is_compound(part) else _phrase(part) for part in goal.args]
-    return f"not {parts[0]}" if goal.name == NOT else (" and " if goal.name == AND else " or ").join(parts)
+    if goal.name == NOT:
+        return f"not {parts[0]}"
+    return (" and " if goal.name == AND else " or ").join(parts)
 
 
 def _is_compound(goal: Term) -> bool:

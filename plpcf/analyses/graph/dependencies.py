@@ -31,7 +31,8 @@ class Choice(NamedTuple):
     @property
     def name(self) -> Hashable:
         """The rows of a mechanism have the same, and so have confounded mechanisms."""
-        return weight.args[0] if matches(weight := self.weights[0], RESPONSE, 4) else self.heads
+        weight = self.weights[0]
+        return weight.args[0] if matches(weight, RESPONSE, 4) else self.heads
 
 
 class Use(NamedTuple):

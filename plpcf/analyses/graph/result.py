@@ -32,9 +32,10 @@ class Graph(Result):
     def rows(self) -> list[dict[str, object]]:
         """One for each node. A parent that is read both ways is in two lists."""
         sources: dict[tuple[Vertex, str], list[str]] = defaultdict(list)
-        for source, target, sign, _ in self.drawing.arcs:
-            for each in ("positive", "negative") if sign == "both" else (sign,):
-                sources[target, each].append(source.name)
+        for arc in self.drawing.arcs:
+            signs = ["positive", "negative"] if arc.sign == "both" else [arc.sign]
+            for sign in signs:
+                sources[arc.target, sign].append(arc.source.name)
         return [
             {
                 "node": node.name,
