@@ -7,7 +7,7 @@ from plpcf.base.errors import LimitError
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.sampling.effort import effort_for
-from plpcf.engines.sampling.propagation import Impossible, propagate
+from plpcf.engines.sampling.evidence.propagation import Impossible, propagate
 from plpcf.questions.exact import ExactMeasure
 from plpcf.questions.measure import Value
 

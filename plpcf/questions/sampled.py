@@ -18,13 +18,13 @@ from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.engines.sampling import margins
-from plpcf.engines.sampling.abduction import Abduction
 from plpcf.engines.sampling.coins import Runners
+from plpcf.engines.sampling.estimator import Estimator
+from plpcf.engines.sampling.evidence.abduction import Abduction
+from plpcf.engines.sampling.evidence.draws import Collapse
+from plpcf.engines.sampling.evidence.propagation import Impossible
 from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
-from plpcf.engines.sampling.particles import Collapse
-from plpcf.engines.sampling.poll import Poll
 from plpcf.engines.sampling.pool import FixedContexts
-from plpcf.engines.sampling.propagation import Impossible
 from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
@@ -44,7 +44,7 @@ class SampledMeasure(Measure):
         super().__init__(worlds, evidence, options)
         self._quick = QuickMeasure(worlds, evidence, options)
         self._is_exact = options.engine != "sample"  # So far.
-        self._polls: dict[Gate, Poll] = {}  # By the condition that each takes as more evidence.
+        self._estimators: dict[Gate, Estimator] = {}  # By the condition that each takes as more evidence.
         self._racing: dict[int, Race] = {}
 
     def expectations(self, asked: Sequence[Expectation]) -> list[Value | None]:
@@ -52,11 +52,11 @@ class SampledMeasure(Measure):
             if is_worth_it:
                 return self._quick.expectations(asked)
         with self._explaining():
-            polls = self._polls_for({given for _, given in asked})
+            estimators = self._estimators_for({given for _, given in asked})
 
             def value(amounts: Mapping[Gate, Fraction | int], given: Gate) -> Lazy | None:
-                poll = polls[given]
-                return Lazy(poll.mean(amounts, given), [poll]) if poll else None
+                estimator = estimators[given]
+                return Lazy(estimator.mean(amounts, given), [estimator]) if estimator else None
 
             return [value(*each) for each in asked]
 
@@ -65,14 +65,14 @@ class SampledMeasure(Measure):
             if is_worth_it:
                 return self._quick.joint(sums)
         with self._explaining():
-            return _SampledJoint(self._poll(), sums)
+            return _SampledJoint(self._estimator(), sums)
 
     def evidence_probability(self) -> Value:
         with self._trying_exactly(()) as is_worth_it:
             if is_worth_it:
                 return self._quick.evidence_probability()
         with self._explaining():
-            self._poll()
+            self._estimator()
         return _EVIDENCE
 
     def number(self, constant: Fraction) -> Value:
@@ -102,19 +102,19 @@ class SampledMeasure(Measure):
 
     def figures(self, values: Mapping[Name, Value], minor: Collection[Name] = ()) -> dict[Name, Figure]:
         lazy = {name: value for name, value in values.items() if isinstance(value, Lazy)}
-        polls = dict.fromkeys(poll for value in lazy.values() for poll in value.polls)
-        if any(value is _EVIDENCE for value in values.values()) and not self._poll().knows_evidence:
-            polls[self._poll()] = None
+        estimators = dict.fromkeys(estimator for value in lazy.values() for estimator in value.estimators)
+        if any(value is _EVIDENCE for value in values.values()) and not self._estimator().knows_evidence:
+            estimators[self._estimator()] = None
         major = {name: value for name, value in lazy.items() if name not in minor}
-        if major or not all(poll.returns.is_sound for poll in polls):
+        if major or not all(estimator.totals.is_sound for estimator in estimators):
             with self._explaining(), stage("sample") as report:
-                refine(major, polls, self.options.precision)
-                report(f"{sum(poll.returns.samples for poll in polls):,} samples")
+                refine(major, estimators, self.options.precision)
+                report(f"{sum(estimator.totals.samples for estimator in estimators):,} samples")
 
         def figure(value: Value) -> Figure:
             if isinstance(value, Lazy):
                 return figure_of(value.margin())
-            return self._poll().evidence() if value is _EVIDENCE else plain(value)
+            return self._estimator().evidence() if value is _EVIDENCE else plain(value)
 
         return {name: figure(value) for name, value in values.items()}
 
@@ -127,7 +127,7 @@ class SampledMeasure(Measure):
         """About this many words of contexts given the evidence, which no figure uses."""
         self._admit(gate for amounts in sums for gate in amounts)
         with self._explaining():
-            return FixedContexts(self._poll().abduction, sums, switches, words)
+            return FixedContexts(self._estimator().abduction, sums, switches, words)
 
     def _abduction(self, condition: Gate) -> Abduction:
         return Abduction(self.circuit, [*self.evidence, condition], _runners(self._racing), self.options)
@@ -141,23 +141,23 @@ class SampledMeasure(Measure):
             self._racing = found
             self._is_exact &= not _runners(found)
             with self._explaining():
-                for condition, poll in self._polls.items():
-                    poll.use(self._abduction(condition))
+                for condition, estimator in self._estimators.items():
+                    estimator.use(self._abduction(condition))
 
-    def _poll(self, condition: Gate = ALWAYS) -> Poll:
-        if condition not in self._polls:
-            self._polls[condition] = Poll(self._abduction(condition), len(self._polls))
-        return self._polls[condition]
+    def _estimator(self, condition: Gate = ALWAYS) -> Estimator:
+        if condition not in self._estimators:
+            self._estimators[condition] = Estimator(self._abduction(condition), len(self._estimators))
+        return self._estimators[condition]
 
-    def _polls_for(self, conditions: set[Gate]) -> dict[Gate, Poll | None]:
+    def _estimators_for(self, conditions: set[Gate]) -> dict[Gate, Estimator | None]:
         """Common conditions share the evidence's samples. An impossible one has none."""
-        shared = self._poll()
-        found: dict[Gate, Poll | None] = {ALWAYS: shared, NEVER: None}
+        shared = self._estimator()
+        found: dict[Gate, Estimator | None] = {ALWAYS: shared, NEVER: None}
         if doubtful := sorted(conditions - found.keys()):
-            everything, *hits = shared.glance([{gate: 1} for gate in (ALWAYS, *doubtful)], []).totals.sum(axis=1)
+            everything, *hits = shared.pilot([{gate: 1} for gate in (ALWAYS, *doubtful)], []).totals.sum(axis=1)
             for condition, own in zip(doubtful, hits, strict=True):
                 try:
-                    found[condition] = shared if own > _RARE_CONDITION * everything else self._poll(condition)
+                    found[condition] = shared if own > _RARE_CONDITION * everything else self._estimator(condition)
                 except Impossible:
                     found[condition] = None
                 except Collapse as reason:
@@ -200,28 +200,28 @@ class SampledSemantics(Semantics):
 
 
 class _SampledJoint(Joint):
-    def __init__(self, poll: Poll, sums: Sequence[Mapping[Gate, int]]) -> None:
-        self._poll, self._sums = poll, sums
-        self._listed = poll.listed(sums)
+    def __init__(self, estimator: Estimator, sums: Sequence[Mapping[Gate, int]]) -> None:
+        self._estimator, self._sums = estimator, sums
+        self._listed = estimator.listed(sums)
 
     def mean(self, statistic: Statistic) -> Value:
         return self._means(lambda sums: np.zeros(len(sums[0]), int), [0], statistic)[0]
 
     def means_by(self, label: Statistic, statistic: Statistic) -> dict[int, Value]:
         """Only for the labels that a first look at the samples finds."""
-        return self._means(label, np.unique(label(self._glance)).tolist(), statistic)
+        return self._means(label, np.unique(label(self._pilot)).tolist(), statistic)
 
     def sum_of_means(self, label: Statistic, statistic: Statistic) -> Value:
         message = "a summed figure cannot be estimated, since it counts in full the outcomes that no sample reaches"
         raise Error(message, None, "use the expected measure")
 
     @functools.cached_property
-    def _glance(self) -> list[np.ndarray]:
-        return self._poll.glance([{ALWAYS: 1}], self._sums).values
+    def _pilot(self) -> list[np.ndarray]:
+        return self._estimator.pilot([{ALWAYS: 1}], self._sums).values
 
     def _means(self, label: Statistic, labels: list[int], statistic: Statistic) -> dict[int, Value]:
-        found = self._poll.means_by(self._listed, statistic, label, labels) if labels else []
-        return {each: Lazy(margin, [self._poll]) for each, margin in zip(labels, found, strict=True)}
+        found = self._estimator.means_by(self._listed, statistic, label, labels) if labels else []
+        return {each: Lazy(margin, [self._estimator]) for each, margin in zip(labels, found, strict=True)}
 
 
 def _runners(racing: Mapping[int, Race]) -> list[Runners]:

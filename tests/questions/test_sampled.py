@@ -9,7 +9,8 @@ import pytest
 import plpcf
 from plpcf import Estimate
 from plpcf.base import progress
-from plpcf.engines.sampling import abduction, particles, returns
+from plpcf.engines.sampling import totals
+from plpcf.engines.sampling.evidence import abduction, particles
 
 SQUAD = "0.6::order. 0.9::a :- order. 0.8::b :- order. 0.05::b. 0.7::dead :- a. 0.5::dead :- b. do(\\+a)."
 EPIDEMIC = """
@@ -155,13 +156,13 @@ def test_a_cause_too_rare_for_the_particles_is_not_overlooked(only_particles, mo
 
 def test_rejection_goes_on_after_tasks_that_keep_nothing(monkeypatch):
     monkeypatch.setattr(abduction, "_MOST_FAILURES", 0)
-    monkeypatch.setattr("plpcf.engines.sampling.tape._MOST_WORDS", 1)
+    monkeypatch.setattr("plpcf.engines.sampling.tapes.tape._MOST_WORDS", 1)
     figure = sampled("0.0005::a. 0.0005::b. c :- a ; b.", precision=0.1).query("a", evidence=["c"])["a"]
     assert is_near(figure, 0.5) and reach(figure) <= 0.1
 
 
 def test_collapsed_weights_are_an_error(only_particles, monkeypatch):
-    monkeypatch.setattr(returns, "_MOST_UNEVENNESS", 0.001)
+    monkeypatch.setattr(totals, "_MOST_UNEVENNESS", 0.001)
     with pytest.raises(plpcf.Error, match="a few samples carry nearly all the weight"):
         sampled("0.1::a. 0.1::b. 0.1::c. d :- a, b ; a, c ; b, c.").query("a", evidence=["d"])
 

@@ -38,6 +38,28 @@ def count(bits: Bits) -> int:
     return int(np.bitwise_count(bits).sum())
 
 
+def shares(rows: Bits) -> Floats:
+    """Of the samples in which each row is true."""
+    return np.bitwise_count(rows).sum(axis=1) / (rows.shape[1] * WORD)
+
+
+def choose(mask: Bits, where_set: Bits, elsewhere: Bits) -> Bits:
+    chosen = elsewhere ^ where_set
+    chosen &= mask
+    chosen ^= elsewhere
+    return chosen
+
+
+def fold(operation: np.ufunc, values: Bits, rows: Indices) -> Bits:
+    """For each column of `rows`, those rows of the values, joined by `and` or by `or`."""
+    taken = values.take(rows, axis=0, mode="clip")  # Quicker than the mode that checks the rows.
+    if len(rows) == 1:
+        return taken[0]
+    if len(rows) == 2:
+        return operation(taken[0], taken[1], out=taken[0])
+    return operation.reduce(taken, axis=0)
+
+
 def chunks(rows: int, words: int) -> Iterator[slice]:
     """Runs of rows that fit the cache."""
     size = max(1, _CACHED_WORDS // max(words, 1))

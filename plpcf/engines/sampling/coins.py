@@ -20,6 +20,7 @@ from plpcf.engines.rings import fractions
 from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, chunks, masks, pack
 
 _MOST_DIGITS = 10
+_MANY_ALIKE = 256  # Among so many coins, the number that are true says little about any few of them.
 _COST_OF_ONE_BIT = 4  # Setting a bit by its position takes as long as this many random words.
 
 
@@ -64,6 +65,13 @@ class Coins:
         changed.chances, changed._tosser = chances, _Tosser(chances)
         return changed
 
+    def spread_over_units(self, bits: Bits) -> None:
+        """Set in every row of a unit the bits that any of them has."""
+        units, own = self.units[len(self.chances) :], bits[len(self.chances) :]
+        if len(units):
+            _, starts, positions = np.unique(units, return_index=True, return_inverse=True)
+            own[:] = np.bitwise_or.reduceat(own, starts)[positions]
+
     def draw(self, rng: np.random.Generator, out: Bits, rows: Indices | None = None) -> None:
         """Fill `out` from the prior: with every row, or with some whole units in increasing order."""
         rows = np.arange(len(self)) if rows is None else rows
@@ -73,6 +81,31 @@ class Coins:
             drawn = self._races[self.units[rows[start]]].draw(rng, out.shape[1])
             out[start : start + len(drawn)] = drawn
             start += len(drawn)
+
+    def redraws(self, rng: np.random.Generator, out: Bits, rows: Indices | None = None) -> Iterator[Bits]:
+        """As `draw`, again and again. Each is from the prior, but they are not quite independent of one another.
+
+        Tossing takes longer than running a tape. So where many coins have one chance, they only pass their results on
+        to one another. Different samples stay independent. The caller must not change `out`.
+        """
+        rows = np.arange(len(self)) if rows is None else rows
+        self.draw(rng, out, rows)
+        yield out
+        first = out.copy()
+        alike = self._tosser.alike(rows[rows < len(self.chances)])
+        is_tossed = np.ones(len(rows), bool)
+        for places in alike:
+            is_tossed[places] = False
+        others = np.flatnonzero(is_tossed)
+        tossed = np.empty((len(others), out.shape[1]), np.uint64)
+        sources = np.arange(len(rows))
+        while True:
+            for places in alike:
+                sources[places] = np.roll(places, rng.integers(len(places)))
+            first.take(sources, axis=0, out=out, mode="clip")  # The default mode would copy twice.
+            self.draw(rng, tossed, rows[others])
+            out[others] = tossed
+            yield out
 
 
 def path(size: int, value: int) -> Iterator[tuple[int, bool]]:
@@ -118,6 +151,12 @@ class _Tosser:
         best = self._lengths, np.arange(len(chances))
         self._digits = digits[best].astype(np.intp)
         self._rates = rates[best]  # Points in one word.
+        self._kinds = np.unique(chances, return_inverse=True)[1]
+
+    def alike(self, rows: Indices) -> list[Indices]:
+        """For each chance that many of these rows have, their places."""
+        kinds = self._kinds[rows]
+        return [np.flatnonzero(kinds == kind) for kind in np.flatnonzero(np.bincount(kinds) >= _MANY_ALIKE)]
 
     def toss(self, rng: np.random.Generator, rows: Indices, out: Bits) -> None:
         words, lengths = out.shape[1], self._lengths[rows]

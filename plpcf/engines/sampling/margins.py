@@ -29,7 +29,7 @@ class Margin:
     value: float
     lowest: float = -math.inf  # What is known without any sample.
     highest: float = math.inf
-    # For each poll, how far each of its groups pulls the value, times the quantile of the interval.
+    # For each estimator, how far each of its groups pulls the value, times the quantile of the interval.
     pulls: Mapping[object, Floats] = field(default_factory=dict)
     missed_below: float = 0
     missed_above: float = 0
@@ -45,7 +45,7 @@ class Margin:
 
     @classmethod
     def of_ratio(
-        cls, poll: object, parts: Floats, wholes: Floats, samples: float, lowest: float, highest: float
+        cls, estimator: object, parts: Floats, wholes: Floats, samples: float, lowest: float, highest: float
     ) -> Margin:
         """A mean within these limits, from each group's sum and weight. It rests on so many independent samples."""
         whole = wholes.sum()
@@ -56,7 +56,7 @@ class Margin:
         mean = min(max(float(parts.sum() / whole), lowest), highest)
         pulls = (parts - mean * wholes) / (whole - wholes) * quantile(groups - 1) * math.sqrt(1 - 1 / groups)
         missed = Z**2 / samples
-        return cls(mean, lowest, highest, {poll: pulls}, missed * (mean - lowest), missed * (highest - mean))
+        return cls(mean, lowest, highest, {estimator: pulls}, missed * (mean - lowest), missed * (highest - mean))
 
     @property
     def is_known(self) -> bool:
@@ -90,8 +90,8 @@ class Margin:
 
     def __add__(self, other: Margin) -> Margin:
         pulls = dict(self.pulls)
-        for poll, own in other.pulls.items():
-            pulls[poll] = pulls[poll] + own if poll in pulls else own
+        for estimator, own in other.pulls.items():
+            pulls[estimator] = pulls[estimator] + own if estimator in pulls else own
         return Margin(
             self.value + other.value,
             self.lowest + other.lowest,
@@ -127,7 +127,7 @@ class Margin:
         lowest, highest = sorted((self.lowest * factor, self.highest * factor))
         below, above = (self.missed_below, self.missed_above)[:: 1 if factor > 0 else -1]
         size = abs(factor)
-        pulls = {poll: own * factor for poll, own in self.pulls.items()}
+        pulls = {estimator: own * factor for estimator, own in self.pulls.items()}
         return Margin(self.value * factor, lowest, highest, pulls, below * size, above * size, self.bend * size)
 
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALWAYS
-from plpcf.engines.sampling.abduction import Abduction, Stream, generator
 from plpcf.engines.sampling.bits import WORD, Bits, Flags, Floats, Indices, masks
-from plpcf.engines.sampling.harvest import GROUPS, Harvest
+from plpcf.engines.sampling.evidence.abduction import Abduction, Stream, generator
 from plpcf.engines.sampling.margins import Margin
-from plpcf.engines.sampling.returns import EVERYTHING, Returns
 from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator
+from plpcf.engines.sampling.tasks import GROUPS, TaskResult
+from plpcf.engines.sampling.totals import EVERYTHING, Totals
 
 _POPULATIONS = 16  # Of particles. Fewer cannot support an interval.
 _WIDEST = 256  # Words in a run. Wider rows save few calls, and fall out of the processor's cache.
@@ -83,8 +83,8 @@ class FixedContexts:
                 taken = populations.ravel()
                 groups = np.repeat(len(weights) + np.arange(len(populations)), populations.shape[1])
                 weights += draw.weights[: len(populations)].tolist()
-            draw = draw._replace(coins=draw.coins[:, taken], kept=draw.kept[taken])
-            filled = [values[simulator.tape.coins, 0].copy() for values in simulator.contexts(rng, draw)]
+            draw = draw.only(taken)
+            filled = [contexts.values[simulator.tape.coins].copy() for contexts in simulator.contexts(rng, draw, 1)]
             if filled:
                 parts.append(_Words(np.hstack(filled), draw.kept, groups))
             drawn = words if len(weights) == GROUPS else drawn + len(taken)
@@ -95,12 +95,12 @@ class FixedContexts:
         self._samples = _Words(coins[:, order], kept[order], groups[order])
         self._weights = np.array(weights) if weights else None
 
-    def _returns(self, totals: Floats) -> Returns:
+    def _returns(self, totals: Floats) -> Totals:
         """From a table with a column for each word."""
         groups = self._samples.groups
-        returns = Returns()
+        returns = Totals()
         table = totals @ (groups[:, np.newaxis] == np.arange(groups.max() + 1))
-        returns.add(Harvest(table, [], groups[:0], self._weights, self.words * WORD), [table])
+        returns.add(TaskResult(table, [], groups[:0], self._weights, self.words * WORD), [table])
         return returns
 
     def _totals(self, on: Flags, words: int) -> Floats:
@@ -112,13 +112,13 @@ class FixedContexts:
             coins, kept = self._samples.coins[:, stretch], self._samples.kept[stretch]
             together = max(min(min(tape.words, _WIDEST) // len(kept), len(on)), 1)
             values = tape.memory(together * len(kept))
-            values[tape.coins, 0] = np.tile(coins, together)
+            values[tape.coins] = np.tile(coins, together)
             for start in range(0, len(on), together):
                 check_time()
                 settings = on[start : start + together, self._is_read]
                 used = len(settings) * len(kept)
-                values[tape.coins, 0][self._rows, :used] = masks(settings.T).repeat(len(kept), axis=1)
-                hits = np.bitwise_count(self._simulator.outputs(values)[:, :used] & np.tile(kept, len(settings)))
+                values[tape.coins][self._rows, :used] = masks(settings.T).repeat(len(kept), axis=1)
+                hits = np.bitwise_count(tape.run(values)[:, :used] & np.tile(kept, len(settings)))
                 found = self._adder.totals(hits).reshape(len(self._sums), len(settings), -1)
                 totals[start : start + together, :, stretch] = found.swapaxes(0, 1)
         return totals

@@ -5,20 +5,28 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.engines.sampling.abduction import Abduction, ExactPart
-from plpcf.engines.sampling.bits import Bits, Floats
-from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.rejection import Candidates
-from plpcf.engines.sampling.tape import choices_in, lay_out
+from plpcf.engines.sampling.bits import Bits, Floats, Indices, choose
+from plpcf.engines.sampling.evidence.abduction import Abduction
+from plpcf.engines.sampling.evidence.draws import Draw
+from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
 
 Amounts: TypeAlias = Mapping[Gate, Fraction | float]  # A sum of the amounts of the gates that hold.
 
 _FEWEST_WORDS = 128  # In a draw, however coarse the precision, so that its overhead is small.
+# A particle leaves most coins open, and is completed several times if that adds no more than this share to its cost.
+_COMPLETING, _MOST_COMPLETIONS = 0.2, 8
+
+
+class Contexts(NamedTuple):
+    """Samples with all their coins."""
+
+    values: Bits  # The tape's memory, ready for a run.
+    words: Indices  # Where they stand in the draw.
 
 
 class Simulator:
@@ -32,39 +40,48 @@ class Simulator:
         self.constants = {gate: output for gate, output in zip(gates, outputs, strict=True) if abs(output) == ALWAYS}
         cone = circuit.cone(outputs)
 
-        self._source = abduction.source
+        self._source = source = abduction.source
         choices = choices_in(circuit, cone)
         read = set(choices)
-        self._others: list[ExactPart | Coins] = [part for part in abduction.exact_parts if read & part.first_row.keys()]
-        drawn = set(self._source.coins.first_row).union(*(own.first_row for own in self._others))
-        self._others.append(abduction.coins([choice for choice in choices if choice not in drawn]))
-        self.first_row = dict(self._source.coins.first_row)
-        coins = len(self._source.coins)
-        for own in self._others:
+        self._exact_parts = [part for part in abduction.exact_parts if read & part.first_row.keys()]
+        drawn = set(source.coins.first_row).union(*(part.first_row for part in self._exact_parts))
+        self._free = abduction.coins([choice for choice in choices if choice not in drawn])
+        self.first_row = dict(source.coins.first_row)
+        coins = len(source.coins)
+        for own in (*self._exact_parts, self._free):
             self.first_row |= {choice: coins + row for choice, row in own.first_row.items()}
             coins += len(own)
         self.tape = lay_out(circuit, cone, outputs, self.first_row, coins)
-        self._words = math.ceil(min(self.tape.words, max(abduction.usual_words, _FEWEST_WORDS)))
-        self.cost = self._source.cost(self._words) + self.tape.size * self._words  # Of a draw, in words.
 
-    def draw(self, rng: np.random.Generator) -> Candidates:
-        return self._source.draw(rng, self._words)
+        self._wanted = math.ceil(min(self.tape.words, max(abduction.usual_words, _FEWEST_WORDS)))
+        drawing, running = source.cost(self._wanted), self.tape.size * source.words(self._wanted)
+        affordable = min(max(int(_COMPLETING * drawing / running), 1), _MOST_COMPLETIONS)
+        self.completions = affordable if abduction.uses_particles else 1
+        self.cost = drawing + self.completions * running  # Of a draw, in words.
 
-    def contexts(self, rng: np.random.Generator, draw: Candidates) -> Iterator[Bits]:
-        """The tape's memory with all its coins filled in, for one stretch of the draw's samples after another."""
+    def draw(self, rng: np.random.Generator) -> Draw:
+        return self._source.draw(rng, self._wanted)
+
+    def contexts(self, rng: np.random.Generator, draw: Draw, completions: int) -> Iterator[Contexts]:
+        """For one stretch of the draw after another, so many times each. Each overwrites the one before."""
         for first in range(0, len(draw.kept), self.tape.words):
-            given = draw.coins[:, first : first + self.tape.words]
-            values = self.tape.memory(given.shape[1])
-            coins, start = values[self.tape.coins, 0], len(given)
-            coins[:start] = given
-            for own in self._others:
-                own.draw(rng, coins[start : start + len(own)])
-                start += len(own)
-            yield values
-
-    def outputs(self, values: Bits) -> Bits:
-        self.tape.run(values)
-        return self.tape.outputs.read(values)[:, 0]
+            stretch = slice(first, first + self.tape.words)
+            words = np.arange(len(draw.kept))[stretch]
+            given = draw.coins[:, stretch]
+            values = self.tape.memory(len(words))
+            coins = values[self.tape.coins]
+            open_coins = self._source.coins.redraws(rng, np.empty(given.shape, np.uint64))
+            free_coins = self._free.redraws(rng, coins[len(coins) - len(self._free) :])
+            for _ in range(completions):
+                start = len(given)
+                coins[:start] = (
+                    given if draw.is_held is None else choose(draw.is_held[:, stretch], given, next(open_coins))
+                )
+                for part in self._exact_parts:
+                    part.draw(rng, coins[start : start + len(part)])
+                    start += len(part)
+                next(free_coins)
+                yield Contexts(values, words)
 
 
 class Adder:

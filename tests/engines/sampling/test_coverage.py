@@ -7,7 +7,7 @@ import pytest
 
 import plpcf
 from plpcf.base.figures import Estimate, ends
-from plpcf.engines.sampling import abduction
+from plpcf.engines.sampling.evidence import abduction
 
 QUANTITIES = [
     "prob(v(A)')",

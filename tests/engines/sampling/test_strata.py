@@ -3,7 +3,7 @@
 import pytest
 
 import plpcf
-from plpcf.engines.sampling import abduction
+from plpcf.engines.sampling.evidence import abduction
 
 # A drifting state, so that each day's reading comes after those before it.
 DAYS = """

@@ -11,10 +11,12 @@ import pytest
 from plpcf.circuit.equations import Equation
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, Circuit
 from plpcf.engines.sampling import bits
-from plpcf.engines.sampling.abduction import generator
 from plpcf.engines.sampling.coins import Coins, Runners, coins_for, path
-from plpcf.engines.sampling.propagation import Impossible, parts, propagate
-from plpcf.engines.sampling.tape import lay_out
+from plpcf.engines.sampling.evidence.abduction import generator
+from plpcf.engines.sampling.evidence.propagation import Impossible, parts, propagate
+from plpcf.engines.sampling.tapes.layout import lay_out
+from plpcf.engines.sampling.tapes.relaxation import dual_rail, relaxed
+from plpcf.engines.sampling.tapes.relevance import Relevance
 
 
 def is_near(hits, trials, chance):
@@ -117,27 +119,71 @@ def all_contexts(circuit):
     return list(itertools.product(*(range(len(weights)) for weights in circuit.choices)))
 
 
+def laid_out(circuit, gates):
+    coins = Coins(circuit, range(len(circuit.choices)))
+    return lay_out(circuit, circuit.cone(gates), gates, coins.first_row, len(coins)), coins
+
+
+def run(tape, rows):
+    values = tape.memory(rows.shape[1])
+    values[tape.coins] = rows
+    return bits.unpack(tape.run(values)), values
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_a_tape_computes_its_circuit_in_two_values_and_soundly_in_three(seed):
     circuit, gates = random_circuit(seed)
+    gates += [-gate for gate in gates]
     contexts = all_contexts(circuit)
-    coins = Coins(circuit, range(len(circuit.choices)))
-    tape = lay_out(circuit, circuit.cone(gates), gates, coins.first_row, len(coins))
+    tape, coins = laid_out(circuit, gates)
     columns = zip(np.array(contexts).T, circuit.choices, strict=True)
     rows = np.concatenate([coins_for(values, len(weights)) for values, weights in columns])
     expected = np.array([[holds[gate] for gate in gates] for holds in (truth(circuit, each) for each in contexts)]).T
+    assert (run(tape, rows)[0] == expected).all()
+    assert (run(dual_rail(tape), np.vstack([rows, rows]))[0] == expected).all()
 
-    def outputs(rails, unknown=()):
-        values = tape.memory(rows.shape[1], rails)
-        values[tape.coins] = rows[:, np.newaxis]
-        for row in unknown:
-            values[tape.coins][row] = [[0], [bits.ONES]]
-        tape.run(values)
-        return bits.unpack(tape.outputs.read(values)).swapaxes(0, 1)
-
-    assert (outputs(1) == expected).all() and (outputs(2) == expected).all()
-    surely, possibly = outputs(2, unknown=[0, 5])
+    is_known = ~np.isin(np.arange(len(coins)), [0, 5])
+    known = bits.masks(is_known)[:, np.newaxis]
+    possibly, _ = run(dual_rail(tape), np.vstack([rows & known, rows | ~known]))
+    surely = ~np.roll(possibly, len(gates) // 2, axis=0)
     assert (surely <= expected).all() and (expected <= possibly).all() and surely.any() and not possibly.all()
+    for outputs in (np.arange(len(gates)), np.array([len(gates) - 1, 20])):
+        relaxation = relaxed(tape, is_known, outputs, coins.units)
+        assert (run(relaxation.tape, rows[relaxation.coins])[0] == possibly[outputs]).all()
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_coins_that_are_not_read_change_neither_the_outputs_nor_what_is_read(seed):
+    circuit, gates = random_circuit(seed)
+    tape, coins = laid_out(circuit, Random(seed).sample(gates[15:], 2))
+    one, other = generator(seed).bit_generator.random_raw((2, len(coins), 50))
+    outputs, values = run(tape, one)
+    relevance = Relevance(tape, values)
+    is_read = relevance.coins_read(values)
+    outputs_again, values = run(tape, bits.choose(is_read, one, other))
+    assert (outputs_again == outputs).all() and (relevance.coins_read(values) == is_read).all()
+
+
+def test_a_conjunction_reads_no_further_than_its_first_false_input():
+    circuit = Circuit()
+    leaves = [circuit.leaf(circuit.choice((chance, 1 - chance)), 0) for chance in map(Fraction, ("0.5", "0.1", "0.9"))]
+    tape, coins = laid_out(circuit, [circuit.all(leaves)])
+    rows = np.empty((3, 50), np.uint64)
+    coins.draw(generator(0), rows)
+    _, values = run(tape, rows)
+    even, rare, common = Relevance(tape, values).coins_read(values)
+    assert (rare == bits.ONES).all() and (even == rows[1]).all() and (common == rows[0] & rows[1]).all()
+
+
+def test_coins_that_are_drawn_again_keep_their_chances():
+    circuit = Circuit()
+    chances = [Fraction(1, 10)] * 300 + [Fraction(1, 3)] * 300 + [Fraction(1, 7)]
+    coins = Coins(circuit, [circuit.choice((chance, 1 - chance)) for chance in chances])
+    redraws = coins.redraws(generator(0), np.empty((len(coins), 500), np.uint64))
+    first, again = next(redraws).copy(), next(redraws)
+    for one, other in ((0, 1), (0, 300), (599, 600)):
+        assert is_near(bits.count(again[one] & again[other]), 64 * 500, chances[one] * chances[other])
+        assert is_near(bits.count(first[other] & again[other]), 64 * 500, chances[other] ** 2)
 
 
 @pytest.mark.parametrize("seed", range(40))

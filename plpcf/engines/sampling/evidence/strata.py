@@ -16,10 +16,12 @@ import numpy as np
 
 from plpcf.circuit.gates import LEAF, Circuit, Gate
 from plpcf.engines.rings import fractions
-from plpcf.engines.sampling.bits import ONES, WORD, Floats, count, take_samples
-from plpcf.engines.sampling.particles import Collapse, Particles
-from plpcf.engines.sampling.rejection import Candidates
-from plpcf.engines.sampling.tape import Tape, choices_in, lay_out
+from plpcf.engines.sampling.bits import Floats, masks, shares, take_samples
+from plpcf.engines.sampling.evidence.draws import Collapse, Draw
+from plpcf.engines.sampling.evidence.particles import Particles
+from plpcf.engines.sampling.evidence.populations import Histories
+from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
+from plpcf.engines.sampling.tapes.tape import Tape
 
 _MOST_LEAVES, _FEWEST_READERS = 12, 4  # Of a switch.
 _HARDLY = 0.05  # The share of a population.
@@ -40,10 +42,13 @@ class Strata:
     def strengthened(self) -> Strata:
         return Strata([case.strengthened() for case in self._cases])
 
-    def cost(self, words: int) -> int:
+    def words(self, wanted: int) -> int:
+        return max(case.words(1) for case in self._cases)
+
+    def cost(self, wanted: int) -> int:
         return sum(case.cost(1) for case in self._cases)
 
-    def draw(self, rng: np.random.Generator, words: int) -> Candidates:
+    def draw(self, rng: np.random.Generator, wanted: int) -> Draw:
         """One population, to which one of each case contributes in proportion to its weight."""
         draws = [case.draw(rng, 1) for case in self._cases]
         units = np.exp([case.log_unit - self.log_unit for case in self._cases])
@@ -52,7 +57,8 @@ class Strata:
         total = weights.sum(keepdims=True)
         chosen = rng.choice(sum(sizes), max(sizes), p=np.repeat(weights / total / sizes, sizes) if total else None)
         coins = take_samples(np.hstack([draw.coins for draw in draws]), chosen)
-        return Candidates(coins, np.full(coins.shape[1], ONES if total else 0, np.uint64), len(chosen), total)
+        is_held = take_samples(np.hstack([draw.is_held for draw in draws if draw.is_held is not None]), chosen)
+        return Draw(coins, np.repeat(masks(total > 0), coins.shape[1]), len(chosen), total, is_held)
 
 
 def stratified(
@@ -69,7 +75,7 @@ def stratified(
     readers = _switches(circuit, constraints)
     if not readers:
         return particles
-    shown = dict(zip(readers, _shares(tape(list(readers)), particles.draw(rng, 1)), strict=True))
+    shown = dict(zip(readers, _shown(tape(list(readers)), particles, rng), strict=True))
     shown |= {-gate: 1 - share for gate, share in shown.items()}
     suspects = _outstanding({gate: readers[abs(gate)] for gate, share in shown.items() if share < _HARDLY})
     cases: list[Particles] = []
@@ -109,12 +115,13 @@ def _least_weight(circuit: Circuit, gate: Gate) -> float:
     return min(filter(None, weights), default=1)
 
 
-def _shares(tape: Tape, population: Candidates) -> Floats:
-    """Of the samples in which each output holds."""
+def _shown(tape: Tape, particles: Particles, rng: np.random.Generator) -> Floats:
+    """Of the samples in a population in which each output holds."""
+    population = particles.draw(rng, 1)
+    assert population.is_held is not None
     values = tape.memory(len(population.kept))
-    values[tape.coins, 0] = population.coins
-    tape.run(values)
-    return np.array([count(row) for row in tape.outputs.read(values)]) / (len(population.kept) * WORD)
+    values[tape.coins] = Histories(population.coins, population.is_held).completed(particles.coins, rng)
+    return shares(tape.run(values))
 
 
 def _outstanding(readers: dict[Gate, int]) -> list[Gate]:

@@ -1,4 +1,4 @@
-"""What the tasks of one poll have brought in so far, and how far it can be trusted."""
+"""What the tasks of one estimator have brought in so far, and how far it can be trusted."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from plpcf.engines.sampling.bits import Floats
-from plpcf.engines.sampling.harvest import GROUPS, Harvest
 from plpcf.engines.sampling.margins import Margin, Z, quantile
+from plpcf.engines.sampling.tasks import GROUPS, TaskResult
 
 EVERYTHING = 0  # The row of the first table that counts all samples.
 
@@ -18,7 +18,7 @@ _FEWEST_GROUPS = 16
 _MOST_UNEVENNESS = 0.8
 
 
-class Returns:
+class Totals:
     """Tables of totals, with a row for each sum and a column for each group of samples."""
 
     def __init__(self) -> None:
@@ -28,19 +28,19 @@ class Returns:
         self._groups = self._trials = 0
         self._weights: list[float] = []  # Of each population of particles.
 
-    def add(self, harvest: Harvest, tables: Sequence[Floats]) -> None:
+    def add(self, result: TaskResult, tables: Sequence[Floats]) -> None:
         if not self.tasks:
             self._weighted = [np.zeros((len(table), GROUPS)) for table in tables]
             self._unweighted = [np.zeros(len(table)) for table in tables]
-        groups = (self._groups + np.arange(harvest.totals.shape[1])) % GROUPS
+        groups = (self._groups + np.arange(result.totals.shape[1])) % GROUPS
         for weighted, unweighted, table in zip(self._weighted, self._unweighted, tables, strict=True):
-            weighted[:, groups] += table if harvest.weights is None else table * harvest.weights
+            weighted[:, groups] += table if result.weights is None else table * result.weights
             unweighted += table.sum(axis=1)
-        if harvest.weights is not None:
-            self._weights += harvest.weights.tolist()
+        if result.weights is not None:
+            self._weights += result.weights.tolist()
         self.tasks += 1
         self._groups += len(groups)
-        self._trials += harvest.trials
+        self._trials += result.trials
         self._unevenness = _variation(self._weights) if self._weights else 0
 
     @property
@@ -63,7 +63,9 @@ class Returns:
         samples = float(self._unweighted[table][whole])
         if self._weights:
             # Particles have common ancestors, and the fewer those are, the more the populations' weights vary.
-            samples /= max(1, self._unevenness**2 * self.samples / len(self._weights))
+            samples *= min(self._trials, len(self._weights) / max(self._unevenness**2, 1 / self._trials)) / max(
+                self.samples, 1
+            )
         return Margin.of_ratio(
             self, self._weighted[table][part], self._weighted[table][whole], samples, lowest, highest
         )

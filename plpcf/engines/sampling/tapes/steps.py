@@ -1,7 +1,6 @@
 """The steps of a tape. Each computes many gates for many samples, in a few calls of NumPy.
 
-Values have the shape (rows, rails, words). With one rail they are truth values. With two they are Kleene's three
-values: rail 0 is "surely true" and rail 1 "possibly true", so a negation also swaps the rails.
+The values have a row for each coin and gate, and a column for each word of samples.
 """
 
 from __future__ import annotations
@@ -13,9 +12,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import ONES, Bits, Flags, Floats, Indices, binary_sum, masks
+from plpcf.engines.sampling.bits import ONES, Bits, Flags, Floats, Indices, binary_sum, fold, masks
 
-TRUE_ROW, FALSE_ROW = 0, 1
+TRUE_ROW, FALSE_ROW, FIRST_COIN = 0, 1, 2
 
 
 class Literals(NamedTuple):
@@ -26,8 +25,11 @@ class Literals(NamedTuple):
 
     def read(self, values: Bits) -> Bits:
         found = values.take(self.rows, axis=0)
-        found[self.is_negated] = ~found[self.is_negated][:, ::-1]
+        found[self.is_negated] = ~found[self.is_negated]
         return found
+
+    def renumbered(self, row_of: Indices) -> Literals:
+        return self._replace(rows=row_of[self.rows])
 
 
 class Conjunctions(NamedTuple):
@@ -40,12 +42,11 @@ class Conjunctions(NamedTuple):
     def run(self, values: Bits) -> None:
         out = values[self.rows]
         if not len(self.negative):
-            np.bitwise_and.reduce(values.take(self.positive, axis=0), axis=0, out=out)
+            out[:] = fold(np.bitwise_and, values, self.positive)
             return
-        forbidden = np.bitwise_or.reduce(values.take(self.negative, axis=0), axis=0)[:, ::-1]
-        if len(self.positive):
-            required = np.bitwise_and.reduce(values.take(self.positive, axis=0), axis=0)
-            np.bitwise_and(required, ~forbidden, out=out)
+        forbidden = fold(np.bitwise_or, values, self.negative)
+        if len(self.positive):  # On a cycle these may be in `out`, so that is written last.
+            np.bitwise_and(fold(np.bitwise_and, values, self.positive), ~forbidden, out=out)
         else:
             np.invert(forbidden, out=out)
 
@@ -56,6 +57,18 @@ class Conjunctions(NamedTuple):
         """Make each input due before the rows that read it."""
         for inputs in (self.positive, self.negative):
             _demand(due, inputs, due[self.rows] - 1)
+
+    def mark_inputs(self, is_kept: Flags) -> None:
+        """Keep whatever the kept rows read."""
+        own = is_kept[self.rows]
+        is_kept[self.positive[:, own]] = is_kept[self.negative[:, own]] = True
+
+    def only(self, is_kept: Flags, row_of: Indices) -> Conjunctions:
+        """The step for the kept rows, with their new numbers."""
+        own = is_kept[self.rows]
+        positive, negative = row_of[self.positive[:, own]], row_of[self.negative[:, own]]
+        positive, negative = positive[(positive != TRUE_ROW).any(axis=1)], negative[(negative != FALSE_ROW).any(axis=1)]
+        return Conjunctions(_renumbered(self.rows, row_of), positive, negative)
 
 
 class Thresholds(NamedTuple):
@@ -71,7 +84,7 @@ class Thresholds(NamedTuple):
         out = values[self.rows]
         out[:] = ONES
         for digit, needed in zip(binary_sum(self.terms.read(values), self.amounts), self.bounds, strict=True):
-            own, is_needed = digit[self.sums], masks(needed)[:, np.newaxis, np.newaxis]
+            own, is_needed = digit[self.sums], masks(needed)[:, np.newaxis]
             out[:] = (out & own) | ((out | own) & ~is_needed)
 
     def inputs(self) -> Indices:
@@ -79,6 +92,15 @@ class Thresholds(NamedTuple):
 
     def demand(self, due: Floats) -> None:
         _demand(due, self.terms.rows, due[self.rows].min() - 1)
+
+    def mark_inputs(self, is_kept: Flags) -> None:
+        is_kept[self.terms.rows[:, self.sums[is_kept[self.rows]]]] = True
+
+    def only(self, is_kept: Flags, row_of: Indices) -> Thresholds:
+        own = is_kept[self.rows]
+        used, sums = np.unique(self.sums[own], return_inverse=True)
+        terms = Literals(row_of[self.terms.rows[:, used]], self.terms.is_negated[:, used])
+        return Thresholds(_renumbered(self.rows, row_of), terms, self.amounts, sums, self.bounds[:, own])
 
 
 class Loop(NamedTuple):
@@ -92,7 +114,7 @@ class Loop(NamedTuple):
     rings: list[list[Conjunctions]]  # By their distance from the sources.
 
     def run(self, values: Bits) -> None:
-        values[self.rows] = masks(self.is_negated)[:, np.newaxis, np.newaxis]
+        values[self.rows] = masks(self.is_negated)[:, np.newaxis]
         self._settle(values[: self.rows.stop], itertools.cycle([self.rings] * 3 + [self.rings[::-1]]))
 
     def _settle(self, values: Bits, sweeps: Iterator[list[list[Conjunctions]]]) -> None:
@@ -104,18 +126,22 @@ class Loop(NamedTuple):
             for step in itertools.chain.from_iterable(rings):
                 step.run(values)
             before ^= own
-            moving = np.flatnonzero(np.bitwise_or.reduce(before, axis=0).any(axis=0))
+            moving = np.flatnonzero(np.bitwise_or.reduce(before, axis=0))
             if not len(moving):
                 return
             # A few samples need many more sweeps than the rest, and go on alone if that is worth a copy.
-            if 2 * len(moving) <= own.shape[-1] and len(moving) * len(values) < 2 * own[:, 0].size:
-                rest = values.take(moving, axis=-1)
+            if 2 * len(moving) <= own.shape[1] and len(moving) * len(values) < 2 * own.size:
+                rest = values.take(moving, axis=1)
                 self._settle(rest, sweeps)
-                own[..., moving] = rest[self.rows]
+                own[:, moving] = rest[self.rows]
                 return
 
+    @property
+    def steps(self) -> list[Conjunctions]:
+        return [step for ring in self.rings for step in ring]
+
     def inputs(self) -> Indices:
-        return np.concatenate([step.inputs() for ring in self.rings for step in ring])
+        return np.concatenate([step.inputs() for step in self.steps])
 
     def demand(self, due: Floats) -> None:
         start = due[self.rows].min() - 1
@@ -123,8 +149,23 @@ class Loop(NamedTuple):
             for step in ring:
                 _demand(due, step.inputs(), start + number / len(self.rings))
 
+    def mark_inputs(self, is_kept: Flags) -> None:
+        marked = 0
+        while marked < is_kept[self.rows].sum():
+            marked = is_kept[self.rows].sum()
+            for step in [*reversed(self.steps), *self.steps]:
+                step.mark_inputs(is_kept)
+
+    def only(self, is_kept: Flags, row_of: Indices) -> Loop:
+        rings = [[step.only(is_kept, row_of) for step in ring if is_kept[step.rows].any()] for ring in self.rings]
+        return Loop(_renumbered(self.rows, row_of), self.is_negated[is_kept[self.rows]], list(filter(None, rings)))
+
 
 Step: TypeAlias = Conjunctions | Thresholds | Loop
+
+
+def _renumbered(rows: slice, row_of: Indices) -> slice:
+    return slice(int(row_of[rows.start]), int(row_of[rows.stop]))
 
 
 def _demand(due: Floats, inputs: Indices, times: Floats | float) -> None:

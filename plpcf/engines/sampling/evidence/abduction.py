@@ -24,11 +24,11 @@ from plpcf.circuit.simplify import Problem
 from plpcf.engines.sampling.bits import WORD, Bits, chunks
 from plpcf.engines.sampling.coins import Coins, Runners, coins_for
 from plpcf.engines.sampling.effort import effort_for
-from plpcf.engines.sampling.particles import Particles
-from plpcf.engines.sampling.propagation import Impossible, Part, parts, propagate
-from plpcf.engines.sampling.rejection import Rejection
-from plpcf.engines.sampling.strata import Strata, stratified
-from plpcf.engines.sampling.tape import choices_in, lay_out
+from plpcf.engines.sampling.evidence.particles import Particles
+from plpcf.engines.sampling.evidence.propagation import Impossible, Part, parts, propagate
+from plpcf.engines.sampling.evidence.rejection import Rejection
+from plpcf.engines.sampling.evidence.strata import Strata, stratified
+from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
 
 _COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
 # Below the first rate particles are quicker than rejection. Its independent samples are still worth a few seconds.
@@ -41,12 +41,12 @@ _FEW_KNOWN, _SMALL_SHARE = 20, 1 / 500
 
 
 class Stream(IntEnum):
-    """The uses of one seed, each with random numbers of its own. Each further poll takes the next number."""
+    """The uses of one seed, each with random numbers of its own. Each further estimator takes the next number."""
 
     PLAN = 0
-    GLANCE = 1
+    PILOT = 1
     POOL = 2
-    FIRST_POLL = 3
+    FIRST_ESTIMATOR = 3
 
 
 class ExactPart:
@@ -98,7 +98,12 @@ class Abduction:
             if self._is_slow(rejection):
                 particles = Particles(rejection.tape, rejection.coins, self._rng)
                 self.source = stratified(circuit, constraints, particles, self._rng)
-            report(f"{len(self.exact_parts)} compiled parts, {len(constraints)} constraints by {self._method()}")
+            method = "particles" if self.uses_particles else "rejection"
+            report(f"{len(self.exact_parts)} compiled parts, {len(constraints)} constraints by {method}")
+
+    @property
+    def uses_particles(self) -> bool:
+        return not isinstance(self.source, Rejection)
 
     def strengthened(self) -> Abduction:
         assert not isinstance(self.source, Rejection)
@@ -125,9 +130,6 @@ class Abduction:
     def _is_slow(self, rejection: Rejection) -> bool:
         words = rejection.tape.size * self.usual_words
         return rejection.rate < _RARE and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
-
-    def _method(self) -> str:
-        return "rejection" if isinstance(self.source, Rejection) else "particles"
 
     def _rejection(self, constraints: list[Gate]) -> Rejection:
         cone = self.circuit.cone(constraints)

@@ -15,12 +15,12 @@ import numpy as np
 from plpcf.base.errors import Error
 from plpcf.base.figures import Estimate, Figure, plain
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.engines.sampling.abduction import Abduction, Stream
 from plpcf.engines.sampling.bits import Floats
-from plpcf.engines.sampling.harvest import Harvest, Harvester, Integers
+from plpcf.engines.sampling.evidence.abduction import Abduction, Stream
 from plpcf.engines.sampling.margins import Margin
-from plpcf.engines.sampling.returns import Returns
 from plpcf.engines.sampling.simulator import Amounts
+from plpcf.engines.sampling.tasks import Integers, Task, TaskResult
+from plpcf.engines.sampling.totals import Totals
 from plpcf.workers.spread import spread
 
 Function: TypeAlias = Callable[[Sequence[Integers]], Integers]  # Of some sums, in each sample.
@@ -37,31 +37,31 @@ class _Breakdown(NamedTuple):
     label: Function
     labels: list[int]  # In order.
 
-    def table(self, harvest: Harvest) -> Floats:
-        sums, groups = [harvest.values[number] for number in self.sums], harvest.totals.shape[1]
+    def table(self, result: TaskResult) -> Floats:
+        sums, groups = [result.values[number] for number in self.sums], result.totals.shape[1]
         labels = self.label(sums)
         known = np.array(self.labels, labels.dtype)
         rows = np.searchsorted(known, labels).clip(max=len(known) - 1)
         is_known = known[rows] == labels
-        cells = (rows * groups + harvest.groups)[is_known]
+        cells = (rows * groups + result.groups)[is_known]
         values = self.function(sums).astype(float)[is_known]
         found = [np.bincount(cells, weights, len(known) * groups) for weights in (values, None)]
         return np.concatenate(found, dtype=float).reshape(2 * len(known), groups)
 
 
-class Poll:
+class Estimator:
     """Asking anything new starts the drawing again, so that all figures rest on the same samples."""
 
     def __init__(self, abduction: Abduction, number: int) -> None:
         self.abduction = abduction
-        self._stream = Stream.FIRST_POLL + number
+        self._stream = Stream.FIRST_ESTIMATOR + number
         self._rows: dict[frozenset[tuple[Gate, object]], int] = {}
         self._sums: list[Amounts] = []
         self._listed: list[Mapping[Gate, int]] = []
         self._breakdowns: list[_Breakdown] = []
-        self._harvester: Harvester | None = None
-        self._harvests: Generator[Harvest | Error, None, None] | None = None
-        self.returns = Returns()
+        self._task: Task | None = None
+        self._results: Generator[TaskResult | Error, None, None] | None = None
+        self.totals = Totals()
         self._row({ALWAYS: 1})
 
     # Asking
@@ -71,7 +71,7 @@ class Poll:
         for gate, amount in amounts.items():
             joint[self.abduction.circuit.both(gate, given)] += float(amount)
         part, whole = self._row(joint), self._row({given: 1})
-        return lambda: self.returns.margin(0, part, whole, *map(float, self._limits(amounts)))
+        return lambda: self.totals.margin(0, part, whole, *map(float, self._limits(amounts)))
 
     def listed(self, sums: Sequence[Mapping[Gate, int]]) -> range:
         """Have these sums found sample by sample, for `means_by`."""
@@ -87,13 +87,13 @@ class Poll:
         extremes = functools.cache(lambda: self._extremes(function, [self._listed[each] for each in sums]))
 
         def margin(row: int) -> Margin:
-            return self.returns.margin(table, row, len(labels) + row, *extremes())
+            return self.totals.margin(table, row, len(labels) + row, *extremes())
 
         return [functools.partial(margin, row) for row in range(len(labels))]
 
-    def glance(self, sums: Sequence[Amounts], listed: Sequence[Mapping[Gate, int]]) -> Harvest:
+    def pilot(self, sums: Sequence[Amounts], listed: Sequence[Mapping[Gate, int]]) -> TaskResult:
         """A few samples to plan with, which no figure uses."""
-        return Harvester(self.abduction, sums, listed, Stream.GLANCE)(0)
+        return Task(self.abduction, sums, listed, Stream.PILOT)(0)
 
     @property
     def knows_evidence(self) -> bool:
@@ -105,7 +105,7 @@ class Poll:
         if self.knows_evidence:
             return plain(self.abduction.factor)
         unit = self.abduction.factor * Decimal(self.abduction.source.log_unit).exp()
-        margin = self.returns.success()
+        margin = self.totals.success()
         estimate, lower, upper = (plain(min(unit * Decimal(each), Decimal(1))) for each in (margin.value, *margin.ends))
         return Estimate(estimate, lower, upper)  # type: ignore[arg-type]
 
@@ -113,28 +113,28 @@ class Poll:
 
     def draw(self) -> None:
         """Add the next task's samples. If the weights have collapsed, start again with stronger means."""
-        if self._harvester is None:
-            self._harvester = Harvester(self.abduction, self._sums, self._listed, self._stream)
-        if self._harvests is None:
-            options, tasks = self.abduction.options, itertools.count(self.returns.tasks)
-            self._harvests = spread(self._harvester, tasks, options.jobs, options.executor, lead=_TASKS_AHEAD)
-        harvest = next(self._harvests)
-        if isinstance(harvest, Error):
-            raise harvest
-        self.returns.add(harvest, [harvest.totals, *(breakdown.table(harvest) for breakdown in self._breakdowns)])
-        if self.returns.has_collapsed:
+        if self._task is None:
+            self._task = Task(self.abduction, self._sums, self._listed, self._stream)
+        if self._results is None:
+            options, tasks = self.abduction.options, itertools.count(self.totals.tasks)
+            self._results = spread(self._task, tasks, options.jobs, options.executor, lead=_TASKS_AHEAD)
+        result = next(self._results)
+        if isinstance(result, Error):
+            raise result
+        self.totals.add(result, [result.totals, *(breakdown.table(result) for breakdown in self._breakdowns)])
+        if self.totals.has_collapsed:
             self.use(self.abduction.strengthened())
 
     @property
     def work(self) -> int:
         """The words computed so far."""
-        return self.returns.tasks * self._harvester.simulator.cost if self._harvester else 0
+        return self.totals.tasks * self._task.simulator.cost if self._task else 0
 
     def pause(self) -> None:
         """Let the workers go."""
-        if self._harvests:
-            self._harvests.close()
-        self._harvests = None
+        if self._results:
+            self._results.close()
+        self._results = None
 
     def use(self, abduction: Abduction) -> None:
         self.abduction = abduction
@@ -142,8 +142,8 @@ class Poll:
 
     def _start_again(self) -> None:
         self.pause()
-        self._harvester = None
-        self.returns = Returns()
+        self._task = None
+        self.totals = Totals()
 
     def _row(self, amounts: Amounts) -> int:
         row = self._rows.setdefault(frozenset(amounts.items()), len(self._sums))
@@ -154,7 +154,7 @@ class Poll:
 
     def _limits(self, amounts: Amounts) -> tuple[Fraction | float, Fraction | float]:
         """The least and the most that a sum can be."""
-        constants = self._harvester.simulator.constants if self._harvester else {}
+        constants = self._task.simulator.constants if self._task else {}
         certain = sum(amount for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
         others = [amount for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
         return certain + sum(min(each, 0) for each in others), certain + sum(max(each, 0) for each in others)

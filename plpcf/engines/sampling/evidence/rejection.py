@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import WORD, Bits, Floats, count, pack, take_samples, unpack
+from plpcf.engines.sampling.bits import WORD, Bits, count, pack, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.tape import Tape
+from plpcf.engines.sampling.evidence.draws import Draw
+from plpcf.engines.sampling.tapes.tape import Tape
 
 _PILOT_HITS, _PILOT_TRIALS, _PILOT_WORK = 30, 1 << 16, 1 << 24  # A pilot ends at any of these. Work is in words.
 _MOST_RUNS = 16  # In one draw, so that it ends soon.
 _DENSE = 0.6  # Above this share, carrying the rejected samples along is quicker than moving the others together.
-
-
-class Candidates(NamedTuple):
-    """Values of the coins that some constraints read."""
-
-    coins: Bits
-    kept: Bits  # The samples that meet the constraints. The others are filling.
-    trials: int
-    weights: Floats | None = None  # If the samples are not independent, they are equal runs with these weights.
 
 
 class Rejection:
@@ -38,19 +29,23 @@ class Rejection:
             trials += words * WORD
         self.rate = hits / trials  # Rough.
 
-    def cost(self, words: int) -> int:
+    def words(self, wanted: int) -> int:
+        """Of a draw, roughly."""
+        return wanted
+
+    def cost(self, wanted: int) -> int:
         """The words that one draw computes."""
-        runs, width = self._runs(words)
+        runs, width = self._runs(wanted)
         return runs * width * self.tape.size
 
-    def draw(self, rng: np.random.Generator, words: int) -> Candidates:
-        """Up to about this many words of samples."""
-        runs, width = self._runs(words)
+    def draw(self, rng: np.random.Generator, wanted: int) -> Draw:
+        """Up to about the wanted words of samples."""
+        runs, width = self._runs(wanted)
         values = self.tape.memory(width)
         coins, kept = [], []
         for _ in range(runs):
             hits = self._try(rng, values)
-            tried = values[self.tape.coins, 0]
+            tried = values[self.tape.coins]
             if self.rate > _DENSE:
                 coins.append(tried.copy())
                 kept.append(hits)
@@ -58,14 +53,15 @@ class Rejection:
                 samples = np.flatnonzero(unpack(hits))
                 coins.append(take_samples(tried, samples))
                 kept.append(pack(np.arange(coins[-1].shape[1] * WORD) < len(samples)))
-        return Candidates(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
+        return Draw(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
 
-    def _runs(self, words: int) -> tuple[int, int]:
-        wanted = words if self.rate > _DENSE else math.ceil(0.9 * words / self.rate)
-        runs = math.ceil(wanted / self.tape.words)
-        return min(runs, _MOST_RUNS), wanted // runs
+    def _runs(self, wanted: int) -> tuple[int, int]:
+        """How many runs of the tape give that many words, and the words in each."""
+        tried = wanted if self.rate > _DENSE else math.ceil(0.9 * wanted / self.rate)
+        runs = math.ceil(tried / self.tape.words)
+        return min(runs, _MOST_RUNS), tried // runs
 
     def _try(self, rng: np.random.Generator, values: Bits) -> Bits:
         check_time()
-        self.coins.draw(rng, values[self.tape.coins, 0])
-        return self.tape.may_all_hold(values)
+        self.coins.draw(rng, values[self.tape.coins])
+        return self.tape.all_hold(values)

@@ -1,10 +1,8 @@
-"""A circuit laid out for sampling: a row for each coin and gate, and steps that fill the rows a layer at a time."""
+"""From a circuit to a tape. Gates of one level and one shape share a step."""
 
 from __future__ import annotations
 
-import functools
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -12,89 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, Circuit, Gate
-from plpcf.engines.sampling.bits import ONES, Bits, Flags, Floats, Indices
+from plpcf.engines.sampling.bits import Flags, Indices
 from plpcf.engines.sampling.coins import path
-from plpcf.engines.sampling.steps import FALSE_ROW, TRUE_ROW, Conjunctions, Literals, Loop, Step, Thresholds
+from plpcf.engines.sampling.tapes.steps import (
+    FALSE_ROW,
+    FIRST_COIN,
+    TRUE_ROW,
+    Conjunctions,
+    Literals,
+    Loop,
+    Step,
+    Thresholds,
+)
+from plpcf.engines.sampling.tapes.tape import Tape
 
-_FIRST_COIN = 2
 _INPUTS_PER_STEP = 4000  # What a step gathers should stay in the cache.
 _CHEAP_FILLING = 100  # Reading this many needless inputs is quicker than one more step.
-
-# Memory is bounded by the words in a row, and does not grow with the number of samples.
-_WORDS_IN_ALL, _FEWEST_WORDS, _MOST_WORDS = 1 << 23, 8, 1024
-# Within that, short rows keep a run in the cache, and long ones spread the overhead of each step.
-_CACHED_WORDS, _WORDS_PER_STEP, _SHORT_ROW = 1 << 18, 20_000, 64
-
-
-class Tape:
-    def __init__(self, steps: list[Step], levels: Indices, coins: int, outputs: Literals) -> None:
-        self.coins = slice(_FIRST_COIN, _FIRST_COIN + coins)
-        self.outputs = outputs
-        self.size = len(levels)
-        calls = sum(sum(map(len, step.rings)) if isinstance(step, Loop) else 1 for step in steps)
-        wanted = max(_SHORT_ROW, max(_CACHED_WORDS, calls * _WORDS_PER_STEP) // self.size)
-        self.words = min(wanted, max(_WORDS_IN_ALL // self.size, _FEWEST_WORDS), _MOST_WORDS)  # For one run.
-        self.steps = steps
-        self._levels = levels
-
-    def memory(self, words: int, rails: int = 1) -> Bits:
-        """Room for a run. The caller fills in the rows of `coins`."""
-        values = np.empty((self.size, rails, words), np.uint64)
-        values[TRUE_ROW], values[FALSE_ROW] = ONES, 0
-        return values
-
-    def run(self, values: Bits) -> None:
-        for step in self.steps:
-            step.run(values)
-
-    def may_all_hold(self, values: Bits, first_step: int = 0) -> Bits:
-        """Run, and give the samples in which no output is false."""
-        for step in self.steps[first_step:]:
-            step.run(values)
-        return np.bitwise_and.reduce(self.outputs.read(values)[:, -1], axis=0)
-
-    @functools.cached_property
-    def readers(self) -> tuple[Indices, Indices]:
-        """For each row, the first and the last step that read it. Reading the outputs is one step more."""
-        first, last = np.full(self.size, len(self.steps)), np.full(self.size, -1)
-        for number, rows in enumerate([*(step.inputs() for step in self.steps), self.outputs.rows]):
-            first[rows], last[rows] = np.minimum(first[rows], number), number
-        return first, last
-
-    def times_due(self) -> Floats:
-        """For each coin, the last level at which it can be tossed without delaying any output: a causal order."""
-        due = np.full(self.size, math.inf)
-        due[self.outputs.rows] = self._levels[self.outputs.rows]
-        for step in reversed(self.steps):
-            step.demand(due)
-        return due[self.coins]
-
-
-class Foresight:
-    """Runs a tape with some coins unknown. The steps before the first that reads one need just one rail."""
-
-    def __init__(self, tape: Tape, words: int) -> None:
-        self._tape = tape
-        self._known, self._open = tape.memory(words), tape.memory(words, rails=2)
-        self.coins: Bits = self._known[tape.coins, 0]  # For the caller to fill in.
-        self.hide(np.arange(len(self.coins)))
-
-    def hide(self, coins: Indices) -> None:
-        """Just these are unknown from now on: not surely true, but possibly."""
-        tape, hidden = self._tape, coins + _FIRST_COIN
-        first_readers, last_readers = tape.readers
-        self._first_open = int(first_readers[hidden].min(initial=len(tape.steps)))
-        known_rows = tape.steps[self._first_open].rows.start if self._first_open < len(tape.steps) else tape.size
-        is_carried = last_readers[:known_rows] >= self._first_open
-        is_carried[hidden] = False
-        self._carried = np.flatnonzero(is_carried)
-        self._open[hidden] = np.array([[0], [ONES]], np.uint64)
-
-    def may_all_hold(self) -> Bits:
-        for step in self._tape.steps[: self._first_open]:
-            step.run(self._known)
-        self._open[self._carried] = self._known.take(self._carried, axis=0)
-        return self._tape.may_all_hold(self._open, self._first_open)
 
 
 def choices_in(circuit: Circuit, cone: Sequence[int]) -> list[int]:
@@ -125,9 +56,9 @@ class _Layout:
         self._first_coin = len(circuit.nodes)
         size = self._first_coin + coins
         self._row: Indices = np.full(size, TRUE_ROW)
-        self._row[self._first_coin :] = np.arange(coins) + _FIRST_COIN
+        self._row[self._first_coin :] = np.arange(coins) + FIRST_COIN
         self._is_negated: Flags = np.zeros(size, bool)
-        self._levels = [0] * (_FIRST_COIN + coins)  # Of each row so far.
+        self._size = FIRST_COIN + coins  # The rows so far.
         self._conjunctions: dict[_Place, dict[int, Sequence[Gate]]] = defaultdict(dict)
         self._thresholds: dict[_Place, list[int]] = defaultdict(list)
         self._sort(cone, first_rows)
@@ -142,7 +73,7 @@ class _Layout:
                 if _Place(level) in self._conjunctions:
                     steps += self._layer(_Place(level)).steps(self._row)
                 steps += self._threshold_steps(_Place(level))
-        return Tape(steps, np.array(self._levels), self._coins, self._literals(np.array(outputs, np.intp)))
+        return Tape(steps, self._coins, self._literals(np.array(outputs, np.intp)))
 
     def _sort(self, cone: Sequence[int], first_rows: Mapping[int, int]) -> None:
         """Give each node its place. A leaf of two values needs none, as it is its coin."""
@@ -156,7 +87,7 @@ class _Layout:
                 choice, value = inputs
                 size = len(circuit.choices[choice])
                 if size == 2:
-                    coin_of[node] = _FIRST_COIN + first_rows[choice]
+                    coin_of[node] = FIRST_COIN + first_rows[choice]
                     continue
                 first = self._first_coin + first_rows[choice]
                 level = 1
@@ -203,7 +134,7 @@ class _Layout:
         return level
 
     def _loop(self, places: list[_Place]) -> Loop:
-        start = len(self._levels)
+        start = self._size
         # All get their rows before any input is looked up, since an input may come later.
         layers = {place: self._layer(place) for place in places}
         rings = [
@@ -213,7 +144,7 @@ class _Layout:
         nodes = [node for place in places for node in self._conjunctions[place]]
         is_negated = np.empty(len(nodes), bool)
         is_negated[self._row[nodes] - start] = self._is_negated[nodes]
-        return Loop(slice(start, len(self._levels)), is_negated, rings)
+        return Loop(slice(start, self._size), is_negated, rings)
 
     def _layer(self, place: _Place) -> _Layer:
         definitions = self._conjunctions[place]
@@ -223,7 +154,7 @@ class _Layout:
         is_negative = (gates < 0) ^ self._is_negated[abs(gates)] ^ self._is_negated[nodes[owners]]
         sides = [_Side.of(abs(gates[side]), owners[side], len(nodes)) for side in (~is_negative, is_negative)]
         order = np.lexsort([side.counts for side in sides])
-        return _Layer(self._add_rows(nodes[order], place).start, order, *sides)
+        return _Layer(self._add_rows(nodes[order]).start, order, *sides)
 
     def _threshold_steps(self, place: _Place) -> Iterator[Thresholds]:
         alike = defaultdict(list)
@@ -235,14 +166,14 @@ class _Layout:
             bounds = [self._circuit.thresholds[node].bound for node in nodes]
             digits = [[bound >> digit & 1 for bound in bounds] for digit in range(sum(amounts).bit_length())]
             terms = self._literals(np.array(list(numbers)).T)
-            rows = self._add_rows(np.array(nodes), place)
+            rows = self._add_rows(np.array(nodes))
             yield Thresholds(rows, terms, amounts, np.array(sums), np.array(digits, bool))
 
-    def _add_rows(self, nodes: Indices, place: _Place) -> slice:
-        start = len(self._levels)
+    def _add_rows(self, nodes: Indices) -> slice:
+        start = self._size
         self._row[nodes] = start + np.arange(len(nodes))
-        self._levels += [place.level] * len(nodes)
-        return slice(start, len(self._levels))
+        self._size += len(nodes)
+        return slice(start, self._size)
 
     def _literals(self, gates: Indices) -> Literals:
         assert self._row[ALWAYS] == TRUE_ROW

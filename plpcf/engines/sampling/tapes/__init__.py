@@ -1,0 +1,1 @@
+"""Circuits as straight-line programs on rows of bits."""
