@@ -193,8 +193,8 @@ def test_harm(root):
         for column in ("expected_utility", "harm", "benefit", "value"):
             assert is_near(getattr(found.options[name], column), getattr(own, column))
         assert all(is_near(found.options[name].harm_by_utility[key], each) for key, each in own.harm_by_utility.items())
-    with pytest.raises(plpcf.Error, match="summed figure cannot be estimated"):
-        plpcf.load(path, engine="sample").harm(measure="summed")
+    summed = plpcf.load(path, engine="sample").harm(measure="summed").options["second"]
+    assert is_near(summed.harm, plpcf.load(path).harm(measure="summed").options["second"].harm)
 
 
 def test_blame():
