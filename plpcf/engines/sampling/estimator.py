@@ -19,7 +19,7 @@ from plpcf.engines.sampling.bits import Floats
 from plpcf.engines.sampling.evidence.abduction import Abduction, Stream
 from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.simulator import Amounts
-from plpcf.engines.sampling.tasks import Integers, Task, TaskResult
+from plpcf.engines.sampling.tasks import Integers, SamplingTask, TaskResult
 from plpcf.engines.sampling.totals import Totals
 from plpcf.workers.spread import spread
 
@@ -59,7 +59,7 @@ class Estimator:
         self._sums: list[Amounts] = []
         self._listed: list[Mapping[Gate, int]] = []
         self._breakdowns: list[_Breakdown] = []
-        self._task: Task | None = None
+        self._task: SamplingTask | None = None
         self._results: Generator[TaskResult | Error, None, None] | None = None
         self.totals = Totals()
         self._row({ALWAYS: 1})
@@ -93,7 +93,7 @@ class Estimator:
 
     def pilot(self, sums: Sequence[Amounts], listed: Sequence[Mapping[Gate, int]]) -> TaskResult:
         """A few samples to plan with, which no figure uses."""
-        return Task(self.abduction, sums, listed, Stream.PILOT)(0)
+        return SamplingTask(self.abduction, sums, listed, Stream.PILOT)(0)
 
     @property
     def knows_evidence(self) -> bool:
@@ -109,12 +109,12 @@ class Estimator:
         estimate, lower, upper = (plain(min(unit * Decimal(each), Decimal(1))) for each in (margin.value, *margin.ends))
         return Estimate(estimate, lower, upper)  # type: ignore[arg-type]
 
-    # Drawing
+    # CoinSamplesing
 
     def draw(self) -> None:
         """Add the next task's samples. If the weights have collapsed, start again with stronger means."""
         if self._task is None:
-            self._task = Task(self.abduction, self._sums, self._listed, self._stream)
+            self._task = SamplingTask(self.abduction, self._sums, self._listed, self._stream)
         if self._results is None:
             options, tasks = self.abduction.options, itertools.count(self.totals.tasks)
             self._results = spread(self._task, tasks, options.jobs, options.executor, lead=_TASKS_AHEAD)

@@ -12,7 +12,7 @@ import numpy as np
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.engines.sampling.bits import Bits, Floats, Indices, choose
 from plpcf.engines.sampling.evidence.abduction import Abduction
-from plpcf.engines.sampling.evidence.draws import Draw
+from plpcf.engines.sampling.evidence.draws import CoinSamples
 from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
 
 Amounts: TypeAlias = Mapping[Gate, Fraction | float]  # A sum of the amounts of the gates that hold.
@@ -22,7 +22,7 @@ _FEWEST_WORDS = 128  # In a draw, however coarse the precision, so that its over
 _COMPLETING, _MOST_COMPLETIONS = 0.2, 8
 
 
-class Contexts(NamedTuple):
+class Completion(NamedTuple):
     """Samples with all their coins."""
 
     values: Bits  # The tape's memory, ready for a run.
@@ -59,10 +59,10 @@ class Simulator:
         self.completions = affordable if abduction.uses_particles else 1
         self.cost = drawing + self.completions * running  # Of a draw, in words.
 
-    def draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator) -> CoinSamples:
         return self._source.draw(rng, self._wanted)
 
-    def contexts(self, rng: np.random.Generator, draw: Draw, completions: int) -> Iterator[Contexts]:
+    def contexts(self, rng: np.random.Generator, draw: CoinSamples, completions: int) -> Iterator[Completion]:
         """For one stretch of the draw after another, so many times each. Each overwrites the one before."""
         for first in range(0, len(draw.kept), self.tape.words):
             stretch = slice(first, first + self.tape.words)
@@ -81,7 +81,7 @@ class Simulator:
                     part.draw(rng, coins[start : start + len(part)])
                     start += len(part)
                 next(free_coins)
-                yield Contexts(values, words)
+                yield Completion(values, words)
 
 
 class Adder:

@@ -12,7 +12,7 @@ from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import Gate
 from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, binary_sum, unpack
 from plpcf.engines.sampling.evidence.abduction import Abduction, generator
-from plpcf.engines.sampling.evidence.draws import Draw
+from plpcf.engines.sampling.evidence.draws import CoinSamples
 from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator
 
 Integers: TypeAlias = NDArray[np.int64] | NDArray[np.object_]
@@ -30,7 +30,7 @@ class TaskResult(NamedTuple):
     trials: int
 
 
-class Task:
+class SamplingTask:
     """It totals some sums, and lists others sample by sample. A task's number is all that its result depends on."""
 
     def __init__(
@@ -57,7 +57,7 @@ class Task:
         groups = np.repeat(group_of, WORD)[is_kept] if values else group_of[:0]
         return TaskResult(self._adder.totals(hits), values, groups, draw.weights, draw.trials)
 
-    def _run(self, rng: np.random.Generator, draw: Draw) -> tuple[Indices, Bits]:
+    def _run(self, rng: np.random.Generator, draw: CoinSamples) -> tuple[Indices, Bits]:
         """The outputs in all the draw's contexts, and before them the word of the draw that each column completes."""
         simulator = self.simulator
         words, outputs = [np.empty(0, np.intp)], [np.empty((len(simulator.position), 0), np.uint64)]

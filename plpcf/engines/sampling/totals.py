@@ -63,9 +63,8 @@ class Totals:
         samples = float(self._unweighted[table][whole])
         if self._weights:
             # Particles have common ancestors, and the fewer those are, the more the populations' weights vary.
-            samples *= min(self._trials, len(self._weights) / max(self._unevenness**2, 1 / self._trials)) / max(
-                self.samples, 1
-            )
+            independent = len(self._weights) / max(self._unevenness**2, len(self._weights) / self._trials)
+            samples *= independent / max(self.samples, 1)
         return Margin.of_ratio(
             self, self._weighted[table][part], self._weighted[table][whole], samples, lowest, highest
         )

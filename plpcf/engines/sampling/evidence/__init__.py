@@ -1,1 +1,1 @@
-"""Drawing the choices given the evidence. `abduction.py` picks the methods."""
+"""CoinSamplesing the choices given the evidence. `abduction.py` picks the methods."""

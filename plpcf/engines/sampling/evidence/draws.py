@@ -11,7 +11,7 @@ class Collapse(Exception):
     """The samples cannot support an interval. The message says why."""
 
 
-class Draw(NamedTuple):
+class CoinSamples(NamedTuple):
     """Values of the coins that some constraints read."""
 
     coins: Bits
@@ -21,6 +21,6 @@ class Draw(NamedTuple):
     weights: Floats | None = None  # Of each population.
     is_held: Bits | None = None  # For each coin, the samples in which it matters. In the others it is yet to be tossed.
 
-    def only(self, words: Indices) -> Draw:
+    def only(self, words: Indices) -> CoinSamples:
         is_held = None if self.is_held is None else self.is_held[:, words]
         return self._replace(coins=self.coins[:, words], kept=self.kept[words], is_held=is_held)

@@ -21,10 +21,10 @@ import numpy as np
 from plpcf.base.progress import update
 from plpcf.engines.sampling.bits import WORD, masks, shares
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.evidence.draws import Collapse, Draw
+from plpcf.engines.sampling.evidence.draws import CoinSamples, Collapse
 from plpcf.engines.sampling.evidence.populations import Histories, Populations
-from plpcf.engines.sampling.evidence.schedule import Schedule
-from plpcf.engines.sampling.tapes.relaxation import Relaxation
+from plpcf.engines.sampling.evidence.schedule import ConditionSchedule
+from plpcf.engines.sampling.tapes.relaxation import RelaxedTape
 from plpcf.engines.sampling.tapes.relevance import Relevance
 from plpcf.engines.sampling.tapes.tape import Tape
 
@@ -46,7 +46,7 @@ _NEGLIGIBLE = 1e-3  # The odds of a coin that does not.
 
 
 class _Stage(NamedTuple):
-    condition: Relaxation
+    condition: RelaxedTape
     relevance: Relevance
     tries: int
     survival: float  # At one try, in the pilot.
@@ -97,7 +97,7 @@ class Particles:
         rows = sum(own * stage.condition.tape.size for own, stage in zip(runs, self._stages, strict=True))
         return rows * self.words(wanted)
 
-    def draw(self, rng: np.random.Generator, wanted: int) -> Draw:
+    def draw(self, rng: np.random.Generator, wanted: int) -> CoinSamples:
         histories = Histories.blank(self.coins, self.words(wanted))
         weights = np.ones(self.words(wanted) // self._words)
         for stage in self._stages:
@@ -109,14 +109,14 @@ class Particles:
             populations.move(stage.blocks, self._moves(stage.blocks))
             histories = populations.histories(stage.relevance)
         kept = np.repeat(masks(weights > 0), self._words)
-        return Draw(histories.coins, kept, len(kept) * WORD, weights, histories.is_held)
+        return CoinSamples(histories.coins, kept, len(kept) * WORD, weights, histories.is_held)
 
     def _moves(self, blocks: int) -> int:
         return math.ceil(self._strength * _SWEEPS * blocks) if _SWEEPS * blocks <= self._strength * _MOST_MOVES else 0
 
     def _pilot(self, coins: Coins, rng: np.random.Generator) -> _Pilot | None:
         """One population, which chooses its stages as it goes. None if it is too small for one of them."""
-        schedule = Schedule(self._tape, coins.units)
+        schedule = ConditionSchedule(self._tape, coins.units)
         histories = Histories.blank(coins, self._words)
         stages: list[_Stage] = []
         blocks = 2

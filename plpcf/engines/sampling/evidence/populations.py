@@ -11,7 +11,7 @@ import numpy as np
 from plpcf.base.progress import check_time
 from plpcf.engines.sampling.bits import ONES, WORD, Bits, Floats, Indices, choose, count, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.tapes.relaxation import Relaxation
+from plpcf.engines.sampling.tapes.relaxation import RelaxedTape
 from plpcf.engines.sampling.tapes.relevance import Relevance
 
 _ROWS_AS_ONE = 2048
@@ -37,7 +37,7 @@ class Histories(NamedTuple):
 class Populations:
     """Some independent populations, side by side. The methods are called in the order in which they stand here."""
 
-    def __init__(self, earlier: Histories, condition: Relaxation, coins: Coins, rng: np.random.Generator) -> None:
+    def __init__(self, earlier: Histories, condition: RelaxedTape, coins: Coins, rng: np.random.Generator) -> None:
         self._earlier, self._coins, self._rng = earlier, coins, rng
         self._tape, self._rows = condition
         self._words = earlier.coins.shape[1]

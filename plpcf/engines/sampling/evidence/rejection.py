@@ -9,7 +9,7 @@ import numpy as np
 from plpcf.base.progress import check_time
 from plpcf.engines.sampling.bits import WORD, Bits, count, pack, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
-from plpcf.engines.sampling.evidence.draws import Draw
+from plpcf.engines.sampling.evidence.draws import CoinSamples
 from plpcf.engines.sampling.tapes.tape import Tape
 
 _PILOT_HITS, _PILOT_TRIALS, _PILOT_WORK = 30, 1 << 16, 1 << 24  # A pilot ends at any of these. Work is in words.
@@ -38,7 +38,7 @@ class Rejection:
         runs, width = self._runs(wanted)
         return runs * width * self.tape.size
 
-    def draw(self, rng: np.random.Generator, wanted: int) -> Draw:
+    def draw(self, rng: np.random.Generator, wanted: int) -> CoinSamples:
         """Up to about the wanted words of samples."""
         runs, width = self._runs(wanted)
         values = self.tape.memory(width)
@@ -53,7 +53,7 @@ class Rejection:
                 samples = np.flatnonzero(unpack(hits))
                 coins.append(take_samples(tried, samples))
                 kept.append(pack(np.arange(coins[-1].shape[1] * WORD) < len(samples)))
-        return Draw(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
+        return CoinSamples(coins[0] if runs == 1 else np.hstack(coins), np.hstack(kept), runs * width * WORD)
 
     def _runs(self, wanted: int) -> tuple[int, int]:
         """How many runs of the tape give that many words, and the words in each."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from plpcf.base.progress import check_time
 from plpcf.engines.sampling.bits import Bits, Floats, Indices, masks, shares
-from plpcf.engines.sampling.tapes.relaxation import Relaxation, dual_rail, relaxed
+from plpcf.engines.sampling.tapes.relaxation import RelaxedTape, dual_rail, relaxed
 from plpcf.engines.sampling.tapes.steps import Conjunctions
 from plpcf.engines.sampling.tapes.tape import Tape
 
@@ -24,7 +24,7 @@ _IDLE_SURVIVAL = 0.3  # A stage that more survive is not worth its cost.
 _NEARLY_ALL = 0.75  # A share of the survivors.
 
 
-class Schedule:
+class ConditionSchedule:
     def __init__(self, tape: Tape, units: Indices) -> None:
         """The tape's outputs are the constraints. Coins of one unit are revealed together."""
         self._tape, self._dual, self._units = tape, dual_rail(tape), units
@@ -41,7 +41,7 @@ class Schedule:
         """From 0 to 1."""
         return self._turn / self._last_turn
 
-    def next_condition(self, particles: Bits) -> Relaxation:
+    def next_condition(self, particles: Bits) -> RelaxedTape:
         """One that about the right share of these particles meet. The last one is the constraints themselves."""
         survivals = functools.cache(
             functools.partial(self._survivals, particles, self._dual.memory(particles.shape[1]))

@@ -17,7 +17,7 @@ import numpy as np
 from plpcf.circuit.gates import LEAF, Circuit, Gate
 from plpcf.engines.rings import fractions
 from plpcf.engines.sampling.bits import Floats, masks, shares, take_samples
-from plpcf.engines.sampling.evidence.draws import Collapse, Draw
+from plpcf.engines.sampling.evidence.draws import CoinSamples, Collapse
 from plpcf.engines.sampling.evidence.particles import Particles
 from plpcf.engines.sampling.evidence.populations import Histories
 from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
@@ -48,7 +48,7 @@ class Strata:
     def cost(self, wanted: int) -> int:
         return sum(case.cost(1) for case in self._cases)
 
-    def draw(self, rng: np.random.Generator, wanted: int) -> Draw:
+    def draw(self, rng: np.random.Generator, wanted: int) -> CoinSamples:
         """One population, to which one of each case contributes in proportion to its weight."""
         draws = [case.draw(rng, 1) for case in self._cases]
         units = np.exp([case.log_unit - self.log_unit for case in self._cases])
@@ -58,7 +58,7 @@ class Strata:
         chosen = rng.choice(sum(sizes), max(sizes), p=np.repeat(weights / total / sizes, sizes) if total else None)
         coins = take_samples(np.hstack([draw.coins for draw in draws]), chosen)
         is_held = take_samples(np.hstack([draw.is_held for draw in draws if draw.is_held is not None]), chosen)
-        return Draw(coins, np.repeat(masks(total > 0), coins.shape[1]), len(chosen), total, is_held)
+        return CoinSamples(coins, np.repeat(masks(total > 0), coins.shape[1]), len(chosen), total, is_held)
 
 
 def stratified(

@@ -24,7 +24,7 @@ from plpcf.engines.sampling.tapes.steps import (
 from plpcf.engines.sampling.tapes.tape import Tape
 
 
-class Relaxation(NamedTuple):
+class RelaxedTape(NamedTuple):
     tape: Tape
     coins: Indices  # The coins of the original tape that it reads, in the order of its own.
 
@@ -35,7 +35,7 @@ def dual_rail(tape: Tape) -> Tape:
     return _DualRail(tape, coins, coins + len(coins)).tape()
 
 
-def relaxed(tape: Tape, is_known: Flags, outputs: Indices, units: Indices) -> Relaxation:
+def relaxed(tape: Tape, is_known: Flags, outputs: Indices, units: Indices) -> RelaxedTape:
     """Whether each of these outputs is possibly true, given just the known coins. Units of coins stay whole."""
     coins = np.arange(tape.coins.start, tape.coins.stop)
     dual = _DualRail(tape, np.where(is_known, coins, FALSE_ROW), np.where(is_known, coins, TRUE_ROW)).tape()
@@ -48,7 +48,7 @@ def relaxed(tape: Tape, is_known: Flags, outputs: Indices, units: Indices) -> Re
     kept_before = np.concatenate([[0], np.cumsum(is_kept)])
     steps = [step.only(is_kept, kept_before) for step in dual.steps if is_kept[step.rows].any()]
     read = np.flatnonzero(is_kept[tape.coins])
-    return Relaxation(Tape(steps, len(read), wanted.renumbered(kept_before)), read)
+    return RelaxedTape(Tape(steps, len(read), wanted.renumbered(kept_before)), read)
 
 
 class _DualRail:
