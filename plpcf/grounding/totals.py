@@ -22,7 +22,7 @@ Solution = tuple[Term, Gate]
 Amount = int | Fraction
 
 _MAX_VALUES = 200_000
-_INEXACTNESS = Fraction(1, 10**15)  # The relative error of what a function such as sqrt gives.
+_INEXACT_ONE_IN = 10**15  # What a function such as sqrt gives may be off by one part in this many.
 _BAG = "$bag"  # Its arguments are amounts and their gates, in turn.
 _UNBOUND = Struct("unbound")  # An amount that can be counted, but not added.
 
@@ -124,24 +124,21 @@ def _compared(circuit: Circuit, test: Struct) -> Gate:
         cases = _cases(circuit, test.args)
         return circuit.any(gate for (left, right), gate in cases if holds(left, right))
     amounts = difference.by_gate()
-    unit = _unit(amounts)
-    # Sides that differ by no more than their inexact terms may be off are equal, as for the evaluator.
-    (not_below,) = _at_least(circuit, _widened(amounts, unit, +1), [0])
-    (above,) = _at_least(circuit, _widened(amounts, unit, -1), [unit])
-    is_below, is_equal, is_above = (holds(sign, 0) for sign in (-1, 0, 1))
-    if is_below != is_above:
-        gate = not_below if is_equal == is_above else above
-        return gate if is_above else -gate
-    equal = circuit.both(not_below, -above)
-    return equal if is_equal else -equal
+    if_below, if_equal, if_above = (holds(sign, 0) for sign in (-1, 0, 1))
+    if if_below == if_above:
+        equal = circuit.both(-_has_sign(circuit, amounts, -1), -_has_sign(circuit, amounts, +1))
+        return equal if if_equal else -equal
+    exception = _has_sign(circuit, amounts, +1 if if_above != if_equal else -1)
+    return -exception if if_equal else exception
 
 
-def _widened(amounts: dict[Gate, Amount], unit: Fraction, sign: int) -> dict[Gate, Amount]:
-    """The most or the least that each amount may be, in whole units."""
-    return {
-        gate: amount + sign * unit * (abs(amount) * _INEXACTNESS // unit) if type(amount) is Inexact else amount
-        for gate, amount in amounts.items()
-    }
+def _has_sign(circuit: Circuit, amounts: dict[Gate, Amount], sign: int) -> Gate:
+    """Whether a sum is above or below 0, by more than its inexact terms may be off."""
+    terms = []
+    for gate, units in _in_units(amounts)[0]:
+        error = abs(units) // _INEXACT_ONE_IN if type(amounts[gate]) is Inexact else 0
+        terms.append((gate, sign * units - error))
+    return circuit.at_least_each(terms, [1])[0]
 
 
 def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:
@@ -187,15 +184,10 @@ def _amount(term: Term) -> Amount:
     return finite(value, term) if isinstance(value, float) else value
 
 
-def _unit(amounts: dict[Gate, Amount]) -> Fraction:
-    """A step of which every value of the sum is a multiple."""
-    return Fraction(1, math.lcm(*(amount.denominator for amount in amounts.values())))
-
-
-def _at_least(circuit: Circuit, amounts: dict[Gate, Amount], bounds: Sequence[Amount]) -> list[Gate]:
-    scale = _unit(amounts).denominator
-    terms = [(gate, amount.numerator * (scale // amount.denominator)) for gate, amount in amounts.items()]
-    return circuit.at_least_each(terms, [math.ceil(bound * scale) for bound in bounds])
+def _in_units(amounts: dict[Gate, Amount]) -> tuple[list[tuple[Gate, int]], int]:
+    """The amounts as integers, and the factor that makes them so."""
+    scale = math.lcm(*(amount.denominator for amount in amounts.values()))
+    return [(gate, amount.numerator * (scale // amount.denominator)) for gate, amount in amounts.items()], scale
 
 
 def _totals(circuit: Circuit, total: _Sum, is_wanted: Callable[[Term], bool]) -> list[Solution]:
@@ -203,7 +195,8 @@ def _totals(circuit: Circuit, total: _Sum, is_wanted: Callable[[Term], bool]) ->
     amounts = total.by_gate()
     reached = _reachable(amounts[ALWAYS], [amount for gate, amount in amounts.items() if gate != ALWAYS])
     values = sorted({value for value, _ in reached})
-    steps = [*_at_least(circuit, amounts, values), NEVER]
+    terms, scale = _in_units(amounts)
+    steps = [*circuit.at_least_each(terms, [int(value * scale) for value in values]), NEVER]
     has_float = circuit.any(gate for gate, amount in amounts.items() if type(amount) is not int)
     real = Inexact if Inexact in map(type, amounts.values()) else Fraction
     found = []
