@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from plpcf.base.errors import Error, LimitError
+from plpcf.base.errors import Error, LimitError, OutOfTime, Span
 from plpcf.base.figures import Provenance
-from plpcf.base.progress import stage
+from plpcf.base.progress import stage, time_left, time_limit
 from plpcf.bounds.constraints.assumptions import assumptions_of
 from plpcf.bounds.constraints.feasibility import Spaces
 from plpcf.bounds.constraints.shape import check_shape
 from plpcf.bounds.samples import tolerance
-from plpcf.bounds.samples.columns import ground_arms
+from plpcf.bounds.samples.columns import GroundArm, ground_arms
 from plpcf.bounds.samples.fitting import Fitter, RuledOut
 from plpcf.bounds.samples.goodness import Goodness
 from plpcf.bounds.samples.sample import PooledTables
@@ -26,7 +26,8 @@ from plpcf.questions.pipeline import Session
 from plpcf.syntax.numbers import exact
 from plpcf.transform.parameters.mechanisms import mechanisms_of
 
-_MAX_SUSPECTS = 12  # Assumptions that are each left out in turn, to find the one at fault.
+_SHARE_FOR_THE_FIT = 0.6  # Of the time that is left.
+_MAX_SUSPECTS = 12  # Assumptions or tables that are each left out in turn, to find the one at fault.
 
 
 class Knowledge:
@@ -43,6 +44,9 @@ class Knowledge:
         self._spaces = Spaces(mechanisms, self._options.max_responses, occurred)
         self._fitter: Fitter | None = None
         self._goodness: Goodness | None = None
+        self._cut_short = ""  # Why the fit was not finished.
+        # The blocks for which the space holds models that do not fit, so that no interval on them is sharp.
+        self.loose: set[Block] = set()
         with stage("fit constraints") as report:
             if not self._tables:
                 self.space = self._spaces.require(self._assumptions)
@@ -53,13 +57,11 @@ class Knowledge:
             linear = sum(map(len, self.space.linear.values()))
             report(f"{linear} linear ones, and {len(self.space.couplings)} that tie unknowns together")
 
-    @property
-    def loose(self) -> set[Block]:
-        """The blocks for which the space holds models that do not fit, so that no interval on them is sharp."""
-        return self._fitter.sample.loose if self._fitter else set()
-
     def provenance(self) -> Provenance:
         document = tables_document(table.report for table in self._tables)
+        if self._cut_short:
+            note = f"The fit was neither finished nor tested, so what rests on it has outer bounds: {self._cut_short}."
+            return Provenance(document | {"fit": None}, (note,))
         if not self._goodness:
             return Provenance(document)
         notes = (str(self._goodness),) if self._goodness.worst else ()
@@ -74,7 +76,8 @@ class Knowledge:
     def resampled(self, number: int) -> ModelSpace:
         """The models that fit one resample best, whatever the test would say of it."""
         assert self._fitter
-        return self._fitter.resampled(number).space
+        resample = self._fitter.resample(number)
+        return (self._fitter.unfinished(resample) if self._cut_short else self._fitter.fit(resample)).space
 
     def _check_tables(self) -> None:
         for table in self._tables:
@@ -99,37 +102,64 @@ class Knowledge:
             raise Error(f"even with the tolerance, {error.message}", error.span, hint) from None
 
     def _fitted(self) -> ModelSpace:
-        sample = PooledTables(self._spaces.mechanisms, self._arms)
-        fitter = Fitter(sample, self._spaces, self._assumptions, self._options.seed)
+        fitter = self._fitter = self._fitter_of(self._arms, self._assumptions)
+        observed = fitter.sample.observed
+        self.loose = fitter.sample.loose
+        prior = fitter.prior  # A fault in the assumptions alone is an error, however long the fit would take.
         try:
-            fit = fitter.fit(sample.observed)
+            with time_limit(time_left() * _SHARE_FOR_THE_FIT):
+                fit = fitter.fit(observed)
+                goodness = fitter.goodness(fit)
+        except LimitError as limit:
+            self._cut_short = "time ran out" if isinstance(limit, OutOfTime) else limit.message
+            space, loose = fitter.unfinished(observed)
+            self.loose = self.loose | loose
+            return space
         except RuledOut as error:
-            raise self._misfit(fitter, error, "the model rules that out", can_insist=False) from None
-        goodness = fitter.goodness(fit)
+            raise self._misfit(error, "the model rules that out", prior, None) from None
         if goodness.worst and goodness.objection and not self._options.fit:
-            raise self._misfit(fitter, goodness.worst.error(), goodness.objection, can_insist=True)
-        self._fitter, self._goodness = fitter, goodness
+            raise self._misfit(goodness.worst.error(), goodness.objection, prior, fit.space)
+        self._goodness = goodness
         return fit.space
 
-    def _misfit(self, fitter: Fitter, error: Error, objection: str, can_insist: bool) -> Error:
+    def _fitter_of(self, arms: Sequence[GroundArm], assumptions: Sequence[Constraint]) -> Fitter:
+        return Fitter(PooledTables(self._spaces.mechanisms, arms), self._spaces, assumptions, self._options.seed)
+
+    def _misfit(self, error: Error, objection: str, prior: ModelSpace, nearest: ModelSpace | None) -> Error:
         """Point at the assumption without which the data would fit, or else at the table."""
         message, span = f"{error.message}; {objection}", error.span
-        hints = ["check the parents and what is confounded"]
-        suspects = list(dict.fromkeys(each.statement.span for each in reversed(self._assumptions)))
-        for suspect in suspects[:_MAX_SUSPECTS]:
-            if self._fits(fitter.sample, [each for each in self._assumptions if each.statement.span != suspect]):
-                message, span = f"with this assumption, {message}", suspect
-                hints = ["the data fit without it"]
-                break
-        if can_insist:
+        with time_limit(time_left() / 2):
+            if assumption := self._faulty_assumption():
+                message, span, hints = f"with this assumption, {message}", assumption, ["the data fit without it"]
+            elif odd := self._odd_tables():
+                hints = [f"the tables disagree, and the others fit without {' or without '.join(odd)}"]
+            else:
+                hints = ["check the parents and what is confounded"]
+        if nearest:
             hints.append("--fit takes the nearest model all the same")
-        if advice := tolerance.advice(fitter.prior, self._arms):
+        if advice := tolerance.advice(prior, self._arms, nearest):
             hints.append(advice)
         return Error(message, span, "; ".join(hints))
 
-    def _fits(self, sample: PooledTables, assumptions: Sequence[Constraint]) -> bool:
-        fitter = Fitter(sample, self._spaces, assumptions, self._options.seed)
+    def _faulty_assumption(self) -> Span | None:
+        suspects = list(dict.fromkeys(each.statement.span for each in reversed(self._assumptions)))
+        for suspect in suspects[:_MAX_SUSPECTS]:
+            if self._fits(self._arms, [each for each in self._assumptions if each.statement.span != suspect]):
+                return suspect
+        return None
+
+    def _odd_tables(self) -> list[str]:
+        """The names of those without which the other tables fit."""
+        suspects = self._tables[:_MAX_SUSPECTS] if len(self._tables) > 1 else []
+        return [
+            table.name
+            for table in suspects
+            if self._fits([arm for arm in self._arms if arm.table is not table], self._assumptions)
+        ]
+
+    def _fits(self, arms: Sequence[GroundArm], assumptions: Sequence[Constraint]) -> bool:
         try:
-            return not fitter.goodness(fitter.fit(sample.observed)).objection
+            fitter = self._fitter_of(arms, assumptions)
+            return not fitter.goodness(fitter.fit(fitter.sample.observed)).objection
         except Error:
             return False

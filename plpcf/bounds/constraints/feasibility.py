@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -28,6 +29,7 @@ ROUNDING = 1e-9  # A miss as small as that of thirds written in decimals.
 
 _SECONDS_TO_LOOK, _SECONDS_TO_FIT = 2.0, 10.0
 _SECONDS_TO_EXPLAIN = 3.0
+_FEW_COUPLINGS = 32
 _MAX_ROUNDINGS = 3
 _GUESSES, _HALVINGS_BETWEEN_GUESSES = 20, 10
 
@@ -74,9 +76,9 @@ class Spaces:
         self._max_responses = max_responses
 
     def find(self, constraints: Sequence[Constraint]) -> SlicedSpace | None:
-        """None if no model meets the constraints, or none is found soon."""
+        """None if no model meets the constraints, or none is found soon, or they tie too much together to look."""
         space = self._constrained(constraints)
-        return space if is_inhabited(space, constraints) else None
+        return space if len(space.couplings) <= _FEW_COUPLINGS and is_inhabited(space, constraints) else None
 
     def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> SlicedSpace:
         """Targets may move by rounding. Beyond that, the error names the constraint that is missed by most."""
@@ -91,7 +93,7 @@ class Spaces:
         tied = blocks_of(*(each.value for each in space.couplings))
         if guess and guess.keys() >= set(tied) and space.meets(guess, space.couplings):
             space.base = {block: guess[block] for block in tied}
-        elif not _has_base(space, _SECONDS_TO_FIT):
+        elif not _has_base(space, _SECONDS_TO_FIT, guess):
             raise _coupling_failure(space)
         return space
 
@@ -147,9 +149,9 @@ def _conflicts(space: ModelSpace, constraints: Sequence[Constraint]) -> Iterator
         yield reached
 
 
-def _has_base(space: ModelSpace, seconds: float) -> bool:
+def _has_base(space: ModelSpace, seconds: float, near: Candidate | None = None) -> bool:
     """Look for one model that meets the couplings, and keep it."""
-    for guess in _guesses(space, min(seconds, time_left() / 4)):
+    for guess in itertools.chain([near] if near else [], _guesses(space, min(seconds, time_left() / 4))):
         if (model := polished(space, guess, space.couplings)) is not None:
             space.base = model
             return True

@@ -67,6 +67,11 @@ class BestFit(NamedTuple):
     breaks_inequality: bool
 
 
+class PartialFit(NamedTuple):
+    space: ModelSpace  # It holds all the models of the best fit.
+    loose: set[Block]  # Those that it leaves too free.
+
+
 class Fitter:
     def __init__(self, sample: PooledTables, spaces: Spaces, assumptions: Sequence[Constraint], seed: int) -> None:
         self.sample = sample
@@ -113,8 +118,24 @@ class Fitter:
         space = self._spaces.require(facts.constraints, points)
         return BestFit(facts.sliced(space), chances, leverages, breaks_inequality)
 
-    def resampled(self, number: int) -> BestFit:
-        return self.fit(self.sample.resample(self.is_possible, self._seed, number))
+    def unfinished(self, frequencies: Frequencies) -> PartialFit:
+        """What holds of the fit without making it: a mechanism that nothing ties to others keeps its frequencies."""
+        sample = self.sample
+        loose = set(blocks_of(*(each.value for each in self._assumptions)))
+        for family in sample.families:
+            row = family.response.row if family.response else None
+            if not row or not frequencies.is_complete or len(self._spaces.mechanisms[row.variable].group) > 1:
+                loose.update(blocks_of(*(sample.values[entry] for entry in family.entries)))
+        constraints = []
+        if frequencies.is_complete:
+            chances = frequencies.free_maximum()
+            constraints = sample.of_families(chances, sample.pinned(frequencies, chances))
+        space = self.prior.copy()
+        space.constrain([each for each in constraints if (own := blocks_of(each.value)) and loose.isdisjoint(own)])
+        return PartialFit(space, loose)
+
+    def resample(self, number: int) -> Frequencies:
+        return self.sample.resample(self.is_possible, self._seed, number)
 
     def goodness(self, fit: BestFit) -> Goodness:
         """Of the fit to the tables themselves."""
@@ -196,17 +217,21 @@ class Fitter:
             return [list(range(len(families)))]
         blocks = [blocks_of(*(self.sample.values[entry] for entry in family.entries)) for family in families]
         is_read = np.bincount(frequencies.families.owners, frequencies.seen) > 0
-        found = []
         links: list[set[int | Block]] = [{number, *own} for number, own in enumerate(blocks) if is_read[number]]
         links += [set(blocks_of(each.value)) for each in self.prior.couplings]
+        parts = {}
         for linked in merged(links):
-            numbers = sorted(each for each in linked if isinstance(each, int))
+            numbers = tuple(sorted(each for each in linked if isinstance(each, int)))
             statements = {families[number].statement for number in numbers}
-            own = [each for each in facts.of_tables if each.statement in statements]
-            assumed = [each for each in facts.general if linked.issuperset(blocks_of(each.value))]
-            if own and (len(own) == len(facts.of_tables) or not self._spaces.find([*assumed, *own])):
-                found.append(numbers)
-        return sorted(found)
+            if own := [each for each in facts.of_tables if each.statement in statements]:
+                parts[numbers] = [*(each for each in facts.general if linked.issuperset(blocks_of(each.value))), *own]
+        if not parts:
+            return []
+        *others, largest = sorted(parts, key=lambda numbers: (len(parts[numbers]), numbers))
+        found = [numbers for numbers in others if not self._spaces.find(parts[numbers])]
+        if not found or not self._spaces.find(parts[largest]):  # Together they clash, so some part does.
+            found.append(largest)
+        return list(map(list, found))
 
 
 class RuledOut(Error):

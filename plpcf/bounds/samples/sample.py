@@ -78,6 +78,10 @@ class PooledTables:
                 found += self._of_blank_rows(cells, chances, is_pinned)
             elif self.family_of(cells.entries[0, -1]).is_loose:
                 hidden.append((cells, frequencies.counts[factors.rows]))
+            elif len(cells.steps[-1]) > 1:
+                shares = np.array(chances, object)[cells.entries].prod(axis=1)
+                if shares.sum() == 1:  # These follow from the exact constraints, and spare a search much work.
+                    found += worst_cases([(cells, shares)], ())
         settled = {each.response.row for each in self.families if each.response and is_pinned[each.entries[0]]}
         return [*found, *worst_cases(hidden, settled)]
 

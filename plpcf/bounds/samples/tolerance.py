@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import decimal
 import itertools
 import math
@@ -36,23 +37,27 @@ def within(exact: Sequence[Constraint], tolerance: Fraction) -> Iterator[Constra
             yield each._replace(relation=Relation.AT_MOST, target=each.target + tolerance)
 
 
-def advice(prior: ModelSpace, arms: Sequence[GroundArm]) -> str | None:
-    """Name the smallest tolerance with which some model of the prior space fits, if that is quick to find."""
+def advice(prior: ModelSpace, arms: Sequence[GroundArm], nearest: ModelSpace | None = None) -> str | None:
+    """Name the smallest tolerance with which some model of the prior space fits, or the best that is quickly found.
+
+    The `nearest` models, those of the best fit, show one that is enough.
+    """
     from plpcf.bounds.solvers.nonlinear import GlobalProgram
 
-    try:
-        with time_limit(min(_SECONDS, time_left() / 2)):
-            exact = frequencies(arms)
-            program = GlobalProgram(prior, [], [*exact, *prior.couplings])
-            program.keep_positive(denominators(*(each.value for each in exact)), _LEAST_SELECTED)
-            solved = program.nearest(time_left(), _GAP, hard=prior.couplings)
-    except Error:
+    enough, too_small = 1.0, 0.0
+    with contextlib.suppress(Error), time_limit(min(_SECONDS, time_left() / 2)):
+        exact = frequencies(arms)
+        if nearest:
+            enough = max(float(each.miss(nearest.at(nearest.base, each.value) or 0)) for each in exact)
+        program = GlobalProgram(prior, [], [*exact, *prior.couplings])
+        program.keep_positive(denominators(*(each.value for each in exact)), _LEAST_SELECTED)
+        solved = program.nearest(time_left(), _GAP, hard=prior.couplings)
+        enough, too_small = min(enough, solved.least), solved.bound
+    if not 1e-8 < enough < 1:
         return None
-    if not 1e-8 < solved.least < 1:
-        return None
-    enough = _ROUNDING_UP.create_decimal(f"{solved.least:.6g}").normalize()
-    is_smallest = solved.bound >= solved.least * (1 - 2 * _GAP)
-    return f"--tolerance {enough:f} lets each frequency move {'just ' if is_smallest else ''}far enough"
+    shown = _ROUNDING_UP.create_decimal(f"{enough:.6g}").normalize()
+    is_smallest = too_small >= enough * (1 - 2 * _GAP)
+    return f"--tolerance {shown:f} lets each frequency move {'just ' if is_smallest else ''}far enough"
 
 
 def _of_arm(arm: GroundArm) -> Iterator[Constraint]:
