@@ -8,10 +8,13 @@ from plpcf.analyses.search.incumbent import Incumbent
 from plpcf.analyses.search.score import gain_for_cost
 from plpcf.analyses.switches.evaluator import Moves
 
+_USUAL_STEPS = 50
+_SURPRISE = 2  # Levers may be dropped together if they lose up to so many times what they lose apart.
+
 
 def climb(incumbent: Incumbent) -> None:
     _grow(incumbent)
-    if incumbent.score.may_help.any():
+    if incumbent.score.may_help.any() and incumbent.score.ceiling > incumbent.bar:
         _shrink(incumbent)
     swap(incumbent)
 
@@ -32,19 +35,34 @@ def _grow(incumbent: Incumbent) -> None:
 
 
 def _shrink(incumbent: Incumbent) -> None:
-    """From all the levers, drop the one that loses least for its cost. This finds those that only help together."""
-    on = np.zeros(len(incumbent.costs), bool)
-    for lever in np.flatnonzero(incumbent.score.may_help).tolist():
+    """From all the levers, drop those that lose least for their cost. This finds those that only help together.
+
+    Many are dropped at once, as long as they lose together about what they lose apart.
+    """
+    costs = incumbent.costs
+    on = np.zeros(len(costs), bool)
+    for lever in np.flatnonzero(incumbent.score.may_help & incumbent.matters).tolist():
         on[lever] = not on[incumbent.rivals_of(lever)].any()
     count = int(on.sum())
-    if not incumbent.can_afford(count * incumbent.evaluator.work_of(1, count)):
+    if not incumbent.can_afford(min(count, _USUAL_STEPS) * incumbent.evaluator.work_of(1, count)):
         return
     (score,) = incumbent.offer(on[np.newaxis]).total
-    while np.isfinite(score) and on @ incumbent.costs > max(incumbent.allowance, 0) and not incumbent.is_late:
-        levers = np.flatnonzero(on & (incumbent.costs > 0))
-        scores = incumbent.offer_moves(Moves.of([on], [levers])).total
-        at = np.lexsort((incumbent.costs[levers], gain_for_cost(scores - score, incumbent.costs[levers])))[-1]
-        on[levers[at]], score = False, scores[at]
+    while np.isfinite(score) and not incumbent.is_late and (excess := on @ costs - max(incumbent.allowance, 0)) > 0:
+        levers = np.flatnonzero(on & (costs > 0))
+        if not incumbent.can_afford(incumbent.evaluator.work_of(1, len(levers))):
+            return
+        gains = incumbent.offer_moves(Moves.of([on], [levers])).total - score
+        order = np.lexsort((costs[levers], gain_for_cost(gains, costs[levers])))[::-1]
+        most = max(int(np.sum(np.cumsum(costs[levers[order]]) <= excess / 2)), 1)
+        sizes = [most >> halvings for halvings in range(most.bit_length())]
+        smaller = np.tile(on, (len(sizes), 1))
+        for own, size in zip(smaller, sizes, strict=True):
+            own[levers[order[:size]]] = False
+        scores = incumbent.offer(smaller).total
+        apart = np.cumsum(np.minimum(gains[order], 0))[np.subtract(sizes, 1)]
+        is_fair = scores - score >= _SURPRISE * apart - incumbent.score.slack(score)
+        is_fair[-1] = True  # That is one lever alone.
+        on, score = smaller[is_fair.argmax()], scores[is_fair.argmax()]
 
 
 def swap(incumbent: Incumbent) -> None:
