@@ -35,6 +35,10 @@ ENDLESS = {
     "Ever deeper": "0.5::miss(_). try(N) :- miss(N), M is N+1, try(M). a :- try(0).",
     "Ever more answers": "n(0). 0.5::n(N) :- n(M), N is M+1. a :- n(_).",
     "Much work at each step": "0.5::c(X,T) :- between(1,99,X). n(T) :- \\+ \\+c(_,T), U is T+1, n(U). a :- n(1).",
+    "The same in ProbLog's search": "any(_). 0.5::c(X,T) :- between(1,99,X). "
+    "n(T) :- \\+ \\+c(_,T), U is T+1, n(U). a :- any(_), n(1).",
+    "A long list at each step, in ProbLog's search": ":- use_module(library(lists)). :- use_module(library(apply)). "
+    "n(L) :- maplist(succ, L, M), n(M). a :- numlist(1, 200, L), n(L).",
 }
 
 

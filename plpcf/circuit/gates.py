@@ -118,12 +118,12 @@ class Circuit:
             groups[key].append(gate)
         return {key: group[0] if len(group) == 1 else self.combine(ANY, group) for key, group in groups.items()}
 
-    def at_least(self, amounts: Mapping[Gate, int], bound: int) -> Gate:
+    def at_least(self, terms: Iterable[tuple[Gate, int]], bound: int) -> Gate:
         """Whether the amounts of the true gates add up to the bound, or more. They may have any sign."""
-        return self.at_least_each(amounts.items(), [bound])[0]
+        return self.at_least_each(terms, [bound])[0]
 
     def at_least_each(self, terms: Iterable[tuple[Gate, int]], bounds: Iterable[int]) -> list[Gate]:
-        """`at_least` for several bounds on one sum, in which a gate may come more than once."""
+        """`at_least` for several bounds on one sum."""
         base, net = _netted(terms)
         if not net:
             return [ALWAYS if base >= bound else NEVER for bound in bounds]
@@ -213,7 +213,7 @@ class Circuit:
         if kind != AT_LEAST:
             return {node: self.combine(kind, replaced)}
         amounts, bound = source.thresholds[node]
-        return {node: self.at_least_each(zip(replaced, amounts, strict=True), [bound])[0]}
+        return {node: self.at_least(zip(replaced, amounts, strict=True), bound)}
 
     def fixed(self, gates: Iterable[Gate], settings: dict[Gate, Gate]) -> dict[Gate, Gate]:
         """What each of the gates becomes when others take the place of some gates, which must be on no cycle."""

@@ -1,4 +1,4 @@
-"""What `once` and `findall` give, where the proofs that they look at are uncertain."""
+"""What `once` and `findall` give, in either grounder, where the proofs that they look at are uncertain."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
+from plpcf.grounding.budget import STEP, Budget
 
 Item = TypeVar("Item", bound=Hashable)
+
+_STEPS_PER_LIST = 5  # Each has several gates.
 
 
 def firsts(circuit: Circuit, proofs: Sequence[tuple[Item, Gate]]) -> list[tuple[Item, Gate]]:
@@ -23,7 +26,11 @@ def firsts(circuit: Circuit, proofs: Sequence[tuple[Item, Gate]]) -> list[tuple[
 
 
 def sublists(
-    circuit: Circuit, items: Sequence[tuple[Item, Gate]], empty: Item, prepend: Callable[[Item, Item], Item]
+    circuit: Circuit,
+    budget: Budget,
+    items: Sequence[tuple[Item, Gate]],
+    empty: Item,
+    prepend: Callable[[Item, Item], Item],
 ) -> list[tuple[Item, Gate]]:
     """Each list of the items that hold, with its gate. They are built from the end, to share their tails."""
     to_come = Counter(abs(gate) for _, gate in items)
@@ -37,7 +44,10 @@ def sublists(
             for holds in (gate, -gate):
                 if holds == NEVER or -holds in taken:
                     continue
-                listed = prepend(item, tail) if holds == gate else tail
+                listed = tail
+                if holds == gate:
+                    budget.spend(_STEPS_PER_LIST * STEP)
+                    listed = prepend(item, tail)
                 kept = taken | {holds} if is_shared else taken - {holds}
                 grown[listed, kept].append(condition if holds in taken else circuit.both(holds, condition))
         states = {state: circuit.any(conditions) for state, conditions in grown.items()}

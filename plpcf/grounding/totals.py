@@ -138,7 +138,7 @@ def _has_sign(circuit: Circuit, amounts: dict[Gate, Amount], sign: int) -> Gate:
     for gate, units in _in_units(amounts)[0]:
         error = abs(units) // _INEXACT_ONE_IN if type(amounts[gate]) is Inexact else 0
         terms.append((gate, sign * units - error))
-    return circuit.at_least_each(terms, [1])[0]
+    return circuit.at_least(terms, 1)
 
 
 def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:

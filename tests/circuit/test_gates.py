@@ -91,12 +91,12 @@ def test_fixing_every_leaf_decides_every_gate():
 def test_a_sum_and_its_opposite_share_a_node():
     circuit = Circuit()
     gates = coins(circuit)
-    assert circuit.at_least(dict.fromkeys(gates, 2), 5) == -circuit.at_least(dict.fromkeys(gates, -1), -2)
+    assert circuit.at_least([(gate, 2) for gate in gates], 5) == -circuit.at_least([(gate, -1) for gate in gates], -2)
 
 
 def test_lowering_stops_at_its_limit():
     circuit = Circuit()
-    gate = circuit.at_least(dict.fromkeys(coins(circuit, 100), 1), 50)
+    gate = circuit.at_least([(coin, 1) for coin in coins(circuit, 100)], 50)
     with pytest.raises(LimitError):
         lower_gates(circuit, [gate], 1000)
     assert len(circuit.nodes) < 1200
@@ -105,7 +105,7 @@ def test_lowering_stops_at_its_limit():
 def test_printing():
     circuit = Circuit()
     a, b, c = coins(circuit, 3)
-    circuit.at_least({a: 1, -b: 1, c: 2}, 2)
+    circuit.at_least([(a, 1), (-b, 1), (c, 2)], 2)
     circuit.fixed_point({0: Equation(ANY, [1], a), 1: Equation(ALL, [0], -b)})
     assert str(circuit).splitlines()[2:] == [
         "g4 = choice 2 takes value 0, with weight 1/3",

@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 import plpcf
+from plpcf import transform
 from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Source
 from plpcf.base.options import Options
@@ -159,6 +160,18 @@ def test_no_text_of_the_model_is_in_the_code(monkeypatch):
     text = "0.5::zebra('ze\\'bra', 4711). a :- zebra(Zebra, N), M is N + 4711, \\+zebra(zebra(Zebra), M), M > 4711."
     assert chance(text) == Fraction(1, 2)
     assert sources and not any(word in source.lower() for source in sources for word in ("zebra", "bra", "4711"))
+
+
+def test_questions_that_take_turns_with_their_interventions_share_twins(monkeypatch):
+    made, twin = [], transform.twin
+    monkeypatch.setattr(transform, "twin", lambda *args: made.append(args) or twin(*args))
+    model = plpcf.parse("0.5::c(1). 0.25::c(2). 0.5::c(3). a :- c(X), X < 3.", fractions=True)
+    expected = {(1, 2): 1, (2, 1): 1, (1, 3): Fraction(1, 4), (2, 3): Fraction(1, 2)}
+    counts = []
+    for (removed, seen), chance_of_a in expected.items():
+        assert model.query("a'", evidence=[f"c({seen})"], do=[f"\\+c({removed})"])["a'"] == chance_of_a
+        counts.append(len(made))
+    assert counts[0] < counts[1] == counts[3]
 
 
 def test_a_later_question_may_need_the_other_grounder():

@@ -106,3 +106,17 @@ def test_errors(source, message):
 def test_an_asserted_rule_takes_effect(rule, expected):
     source = f":- use_module(library(assert)). 0.3::p(1). 0.4::p(2). a :- fail. :- assertz(({rule}))."
     assert chance(source) == Fraction(expected)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "a :- findall(X, between(1, 500, X), L), between(1, 50, K), length(L, N), K < N.",
+        "a :- length(L, 500), between(1, 50, K), K > 49, L = L.",
+    ],
+    ids=["converted", "copied"],
+)
+def test_work_on_large_terms_counts_towards_the_limit(source):
+    assert chance(source.replace("500", "10"), max_ground=20_000, shortcuts=False) == 1
+    with pytest.raises(plpcf.LimitError, match="20000 steps"):
+        chance(source, max_ground=20_000, shortcuts=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from problog import logic
@@ -20,8 +21,6 @@ from plpcf.transform.desugar.counting import PROOF, TOTAL
 
 SOLUTION = "$solution"  # '$solution'(Template, Goal) calls Goal.
 Solutions = list[tuple[Arguments, Proof]]
-
-_STEPS_PER_LIST = 5
 
 
 class Member(NamedTuple):
@@ -97,10 +96,6 @@ class Collectors:
 
     def _lists(self, members: list[Member]) -> list[Member]:
         """Each list that the members can make, with its gate."""
-
-        def prepended(item: ProblogTerm, tail: ProblogTerm) -> ProblogTerm:
-            self._engine.spend(_STEPS_PER_LIST)
-            return logic.Term(".", item, tail)
-
         items = [(renamed([item])[0], gate) for item, gate in members]
-        return [Member(*found) for found in sublists(self._circuit, items, logic.Term("[]"), prepended)]
+        lists = sublists(self._circuit, self._engine.budget, items, logic.Term("[]"), partial(logic.Term, "."))
+        return [Member(*found) for found in lists]

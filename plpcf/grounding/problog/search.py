@@ -54,14 +54,15 @@ class ProblogGrounder:
 
     @property
     def size(self) -> int:
-        return len(self.circuit.nodes)
+        tables = self._state.engine.tables.values() if self._state else ()
+        return len(self.circuit.nodes) + sum(map(len, tables))
 
     def enter(self, twin: Twin) -> None:
         self._twin = twin
         if self._state:
             self._state.layer = None
         # With opaque calls, even the actual world's tables may not outlive a question.
-        if self._model.opaque_calls or (self._state and self._state.is_overgrown()):
+        if self._model.opaque_calls:
             self._state = None
 
     def solve(self, goal: Goal, template: Term) -> Instances:
@@ -115,7 +116,6 @@ class _Databases:
         self._loaded: set[Signature] = set()
         self._shared_names: set[str] = set()  # The predicates whose tables hold in every question.
         self._goals = itertools.count()
-        self._ceiling = 0
         for head, body in _PRELUDE:
             self.base.add_clause(logic.Clause(to_problog(head), to_body(body)))
         if model.directives or model.opaque_calls:
@@ -123,13 +123,6 @@ class _Databases:
             self._load(model.definitions)
             for directive in model.directives:
                 self._run(directive)
-
-    def is_overgrown(self) -> bool:
-        """Whether later questions have left many more tables than the first one needed."""
-        size = sum(map(len, self.engine.tables.values()))
-        if size and not self._ceiling:
-            self._ceiling = 2 * size + _SPARE_TABLES
-        return size > self._ceiling
 
     def prepare(self, twin: Twin) -> None:
         engine = self.engine

@@ -29,10 +29,9 @@ from plpcf.syntax.terms import Struct
 NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 100
-# These prices make a step take about the same time in any program, so that the limit on steps is one on time too.
+# With these prices a step takes about the same time in any program, so an endless one is soon refused.
 _STEPS_PER_GOAL = 5  # Or per clause that is tried.
-_STEPS_PER_COPY = 3  # Of the arguments of a call or an answer, or of the bindings of a clause.
-_STEPS_PER_CELL = 2  # Of a term that is built.
+_STEPS_PER_COPY = 3  # Of a call, an answer or a clause's bindings, beside one for each part of their terms.
 
 
 class Caller(NamedTuple):
@@ -282,15 +281,15 @@ class TablingEngine(UnifyingEngine):
             ]
         )
 
-    def spend_on(self, values: Context) -> None:
-        """Pay for the terms of a call or an answer. Those with variables are copied, and the others shared."""
+    def spend_on(self, values: Context, copies: int = 2) -> None:
+        """A call or an answer is copied into its table and out again. Ground terms are shared, and paid for once."""
         steps = _STEPS_PER_COPY
         for value in values:
             if type(value) is not int and value is not None and (value.args or type(value.functor) is str):
                 size, depth, new = measure(value)
                 if size > 1:
                     self.budget.check_term(depth, size)
-                    steps += _STEPS_PER_CELL * (new if value.is_ground() else size)
+                    steps += copies * (new if value.is_ground() else size)
         self.spend(steps)
 
     def spend(self, steps: int) -> None:

@@ -153,8 +153,8 @@ class UnifyingEngine(StackBasedEngine):
         """ProbLog's carries a state, which no working builtin sets."""
         return list(content)
 
-    def spend_on(self, values: Context) -> None:
-        """Pay for terms that are about to be copied or kept."""
+    def spend_on(self, values: Context, copies: int) -> None:
+        """Pay for terms that are about to be copied this many times."""
         raise NotImplementedError
 
     def eval(self, node_id: int, **call: Call) -> list[Message]:
@@ -175,7 +175,7 @@ class UnifyingEngine(StackBasedEngine):
         def returned(answer: Context) -> Context | None:
             if not unbound:
                 return context
-            self.spend_on(context)
+            self.spend_on(context, copies=1)
             bindings, found = Bindings(), renamed([answer[position] for position in unbound])
             fits = bindings.unify(zip([args[position] for position in unbound], found, strict=True))
             return bindings.applied(context) if fits else None

@@ -11,7 +11,7 @@ from plpcf.grounding.native.compiler import lists
 from plpcf.grounding.native.compiler.arithmetic import Computations
 from plpcf.grounding.native.compiler.code import Functions
 from plpcf.grounding.native.compiler.joins import Joins
-from plpcf.grounding.native.compiler.runtime import Services
+from plpcf.grounding.native.compiler.runtime import Runtime
 from plpcf.grounding.native.procedures import Call, Procedure
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.syntax.builtins import NEEDS, RELATIONS
@@ -41,7 +41,7 @@ class Environment:
         self.links, self.choices, self.store = links, choices, tabler.store
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)
-        self.services = Services(tabler.circuit, tabler.store, tabler.budget)
+        self.runtime = Runtime(tabler.circuit, tabler.store, tabler.budget)
         self.forget_twin()
 
     def forget_twin(self) -> None:

@@ -48,7 +48,7 @@ class _Compiler:
         self._code = Code(environment.functions, clause.span)
         self._scope = Scope(self._code, environment.store)
         self._arithmetic = ArithmeticWriter(self._code, self._scope, environment.computations)
-        self._links, self._choices, self._services = environment.links, environment.choices, environment.services
+        self._links, self._choices, self._runtime = environment.links, environment.choices, environment.runtime
         self._later = list(reversed(clause.body))  # The goals that are still to be compiled, the next one last.
         self._overtaken: set[Struct] = set()
         self._gates: list[str] = []
@@ -124,7 +124,7 @@ class _Compiler:
         self._gates.append(code.assign(leaf))
 
     def _other(self, goal: Struct) -> None:
-        scope, services = self._scope, self._services
+        scope, runtime = self._scope, self._runtime
         match goal.name, goal.args:
             case "true", []:
                 pass
@@ -137,13 +137,13 @@ class _Compiler:
             case "call", [Struct() as closure, *added]:
                 self._later.append(closure._replace(args=(*closure.args, *added)))
             case "once", [called] if needed := self._needed(called):
-                self._collect(services.first, *self._link(called, needed, Wanted.FIRST))
+                self._collect(runtime.first, *self._link(called, needed, Wanted.FIRST))
             case "once", [called]:
                 self._call(*self._link(called, []))
             case "possible", [called]:
-                self._collect(services.possible, *self._link(called, self._needed(called)))
+                self._collect(runtime.possible, *self._link(called, self._needed(called)))
             case "findall", [template, called, result]:
-                self._collect_items(services.lists, template, called, Wanted.PROOFS, result)
+                self._collect_items(runtime.lists, template, called, Wanted.PROOFS, result)
             case name, [each, item, called, task, result] if name == TOTAL:
                 self._total(each, item, called, task, result)
             case name, [overruled, _] if name == SPARED and not scope.unbound(overruled):
@@ -165,7 +165,7 @@ class _Compiler:
             case name, [_, _] if name in COMPARISONS:
                 self._arithmetic.compare(goal)
             case "between", [low, high, Var() as number] if not scope.is_bound(number):
-                numbers = f"{code.constant(self._services.integers)}{self._values([low, high])}"
+                numbers = f"{code.constant(self._runtime.integers)}{self._values([low, high])}"
                 code.loop(scope.bind(number), numbers)
             case "between", [_, _, _]:
                 self._within(goal)
@@ -198,7 +198,7 @@ class _Compiler:
 
     def _general(self, goal: Struct, method: str, function: builtins.Test | builtins.Relation) -> str:
         inputs = self._scope.bound(goal)
-        call = self._services.builtin(goal, inputs, self._scope.unbound(goal))
+        call = self._runtime.builtin(goal, inputs, self._scope.unbound(goal))
         return f"{self._code.constant(call)}.{method}({self._code.constant(function)}, {self._values(inputs)})"
 
     # Calls
@@ -279,7 +279,7 @@ class _Compiler:
             blanks = set(self._scope.unbound(item)).difference(variables(goal))
             item = substitute(item, dict.fromkeys(blanks, NIL))
         given = [task] if self._scope.unbound(result) else [task, result]
-        self._collect_items(self._services.totals, item, goal, wanted, result, given)
+        self._collect_items(self._runtime.totals, item, goal, wanted, result, given)
 
     def _collect_items(
         self,

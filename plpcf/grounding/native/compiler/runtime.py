@@ -15,7 +15,6 @@ from plpcf.syntax.terms import LIST, NIL, Struct, Term, Var
 from plpcf.syntax.unify import Bindings, match, substitute
 
 _CELL = Functor(LIST, 2, 0)
-_STEPS_PER_LIST = 5  # Each has several gates.
 _ANY = Var("_")
 
 
@@ -51,7 +50,9 @@ def _bulk(term: Term) -> int:
     return len(term.name) + ITEM * len(term.args) if type(term) is Struct else 0
 
 
-class Services:
+class Runtime:
+    """What compiled rules call, beside the tabler."""
+
     def __init__(self, circuit: Circuit, store: Store, budget: Budget) -> None:
         self._circuit, self._store, self._budget = circuit, store, budget
 
@@ -75,11 +76,10 @@ class Services:
 
     def lists(self, rows: list[Row]) -> list[Row]:
         def prepend(item: Value, tail: Value) -> Value:
-            self._budget.spend(_STEPS_PER_LIST * STEP)
             return self._store.build(_CELL, (item, tail))
 
         items: Sequence[tuple[Value, Gate]] = [(item, gate) for (item,), gate in rows]
-        return [((listed,), gate) for listed, gate in sublists(self._circuit, items, NIL, prepend)]
+        return [((listed,), gate) for listed, gate in sublists(self._circuit, self._budget, items, NIL, prepend)]
 
     def totals(self, rows: list[Row], task: Value, result: Value = _ANY) -> list[Row]:
         term = self._store.term
