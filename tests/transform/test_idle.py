@@ -80,3 +80,25 @@ def test_refused(line, message):
 )
 def test_accepted(line):
     assert plpcf.parse(MODEL + line).query("a")["a"] == 0.5
+
+
+SUM_RULE = "d(x, 1). d(y, 0). d(U + V, DU + DV) :- d(U, DU), d(V, DV). "
+EVALUATOR = "ev(N, N) :- number(N). ev(A + B, V) :- ev(A, X), ev(B, Y), V is X + Y. "
+
+
+@pytest.mark.parametrize(
+    ("text", "goal", "chance"),
+    [
+        (SUM_RULE + "0.3::f(x + y). r(D) :- f(F), d(F, D).", "r(1+0)", 0.3),
+        (SUM_RULE + "d(U * V, DU * V + U * DV) :- d(U, DU), d(V, DV).", "d(x*y, 1*y + x*0)", 1),
+        (
+            EVALUATOR + "ev(A * B, V) :- ev(A, X), ev(B, Y), V is X * Y. 0.3::e(1 + 2). e(4). v(V) :- e(E), ev(E, V).",
+            "v(3)",
+            0.3,
+        ),
+        ("s([], 0). s([H|T], H + S) :- s(T, S). 0.3::l([1, 2]). three :- l(L), s(L, E), E =:= 3.", "three", 0.3),
+        ("w(a, 0.5). w(b, P * P) :- w(a, P). P::f(X) :- w(X, P).", "f(b)", 0.25),
+    ],
+)
+def test_formulas_as_data(text, goal, chance):
+    assert list(plpcf.parse(text).query(goal).values()) == [pytest.approx(chance)]

@@ -137,7 +137,7 @@ def with_names_restored(program: Program, clauses: list[Clause]) -> list[Clause]
     shares = {clause.span: clause.weights[0] for clause in clauses if clause.weights}
     declarations = list(program.declarations["noise"])
     for parameter in declared.values():
-        if parameter.interval:  # See tied.py.
+        if parameter.interval:  # See intervals.py.
             low, high = map(rational, parameter.interval)
             parameter = parameter._replace(value=number(low + rational(shares[parameter.span]) * (high - low)))
         declarations.append(parameter.declaration())

@@ -19,6 +19,7 @@ from plpcf.transform.program import ANALYSIS_FACTS, Program, atom_of
 from plpcf.transform.slips.domains import Place, compared_with, places_of
 
 _OPERATORS = frozenset((name, 2) for name in ("+", "-", "*", "/", "//", "mod", "**", "^"))
+_PAIRS = frozenset([("-", 2), ("/", 2)])
 _TAKING_APART = ("=..", "functor", "arg")
 _NUMBERS_OF_BUILTINS = {
     Place(("is", 2), 0),
@@ -82,7 +83,7 @@ def _is_expression(term: Struct) -> bool:
 
 def _may_be_data(expression: Struct) -> bool:
     """Such as `Key-Value` and `round(R)`. They count as arithmetic only if all their variables hold numbers."""
-    is_pair = expression.name in ("-", "/") and all(type(argument) is Var for argument in expression.args)
+    is_pair = expression.signature in _PAIRS and all(type(argument) is Var for argument in expression.args)
     return is_pair or expression.signature not in _OPERATORS
 
 
@@ -95,7 +96,9 @@ def _operators_as_data(program: Program, uses: list[_Use]) -> set[Signature]:
     mentioned = [*_asked(program), *(atom for clause in program.intricate for atom in program.atoms_in(clause))]
     data = [atom for atom in mentioned if atom.name not in ARITHMETIC and atom.name not in EQUALITIES]
     others = {argument for atom in data for argument in atom.args} - {use.expression for use in uses}
-    return matched | {term.signature for term in subterms(*others) if type(term) is Struct}
+    held = {term.signature for term in subterms(*others) if type(term) is Struct}
+    is_symbolic = not held.isdisjoint(_OPERATORS - _PAIRS)  # With `x*x` as data, `U+V` is a formula too.
+    return set(FUNCTIONS) if is_symbolic else matched | held
 
 
 def _asked(program: Program) -> list[Struct]:
@@ -115,9 +118,9 @@ def _stands_for_number(use: _Use, numbers: _NumberFlow, program: Program) -> boo
     place = Place(use.atom.signature, use.position)
     if not use.is_head:
         return place in numbers.given
-    # In `day(T+1) :- day(T)`, the call may come from the command line.
-    calls = atoms(use.clause.body, program.definitions)
-    is_step = any(place in places_of(variable, calls) for variable in variables(use.expression))
+    # In `day(T+1) :- day(T)`, the call may come from the command line. `DU+DV` is more likely a formula.
+    counter, step = use.expression.args
+    is_step = is_number(step) and place in places_of(counter, atoms(use.clause.body, program.definitions))
     return place in numbers.received or (is_step and place in numbers.given)
 
 

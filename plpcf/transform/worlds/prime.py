@@ -34,7 +34,7 @@ class Twin(NamedTuple):
 
     @property
     def guards(self) -> list[Struct]:
-        """The goals of `transform.guards` in its clauses."""
+        """The goals of guards.py in its clauses."""
         goals = (goal for clause in self.clauses for goal in clause.body)
         return [goal for goal in goals if type(goal) is Struct and goal.name in (SPARED, BOUND)]
 
