@@ -28,6 +28,10 @@ class Compiled:
         self.problem = problem
         self._form, self._options = form, options
 
+    def __reduce__(self) -> tuple[type[Compiled], tuple[Problem, Form, Options]]:
+        """A copy lays out its arrays again, since the evaluator knows weights by their addresses."""
+        return Compiled, (self.problem, self._form, self._options)
+
     @cached_property
     def choices(self) -> list[int]:
         """Those under the evidence and the queries. Any other is independent of them."""

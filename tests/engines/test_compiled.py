@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 from collections import Counter
 from fractions import Fraction
 from random import Random
@@ -204,6 +205,13 @@ def test_nothing_underflows(engine, digits, monkeypatch):
     assert compiled.likeliest() == {coin: value for pair in coins for value, coin in enumerate(pair)}
     drawn = compiled.sample(100, np.random.default_rng(0))
     assert np.mean([drawn[first] == 0 for first, _ in coins]) == pytest.approx(2 / 3, abs=0.03)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_compiled_problem_can_be_sent_to_another_process(engine):
+    compiled = compiled_by(engine, random_problem(3))
+    expected = compiled.evaluate().probabilities
+    assert pickle.loads(pickle.dumps(compiled)).evaluate().probabilities == pytest.approx(expected)
 
 
 def test_a_budget_of_effort_is_kept():

@@ -9,10 +9,9 @@ that factor. So one way back through the steps finds them for every query (Darwi
 
 from __future__ import annotations
 
-import functools
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from plpcf.base.progress import check_time
@@ -68,7 +67,7 @@ class Steps:
         """`sizes` has the number of states of each variable."""
         self._rank = rank = {variable: position for position, variable in enumerate(order)}
         self._sizes = [sizes[variable] for variable in order]
-        self._alignment = functools.cache(Alignment)
+        self._alignments: dict[Hashable, Alignment] = {}
         self.tables = [Potential((), projection((0,), 0)), *tables]
         self.first = len(self.tables)  # The result of the first step.
         self.steps: list[Step] = []
@@ -145,8 +144,8 @@ class Steps:
         else:
             kept = scope[1:] if is_first_summed else scope
         sizes = self._sizes
-        axes = [(sizes[each], each in left_scope, each in right_scope, each in kept) for each in scope]
-        alignment = self._alignment(tuple(axes))
+        axes = tuple([(sizes[each], each in left_scope, each in right_scope, each in kept) for each in scope])
+        alignment = self._alignments.get(axes) or self._alignments.setdefault(axes, Alignment(axes))
         load = self._loads[left] + self._loads[right]
         is_rescaled = load > _TABLES_PER_RESCALING
         self.steps.append(Step(left, right, alignment, is_rescaled))
