@@ -165,7 +165,7 @@ class Softening:
         return Variant(tuple(with_values(weight, values) for weight in clause.weights), tuple(goals))
 
     def _check_intervals(self) -> None:
-        """An unknown parameter is a mixture of its ends (see intervals.py), so no two thresholds may cross between them."""
+        """An unknown parameter is a mixture of its ends (intervals.py), between which no thresholds may cross."""
         unknown = {name for name, parameter in parameters_of(self._program).items() if parameter.interval}
         signs: dict[Span, dict[tuple[int, int], bool]] = defaultdict(dict)
         for clause in self._program.clauses if unknown else ():
