@@ -47,6 +47,7 @@ class Knowledge:
         self._cut_short = ""  # Why the fit was not finished.
         # The blocks for which the space holds models that do not fit, so that no interval on them is sharp.
         self.loose: set[Block] = set()
+        self.space: ModelSpace
         with stage("fit constraints") as report:
             if not self._tables:
                 self.space = self._spaces.require(self._assumptions)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import add_independences
-from plpcf.bounds.constraints.slices import SlicedSpace
+from plpcf.bounds.constraints.rewriting import RewritingSpace
 from plpcf.bounds.solvers.extremes import FLOORS
 from plpcf.bounds.solvers.polishing import polished
 from plpcf.bounds.solvers.polynomial.bernstein import Bernstein
@@ -75,12 +75,12 @@ class Spaces:
         self.mechanisms = mechanisms
         self._max_responses = max_responses
 
-    def find(self, constraints: Sequence[Constraint]) -> SlicedSpace | None:
+    def find(self, constraints: Sequence[Constraint]) -> RewritingSpace | None:
         """None if no model meets the constraints, or none is found soon, or they tie too much together to look."""
         space = self._constrained(constraints)
         return space if len(space.couplings) <= _FEW_COUPLINGS and is_inhabited(space, constraints) else None
 
-    def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> SlicedSpace:
+    def require(self, constraints: Sequence[Constraint], guess: Candidate | None = None) -> RewritingSpace:
         """Targets may move by rounding. Beyond that, the error names the constraint that is missed by most."""
         for attempts_left in reversed(range(_MAX_ROUNDINGS)):
             space = self._constrained(constraints)
@@ -97,8 +97,8 @@ class Spaces:
             raise _coupling_failure(space)
         return space
 
-    def _constrained(self, constraints: Sequence[Constraint]) -> SlicedSpace:
-        space = SlicedSpace(self.mechanisms, self._max_responses)
+    def _constrained(self, constraints: Sequence[Constraint]) -> RewritingSpace:
+        space = RewritingSpace(self.mechanisms, self._max_responses)
         space.constrain(constraints)
         add_independences(space, self._occurred)
         return space

@@ -4,8 +4,10 @@ columns.py      an arm's columns as gates, in the order of their causes
 families.py     each row's probability, as a product of conditional ones
 sample.py       all the tables, and the constraints that a fit comes to
 frequencies.py  the fit in which every family is free
-constrained.py  the fit among the models of the shape, with coordinates.py and floats.py
+constrained.py  the fit among the models of the shape, with coordinates.py
 fitting.py      the choice between those two
+selection.py    undoing the selection of a case-control study
+recovery.py     the figures that a selected sample settles all the same
 goodness.py     the test of fit, with leverage.py
 tolerance.py    `--tolerance`, which takes the place of a fit
 worst_cases.py  bounds on each row of a mechanism, whatever the blanks hide

@@ -8,7 +8,7 @@ of the shape has those very probabilities, and the bounds range over all that do
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -16,13 +16,14 @@ import numpy as np
 
 from plpcf.base.errors import Error
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces, rounded
-from plpcf.bounds.constraints.slices import SlicedSpace
+from plpcf.bounds.constraints.rewriting import RewritingSpace
 from plpcf.bounds.samples.constrained import ConstrainedEntries, ExactModel
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.goodness import Goodness, goodness_of, is_exact, is_sparse
 from plpcf.bounds.samples.leverage import Diagnosis, diagnosis
+from plpcf.bounds.samples.recovery import Recovery
 from plpcf.bounds.samples.sample import PooledTables
-from plpcf.bounds.samples.selection import Selection
+from plpcf.bounds.samples.selection import Selection, Shares
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
@@ -49,14 +50,14 @@ class _Facts(NamedTuple):
 
     general: list[Constraint]  # The assumptions, and what follows from undoing selections.
     of_tables: list[Constraint]
-    slicers: list[Callable[[ModelSpace], list[ModelSpace]]]  # For each selection that cannot be undone.
+    selected: list[tuple[Selection, Shares]]  # The selections that cannot be undone.
 
     @property
     def constraints(self) -> list[Constraint]:
         return [*self.general, *self.of_tables]
 
-    def sliced(self, space: SlicedSpace) -> SlicedSpace:
-        space.slices = [functools.cache(functools.partial(slicer, space)) for slicer in self.slicers]
+    def with_recoveries(self, space: RewritingSpace) -> RewritingSpace:
+        space.rewrites = [Recovery(selection, shares, space.copy()).rewritten for selection, shares in self.selected]
         return space
 
 
@@ -99,7 +100,7 @@ class Fitter:
         leverages = np.ones(len(self.sample.families))
         facts = self._facts(frequencies, chances, self._assumptions)
         if space := self._spaces.find(facts.constraints):
-            return BestFit(facts.sliced(space), chances, leverages, False)
+            return BestFit(facts.with_recoveries(space), chances, leverages, False)
         self._require_possible(chances)
         owners = frequencies.families.owners
         breaks_inequality = False
@@ -116,7 +117,7 @@ class Fitter:
             breaks_inequality |= found.breaks_inequality
         facts = self._facts(frequencies, chances, assumptions)
         space = self._spaces.require(facts.constraints, points)
-        return BestFit(facts.sliced(space), chances, leverages, breaks_inequality)
+        return BestFit(facts.with_recoveries(space), chances, leverages, breaks_inequality)
 
     def unfinished(self, frequencies: Frequencies) -> PartialFit:
         """What holds of the fit without making it: a mechanism that nothing ties to others keeps its frequencies."""
@@ -152,10 +153,11 @@ class Fitter:
         is_pinned = self.sample.pinned(frequencies, chances)
         facts = _Facts(list(assumptions), self.sample.constraints(frequencies, chances, is_pinned), [])
         for selection in self._selections:
-            if sizes := selection.settled_sizes(chances, facts.constraints, self.prior):
-                facts.general.extend(selection.constraints(sizes, chances, is_pinned))
+            shares = selection.shares(chances, is_pinned)
+            if sizes := selection.settled_sizes(shares, facts.constraints, self.prior):
+                facts.general.extend(selection.constraints(sizes, shares))
             else:
-                facts.slicers.append(functools.partial(selection.slices, list(chances), is_pinned))
+                facts.selected.append((selection, shares))
         return facts
 
     def _numerical(self, frequencies: Frequencies, families: list[int]) -> tuple[ExactModel, Diagnosis]:

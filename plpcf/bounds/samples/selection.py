@@ -10,9 +10,11 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from random import Random
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -21,125 +23,139 @@ from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import as_quotient, blocks_of, evaluate
 from plpcf.bounds.unknowns.cancelling import random_value, without_cancelled
 from plpcf.bounds.unknowns.constraint import Constraint
+from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Formula, Value
 from plpcf.bounds.unknowns.polytope import classes_of
 from plpcf.bounds.unknowns.space import ModelSpace
+from plpcf.circuit.gates import Gate
 from plpcf.fitting.arrays import Mask
 from plpcf.questions.measure import Expectation
 
-Vector = list[Fraction]
+Vector: TypeAlias = list[Fraction]
+Cell: TypeAlias = tuple[int, ...]  # A code for each cause of the selection, the deciders first.
 
-_MAX_STRATA = 16
+_MAX_STRATA, _MAX_CELLS = 16, 512
 _MAX_CLUES = 8  # Constraints that are searched for what they say of the strata's sizes.
-_GENERIC = 2**40
+
+
+class Shares(NamedTuple):
+    """Those of the selected subjects, in the fit."""
+
+    of_cells: dict[Cell, Fraction]  # Where they are settled, and positive.
+    of_strata: Vector
 
 
 class Selection:
     def __init__(self, cells: Cells) -> None:
-        arm = self._arm = cells.arm
-        firsts = classes_of([cells.codes[:, column.position] for column in arm.selectors]).firsts
+        arm = self.arm = cells.arm
+        positions = [column.position for column in arm.selectors]
+        firsts = classes_of(list(cells.codes.T[positions])).firsts
         self._codes = cells.codes[firsts]
-        self._entries = cells.entries[firsts, : len(arm.selectors)]
-        self._strata = classes_of([self._codes[:, column.position] for column in arm.deciders])
-        settings = itertools.product(*(column.gates for column in arm.deciders))
-        self._gates = [arm.circuit.all(setting) for setting in settings]
+        self._cells: list[Cell] = list(map(tuple, self._codes[:, positions].tolist()))
+        self._entries = cells.entries[firsts, : len(positions)]
+        settings = itertools.product(*(range(len(column.gates)) for column in arm.deciders))
+        self._strata = {setting: number for number, setting in enumerate(settings)}
+        self.shows_all_strata = len(set(map(self.stratum_of, self._cells))) == len(self._strata)
 
     @classmethod
     def of(cls, cells: Cells) -> Selection | None:
-        """None unless the deciders have causes, and each of their settings is seen."""
+        """None if the arm has nothing to undo, or too much."""
         arm = cells.arm
         count = math.prod(len(column.gates) for column in arm.deciders)
         has_unknown_blanks = arm.table.blank and arm.table.missing == "unknown"
-        if not 1 < count <= _MAX_STRATA or len(arm.selectors) < 2 or has_unknown_blanks:
-            return None
-        found = cls(cells)
-        return found if len(found._strata.firsts) == count else None
+        return cls(cells) if 1 < count <= _MAX_STRATA and len(arm.selectors) > 1 and not has_unknown_blanks else None
 
-    def settled_sizes(
-        self, chances: Sequence[Fraction], known: Sequence[Constraint], prior: ModelSpace
-    ) -> Vector | None:
-        """The strata's shares of the population, if the chances of being selected or the other constraints fix them."""
+    def stratum_of(self, cell: Cell) -> int:
+        return self._strata[cell[: len(self.arm.deciders)]]
+
+    @functools.cached_property
+    def blocks(self) -> list[Block]:
+        """Those of the deciders and their causes."""
+        return blocks_of(*self._sizes)
+
+    @functools.cached_property
+    def rates(self) -> list[Value]:
+        """The chance of being selected, in each stratum."""
+        asked = [Expectation.probability(self.arm.selection, self._gate_of(setting)) for setting in self._strata]
+        return list(map(without_cancelled, self.arm.chances(asked)))
+
+    @functools.cached_property
+    def cell_chances(self) -> dict[Cell, Value]:
+        """Of every cell in the population, seen or not. None of them, if they are too many."""
+        sizes = [len(column.gates) for column in self.arm.selectors]
+        cells = list(itertools.product(*map(range, sizes))) if math.prod(sizes) <= _MAX_CELLS else []
+        return dict(zip(cells, self._chances_of(cells), strict=True))
+
+    def shares(self, chances: Sequence[Fraction], is_pinned: Mask) -> Shares:
+        """If the entries have these probabilities."""
+        of_cells, of_strata = {}, [Fraction(0) for _ in self._strata]
+        for cell, entries in zip(self._cells, self._entries.tolist(), strict=True):
+            steps = [chances[entry] for entry in entries]
+            of_strata[self.stratum_of(cell)] = math.prod(steps[: len(self.arm.deciders)], start=Fraction(1))
+            if all(steps) and is_pinned[entries].all():
+                of_cells[cell] = math.prod(steps, start=Fraction(1))
+        return Shares(of_cells, of_strata)
+
+    def settled_sizes(self, shares: Shares, known: Sequence[Constraint], prior: ModelSpace) -> Vector | None:
+        """Those of the strata in the population, if the rates of selection or the other constraints fix them."""
+        if not self.shows_all_strata:
+            return None
         equations: list[Vector] = []
-        for equation in itertools.chain(self._from_rates(chances, prior), self._from_constraints(known)):
+        for equation in itertools.chain(self._from_rates(shares, prior), self._from_constraints(known)):
             equations.append(equation)
-            solutions = _null_space(equations)
-            if len(solutions) == 1:
-                total = sum(solutions[0])
-                return (
-                    [each / total for each in solutions[0]] if all(each * total > 0 for each in solutions[0]) else None
-                )
+            if len(solutions := _null_space(equations)) == 1:
+                sizes = solutions[0]
+                return sizes if min(sizes) * max(sizes) > 0 else None
         return None
 
-    def slices(self, chances: Sequence[Fraction], is_pinned: Mask, space: ModelSpace) -> list[ModelSpace]:
-        """The space for two random choices of the sizes, with nothing else known of the deciders and their causes."""
-        found = []
-        for random in map(Random, range(2)):
-            sizes = [Fraction(random.randrange(_GENERIC, 4 * _GENERIC)) for _ in self._gates]
-            found.append(space.copy(freed=blocks_of(*self._sizes)))
-            found[-1].constrain(self.constraints([size / sum(sizes) for size in sizes], chances, is_pinned))
-        return [] if any(each.empty_blocks() for each in found) else found
-
-    def constraints(self, sizes: Vector, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
-        """What follows if the strata have these sizes.
+    def constraints(self, sizes: Vector, shares: Shares) -> list[Constraint]:
+        """What follows if the strata are in proportion to these sizes.
 
         The columns are peeled off from the last. A family is known where all its outcomes are, in some one context,
         and then gives the probability of every context that has any of them.
         """
         table = self._unselected
-        (cells,) = table.arms
-        selected = np.array(chances, object)[self._entries].prod(axis=1)
-        is_known = is_pinned[self._entries].all(axis=1) & (selected > 0)
-        is_whole = selected[is_known].sum() == 1  # Then all other cells are known to be impossible.
-        shares = self._selected_shares(chances)
-        masses = {
-            tuple(cells.entries[cell].tolist()): selected[cell] * sizes[stratum] / shares[stratum]
-            for cell, stratum in enumerate(self._strata.labels.tolist())
-            if is_known[cell]
-        }
+        is_whole = sum(shares.of_cells.values()) == 1  # Then all other cells are known to be impossible.
+        masses = {}
+        for cell, entries in zip(self._cells, table.arms[0].entries.tolist(), strict=True):
+            if cell in shares.of_cells:
+                stratum = self.stratum_of(cell)
+                masses[tuple(entries)] = shares.of_cells[cell] * sizes[stratum] / shares.of_strata[stratum]
         found: dict[int, Fraction] = {}
-        for _ in cells.steps:
-            contexts: dict[tuple[int, ...], dict[int, Fraction]] = {}
+        for _ in self.arm.selectors:
+            contexts: dict[tuple[int, ...], dict[int, Fraction]] = defaultdict(dict)
             for (*context, entry), mass in masses.items():
-                contexts.setdefault(tuple(context), {})[entry] = mass
+                contexts[tuple(context)][entry] = mass
             for outcomes in contexts.values():
                 family = table.family_of(next(iter(outcomes))).entries
                 if family[0] not in found and (is_whole or len(outcomes) == len(family)):
-                    found |= {entry: outcomes.get(entry, 0) / sum(outcomes.values()) for entry in family}
-            masses = {
-                at: mass / found[entry]
-                for at, own in contexts.items()
-                for entry, mass in own.items()
-                if found.get(entry)
-            }
-        entries = range(len(table.values))
-        return table.of_families([found.get(entry, Fraction(0)) for entry in entries], np.isin(entries, list(found)))
+                    found |= {entry: outcomes.get(entry, Fraction(0)) / sum(outcomes.values()) for entry in family}
+            masses = {path[:-1]: mass / found[path[-1]] for path, mass in masses.items() if found.get(path[-1])}
+        every = range(len(table.values))
+        return table.of_families([found.get(entry, Fraction(0)) for entry in every], np.isin(every, list(found)))
 
     @functools.cached_property
     def _unselected(self) -> PooledTables:
-        return PooledTables(self._arm.mechanisms, [self._arm.unselected(self._codes)])
+        return PooledTables(self.arm.mechanisms, [self.arm.unselected(self._codes)])
 
     @functools.cached_property
     def _sizes(self) -> list[Value]:
-        return self._arm.chances(list(map(Expectation.probability, self._gates)))
+        return self._chances_of(self._strata)
 
-    @functools.cached_property
-    def _rates(self) -> list[Value]:
-        """The chance of being selected, in each stratum."""
-        return self._arm.chances([Expectation.probability(self._arm.selection, gate) for gate in self._gates])
+    def _chances_of(self, settings: Iterable[Cell]) -> list[Value]:
+        return self.arm.chances([Expectation.probability(self._gate_of(setting)) for setting in settings])
 
-    def _selected_shares(self, chances: Sequence[Fraction]) -> Vector:
-        """Those of the strata in the table. The deciders are its first steps."""
-        entries = self._entries[self._strata.firsts, : len(self._arm.deciders)]
-        return [math.prod((chances[entry] for entry in own), start=Fraction(1)) for own in entries.tolist()]
+    def _gate_of(self, setting: Cell) -> Gate:
+        """For the codes of the first few causes of the selection."""
+        return self.arm.circuit.all(at.gates[code] for at, code in zip(self.arm.selectors, setting, strict=False))
 
-    def _from_rates(self, chances: Sequence[Fraction], prior: ModelSpace) -> Iterator[Vector]:
+    def _from_rates(self, shares: Shares, prior: ModelSpace) -> Iterator[Vector]:
         """Two strata are in the table as their sizes times their rates."""
-        shares = self._selected_shares(chances)
-        rates = {stratum: without_cancelled(prior.simplify(rate)) for stratum, rate in enumerate(self._rates)}
-        known = [(stratum, Fraction(rate)) for stratum, rate in rates.items() if not isinstance(rate, Formula)]
+        rates = enumerate(map(prior.simplify, self.rates))
+        known = [(stratum, rate) for stratum, rate in rates if not isinstance(rate, Formula)]
         for (one, rate), (other, other_rate) in itertools.pairwise(known):
-            equation = [Fraction(0) for _ in shares]
-            equation[one], equation[other] = rate * shares[other], -other_rate * shares[one]
+            equation = [Fraction(0) for _ in self._strata]
+            equation[one], equation[other] = rate * shares.of_strata[other], -other_rate * shares.of_strata[one]
             yield equation
 
     def _from_constraints(self, known: Sequence[Constraint]) -> Iterator[Vector]:
@@ -147,18 +163,18 @@ class Selection:
 
         A linear relation that holds at enough random models holds at all (Schwartz 1980).
         """
-        blocks = set(blocks_of(*self._sizes))
-        others = (each for each in known if each.is_equality and each.statement.span != self._arm.table.span)
+        blocks = set(self.blocks)
+        others = (each for each in known if each.is_equality and each.statement.span != self.arm.table.span)
         quotients = (as_quotient(each.excess) for each in others if blocks.issuperset(blocks_of(each.value)))
         zeros = [quotient.top for quotient in itertools.islice(filter(None, quotients), _MAX_CLUES)]
         values = [*self._sizes, *zeros]
         seeds = range(len(values) + 1 if zeros else 0)
-        models = [[_in_random_model(value, seed) for value in values] for seed in seeds]
+        models = [[in_random_model(value, seed) for value in values] for seed in seeds]
         for relation in _null_space(models) if models else ():
             yield relation[: len(self._sizes)]
 
 
-def _in_random_model(value: Value, seed: int) -> Fraction:
+def in_random_model(value: Value, seed: int) -> Fraction:
     return evaluate(value, lambda _, form: random_value(seed, form))
 
 
@@ -167,7 +183,7 @@ def _null_space(rows: Sequence[Vector]) -> list[Vector]:
     width = len(rows[0])
     basis = [[Fraction(one == other) for other in range(width)] for one in range(width)]
     for row in rows:
-        products = [sum(map(Fraction.__mul__, vector, row)) for vector in basis]
+        products = [sum(map(operator.mul, vector, row), Fraction(0)) for vector in basis]
         pivot = next((at for at, product in enumerate(products) if product), None)
         if pivot is not None:
             dropped, scale = basis.pop(pivot), products.pop(pivot)
