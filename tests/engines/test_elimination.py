@@ -8,6 +8,8 @@ from random import Random
 import pytest
 
 import plpcf
+from plpcf import engines
+from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem, reduction
 from plpcf.engines.elimination.families import groupings
@@ -118,3 +120,13 @@ def test_a_sparse_markov_chain_is_swept(stages):
     found = {name: value for name, value in plpcf.parse(text, engine="elimination").query().items() if value}
     assert found == pytest.approx({f"s(25,{state})": value for state, value in now.items() if value})
     assert int(stages[-1][1].removeprefix("largest table ")) < 10_000
+
+
+def test_evidence_that_only_a_weight_of_zero_refutes_is_impossible():
+    """Propagating it hides the contradiction, which shows as a constant only where it is not propagated."""
+    circuit = Circuit()
+    never, cause, other = (
+        circuit.leaf(circuit.choice(weights), 0) for weights in [(Fraction(0), Fraction(1)), COIN, COIN]
+    )
+    effect = circuit.any([circuit.all([-never, cause]), circuit.all([-never, -cause])])
+    assert engines.weigh(Problem(circuit, [-effect], [other]), Options(engine="elimination")) == [0, 0]

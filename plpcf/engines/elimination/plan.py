@@ -101,7 +101,7 @@ class Plan:
         if math.isinf(self.entries):
             raise TooLarge(self._obstacle)
         tables, order = self._best.tables, self._best.scheduler.best
-        if 0 in tables.sizes:  # The evidence rules out every state of some variable.
+        if tables.is_impossible:
             return BranchingForm(self._original, Branching(), [ZERO for _ in (ALWAYS, *self._queries)])
         if not self.fits:
             raise TooLarge(f"variable elimination needs a table of {order.largest:.1e} entries")

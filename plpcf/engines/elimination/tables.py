@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from plpcf.base.progress import check_time
-from plpcf.circuit.gates import ALWAYS, Gate
+from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.simplify import Reduction
 from plpcf.engines.elimination.groups import Family
 from plpcf.engines.elimination.templates import (
@@ -65,6 +65,11 @@ class Tables:
         for family in families:
             check_time()
             self._add(family)
+
+    @property
+    def is_impossible(self) -> bool:
+        """Whether the evidence is false outright, or rules out every state of some variable."""
+        return NEVER in self._evidence or 0 in self.sizes
 
     def where(self, gate: Gate) -> Event:
         """The variable that decides a gate, and the states in which it holds."""
