@@ -141,14 +141,18 @@ def sweep(
 
 
 def _at_once(session: Session, question: _Question, values: list[Fraction]) -> Sweep:
+    import numpy as np
+
     from plpcf.analyses.function import ModelFunction
 
     name, points = question.parameter.term, [*map(float, values)]
     setting = question.setting(session, named(name, number(values[0])))
     function = ModelFunction(session, question.goals, setting, question.in_every_world)
-    rows = function({key(name): points} if key(name) in function.inputs else {}).rows()
-    rows = rows if len(rows) == len(points) else rows * len(points)  # The answers do not depend on the parameter.
-    answers = {label: [None if math.isnan(row[label]) else row[label] for row in rows] for label in function.outputs}
+    found = function({key(name): points} if key(name) in function.inputs else {})
+    answers: dict[str, list[Figure | None]] = {}
+    for label, figures in found.items():
+        column = np.broadcast_to(figures, len(points)).tolist()  # One number, if the parameter makes no difference.
+        answers[label] = [None if math.isnan(figure) else figure for figure in column]
     has_gaps = any(None in figures for figures in answers.values())
     remarks = ["A dash means that the evidence or a condition is impossible, or a quantity undefined."]
     return Sweep(key(name), points, answers, remarks if has_gaps else [])

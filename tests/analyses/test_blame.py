@@ -29,6 +29,19 @@ def test_a_squad_of_twenty():
     row = plpcf.parse(text).blame("dead").causes["fires(7)"]
     blame = sum(comb(19, k) * 0.3**k * 0.7 ** (19 - k) / (k + 1) for k in range(20))
     assert (row["blame"], row["responsibility"]) == pytest.approx((blame, 0.3 * blame / (1 - 0.7**20)))
+    probabilities = row["necessity"], row["sufficiency"], row["necessity_and_sufficiency"]
+    assert probabilities == pytest.approx((0.7**19, 1, 0.7**19))
+
+
+def test_necessity_under_a_condition_too_rare_for_floats():
+    text = "1e-200::a. 1e-200::b. both :- a, b. 0.5::c(I) :- between(1, 30, I). y :- both. y :- c(_)."
+    assert plpcf.parse(text).blame("y").causes["both"]["necessity"] == pytest.approx(0.5**30, abs=0)
+
+
+def test_a_search_for_causes_ends_once_it_is_hopeless(monkeypatch):
+    monkeypatch.setattr("plpcf.analyses.blame.causes._STEPS_PER_NODE", 0.01)
+    result = plpcf.parse("0.3::fires(I) :- between(1, 20, I). dead :- fires(_).").blame("dead")
+    assert "steps" in result.left_out["blame"] and result.causes["fires(7)"]["necessity"] == pytest.approx(0.7**19)
 
 
 def test_past_the_limit_the_probabilities_remain():

@@ -144,6 +144,13 @@ def test_knock_outs_of_facts_that_the_evidence_reads(engine, monkeypatch):
         assert [each.value for each in ranking] == pytest.approx(expected, rel=1e-12)
 
 
+def test_facts_that_the_evidence_reads_are_made_true():
+    model = plpcf.parse(ladder(3).replace("evidence(", "evidence(\\+"))
+    ranking = model.search(maximize="on(5)", levers="link(_, _)").ranking
+    expected = [model.quantity("prob(on'(5))", do=each.levers) for each in ranking]
+    assert [each.value for each in ranking] == pytest.approx(expected, rel=1e-12) and expected[0] > 0
+
+
 def test_a_lever_that_leaves_a_tiny_chance():
     text = "0.9::part(K) :- between(1, 20, K). fails :- part(1). 1e-30::fails :- part(_)."
     best = plpcf.parse(text).search(minimize="fails", levers="\\+part(_)").winner

@@ -1,4 +1,4 @@
-"""Exact means for many sets of levers: from one compiled form, or where that is too hard, block by block."""
+"""Exact means for sets of levers: from one compiled form, or where that is too hard, from a question for each."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from contextlib import suppress
 import numpy as np
 
 from plpcf import engines
-from plpcf.analyses.switches.evaluator import Flags, Floats, Levers, Moves, SetEvaluator
+from plpcf.analyses.switches.evaluator import Flags, Floats, Moves, SetEvaluator
 from plpcf.analyses.switches.twin import Amounts, SwitchedTwin
 from plpcf.analyses.switches.weights import as_weights
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import check_time, update
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.counting.parting import is_entangled
 from plpcf.questions.measure import Expectation
@@ -24,8 +23,7 @@ COMPILING_ENGINES = "auto", "bdd", "elimination"
 
 # Efforts to compile, in the nodes of a diagram.
 _EFFORT = 30_000_000
-_EFFORT_FOR_A_BLOCK = 6_000_000
-_EFFORT_PER_GATE = 200  # On top of either.
+_EFFORT_PER_GATE = 200  # On top of that.
 _EFFORT_BEFORE_SAMPLING = 3_000_000
 _LARGEST_BEFORE_SAMPLING = 150_000  # Gates.
 
@@ -39,11 +37,10 @@ _CANCELLED = 0.01  # A mean that a lever brings below this share of its size has
 
 def exact_evaluator(twin: SwitchedTwin, sums: Sequence[Amounts]) -> SetEvaluator:
     """For a model with one number for each probability."""
-    may_compile = _may_compile(twin, sums)
-    if may_compile:
+    if _may_compile(twin, sums):
         with suppress(engines.TooLarge):
             return CompiledEvaluator(twin, sums, _EFFORT + _EFFORT_PER_GATE * twin.size)
-    return BlockEvaluator(twin, sums, may_compile)
+    return QuestionEvaluator(twin, sums)
 
 
 def quick_evaluator(twin: SwitchedTwin, sums: Sequence[Amounts]) -> SetEvaluator | None:
@@ -68,17 +65,11 @@ def _may_compile(twin: SwitchedTwin, sums: Sequence[Amounts]) -> bool:
 class CompiledEvaluator(SetEvaluator):
     kind = "compiled"
 
-    def __init__(
-        self, twin: SwitchedTwin, sums: Sequence[Amounts], effort: int, held: dict[Gate, Gate] | None = None
-    ) -> None:
-        """`held` has the switches that are the same in every set. Past the effort, this raises `TooLarge`."""
-        circuit, evidence = twin.circuit, twin.measure.evidence
+    def __init__(self, twin: SwitchedTwin, sums: Sequence[Amounts], effort: int) -> None:
+        """Past the effort, this raises `TooLarge`."""
         gates = list(dict.fromkeys(gate for amounts in sums for gate in amounts))
         self._amounts = np.array([[float(each.get(gate, 0)) for gate in gates] for each in sums])
-        if held:
-            now = circuit.fixed([*evidence, *gates], held)
-            evidence, gates = [now[gate] for gate in evidence], [now[gate] for gate in gates]
-        problem, self._switches = as_weights(Problem(circuit, evidence, gates), twin.switches)
+        problem, self._switches = as_weights(Problem(twin.circuit, twin.measure.evidence, gates), twin.switches)
         free = {switch.choice for switch in self._switches.values()}
         self._compiled = engines.compile(problem, twin.measure.options, free, effort)
         self._sums_in_use = np.count_nonzero(self._amounts.any(axis=1))
@@ -128,57 +119,21 @@ class CompiledEvaluator(SetEvaluator):
         return weights
 
 
-class BlockEvaluator(SetEvaluator):
-    """It compiles a block of switches at a time, with the others set. A block of one is an ordinary question."""
+class QuestionEvaluator(SetEvaluator):
+    kind = "a question for each set"
 
-    kind = "in blocks"
-
-    def __init__(self, twin: SwitchedTwin, sums: Sequence[Amounts], may_compile: bool) -> None:
+    def __init__(self, twin: SwitchedTwin, sums: Sequence[Amounts]) -> None:
         self._twin, self._sums = twin, sums
-        self._may_compile = may_compile
-        self._block_size, self._growth = 1.0, 1.5
         self._known: dict[frozenset[int], list[float]] = {}
         self.work_per_set = (twin.size + _GATES_PER_SET) / _GATES
 
     def means(self, sets: Flags) -> Floats:
-        return np.array([self._known.get(pulled) or self._ask(pulled) for pulled in self._pulled(sets)])
-
-    def means_after(self, moves: Moves) -> Floats:
-        sets = moves.sets()
-        if self._may_compile:
-            is_new = self._twin.matters[moves.levers] & [pulled not in self._known for pulled in self._pulled(sets)]
-            for origin, base in enumerate(moves.bases):
-                self._compile_around(base, moves.levers[is_new & (moves.origins == origin)])
-        return self.means(sets)
-
-    def _compile_around(self, base: Flags, levers: Levers) -> None:
-        """The late levers come first. They part the worlds only at the end, so that many of them fit in a block."""
-        left = np.array(sorted(levers, key=lambda lever: -self._twin.first_readers[lever]), np.intp)
-        while len(left):
-            update(f"{len(levers) - len(left):,} of {len(levers):,} levers")
-            block = left[: int(self._block_size)]
-            try:
-                self._compile_block(base, block)
-            except engines.TooLarge:
-                self._block_size = max(len(block) / 4, 1)
-                if self._block_size < 2:  # Perhaps no more blocks fit, so the next try comes ever later.
-                    self._growth **= 0.25
-            else:
-                self._block_size *= self._growth
-                left = left[len(block) :]
-
-    def _compile_block(self, base: Flags, block: Levers) -> None:
-        twin, moves = self._twin, Moves.of([base], [block])
-        if len(block) == 1:
-            self.means(moves.sets())
-            return
-        others = np.setdiff1d(np.flatnonzero(twin.matters), block)
-        held = {twin.switches[lever]: ALWAYS if base[lever] else NEVER for lever in others}
-        evaluator = CompiledEvaluator(twin, self._sums, _EFFORT_FOR_A_BLOCK + _EFFORT_PER_GATE * twin.size, held)
-        self._known.update(zip(self._pulled(moves.sets()), evaluator.means_after(moves).tolist(), strict=True))
-
-    def _pulled(self, sets: Flags) -> list[frozenset[int]]:
-        return [frozenset(np.flatnonzero(each & self._twin.matters).tolist()) for each in sets]
+        rows = []
+        for done, each in enumerate(sets):
+            update(f"{done:,} of {len(sets):,} sets")
+            pulled = frozenset(np.flatnonzero(each & self._twin.matters).tolist())
+            rows.append(self._known.get(pulled) or self._ask(pulled))
+        return np.array(rows)
 
     def _ask(self, pulled: frozenset[int]) -> list[float]:
         check_time()

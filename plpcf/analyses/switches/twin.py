@@ -6,7 +6,6 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -77,18 +76,12 @@ class SwitchedTwin:
         self.measure, self.switches = measure, switches
         self.circuit = measure.circuit
         self._semantics = semantics
-        self._roots = [*measure.evidence, *gates]
-        read = set(self.circuit.cone(self._roots))
-        self.size = len(read) + len(self._roots)  # In gates.
+        roots = [*measure.evidence, *gates]
+        read = set(self.circuit.cone(roots))
+        self.size = len(read) + len(roots)  # In gates.
         self.matters = np.array([switch in read for switch in switches], bool)
         self.choices = [self.circuit.nodes[switch].inputs[0] for switch in switches]
         self.moves_evidence = not set(self.choices).isdisjoint(choices_under(self.circuit, measure.evidence))
-
-    @cached_property
-    def first_readers(self) -> list[int]:
-        """For each switch, the earliest node that reads it."""
-        readers = readers_of(self.circuit, self._roots)
-        return [min(readers[switch], default=0) for switch in self.switches]
 
     def expectations(
         self, sets: Sequence[Collection[int]], asked: Sequence[Expectation]
