@@ -136,7 +136,6 @@ def test_threads_get_right_answers(is_shared):
     ],
 )
 def test_questions_leave_nothing_behind(text, goal, do, monkeypatch):
-    monkeypatch.setattr("plpcf.grounding.problog.search._SPARE_TABLES", 20)
     monkeypatch.setattr("plpcf.grounding.reasoner._SPARE_SIZE", 20)
     model = plpcf.parse(text)
 
