@@ -183,6 +183,11 @@ class Circuit:
         seen.discard(ALWAYS)
         return sorted(seen)
 
+    def choices_under(self, gates: Iterable[Gate]) -> list[int]:
+        """The choices that the gates depend on, in the order of their leaves."""
+        nodes = map(self.nodes.__getitem__, self.cone(gates))
+        return list(dict.fromkeys(inputs[0] for kind, inputs in nodes if kind is LEAF))
+
     def components(self, gates: Iterable[Gate]) -> Iterator[Sequence[int]]:
         """The cone as strongly connected sets, inputs first. A set of several nodes is a cycle, and no other is."""
         for node in self.cone(gates):

@@ -1,4 +1,4 @@
-"""Arithmetic on counts and sums, as gates. `transform.counting` makes the goals that lead here."""
+"""Arithmetic on counts and sums, as gates. `transform.desugar.counting` makes the goals that lead here."""
 
 from __future__ import annotations
 

@@ -73,7 +73,7 @@ class Collectors:
         return self._solutions((template, goal, result), self._lists(members), answers)
 
     def _total(self, *args: ProblogTerm, **call: Call) -> Solutions:
-        """See `transform.counting`."""
+        """See `transform.desugar.counting`."""
         each, item, goal, task, result = args
         answers = self.answers(item, goal, **call)
         by_proof = from_problog(each) == PROOF

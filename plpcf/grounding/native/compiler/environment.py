@@ -15,7 +15,6 @@ from plpcf.grounding.native.compiler.runtime import Runtime
 from plpcf.grounding.native.procedures import Call, Procedure
 from plpcf.grounding.native.tabling import Tabler
 from plpcf.syntax.builtins import NEEDS, RELATIONS
-from plpcf.syntax.dialect import library_of
 from plpcf.syntax.terms import Clause, Struct, Term
 from plpcf.transform import Program
 
@@ -37,7 +36,7 @@ class Links(Protocol):
 class Environment:
     def __init__(self, model: Program, tabler: Tabler, choices: Choices, links: Links) -> None:
         self._model = model
-        self._has_lists = any(library_of(directive) == "lists" for directive in model.directives)
+        self._has_lists = model.imports("lists")
         self.links, self.choices, self.store = links, choices, tabler.store
         self.functions = Functions(tabler)
         self.computations = Computations(tabler.store, tabler.budget)

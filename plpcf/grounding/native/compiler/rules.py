@@ -273,7 +273,7 @@ class _Compiler:
         self._loop_over(rows, [self._scope.bind(variable) for variable in call.outputs])
 
     def _total(self, each: Term, item: Term, goal: Term, task: Term, result: Term) -> None:
-        """See `transform.counting`."""
+        """See `transform.desugar.counting`."""
         wanted = Wanted.PROOFS if each == PROOF else Wanted.ANSWERS
         if each == PROOF:  # In `findall(_, Goal, L), length(L, N)` the items are never bound, and never read.
             blanks = set(self._scope.unbound(item)).difference(variables(goal))
