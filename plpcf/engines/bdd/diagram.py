@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from plpcf.circuit.equations import Equation, derivable
-from plpcf.circuit.gates import ALL, ALWAYS, AT_LEAST, LEAF, NEVER, Circuit, Gate, Kind
+from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.thresholds import Unfolding
 from plpcf.engines.bdd.library import BCDDFunction, BCDDManager, BooleanOperator, DDMemoryError
 from plpcf.engines.bdd.order import Order
@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 _AMPLE_CACHE = 1 << 19  # With a tight cache, one operation can take minutes without using up any nodes.
 _PATIENCE, _SLOWEST_NODES_PER_SECOND = 5, 10**6
+_TINY_EVIDENCE = 200  # Nodes. It adds little to a function, and may rule out most of it.
 _SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence costs more than it saves.
 
 
@@ -44,6 +45,7 @@ class Diagram:
         self.manager.add_vars(len(self.choice_at))
         self._functions = {ALWAYS: self.manager.true(), NEVER: self.manager.false()}
         self._last_level = {ALWAYS: 0, NEVER: 0}
+        self._given: Function | None = None  # Evidence outside which each new disjunction is false.
         self._unfoldings: dict[Hashable, Unfolding[Function]] = {}
 
     def run(self, job: Callable[[Diagram], Result]) -> Result:
@@ -71,6 +73,8 @@ class Diagram:
             else:
                 ordered = sorted(inputs, key=self._last_level.__getitem__)
                 function = self._threshold(node) if kind == AT_LEAST else self._combine(kind, ordered)
+                if kind == ANY and self._given is not None:
+                    function &= self._given
                 self._define(node, function, self._last_level[ordered[-1]])
         return [functions[gate] for gate in gates]
 
@@ -121,6 +125,8 @@ class Diagram:
         """From here on, `gates` only matter where the evidence holds, so whatever it rules out can be false."""
         if evidence.valid() or evidence.node_count() > _SMALL_EVIDENCE:
             return
+        if evidence.node_count() <= _TINY_EVIDENCE:
+            self._given = evidence
         functions, nodes = self._functions, self.circuit.nodes
         new = [nodes[node] for node in self.circuit.cone(gates) if node not in functions]
         for node in {abs(gate) for kind, inputs in new if kind != LEAF for gate in inputs if gate in functions}:

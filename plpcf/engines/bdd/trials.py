@@ -15,7 +15,7 @@ from plpcf.engines.forms import Form, Report, Trial
 
 _NODES_PER_GATE = 600  # Enough for reachability, where it suits a diagram at all.
 _CLOSE_BEHIND = 0.9  # An order that built fewer gates than this, next to the best order, gets no last try.
-_WELL_BEGUN, _NEARLY_BUILT, _ALL_BUT_BUILT = 0.25, 0.75, 0.95  # Shares of the gates.
+_WELL_BEGUN, _NEARLY_BUILT = 0.25, 0.75  # Shares of the gates.
 _WORTH_A_RETRY = 1.2  # Times the nodes that did not suffice.
 
 
@@ -55,8 +55,7 @@ class DiagramTrials:
         order, part = self._orders[0], self._capacity // BLIND_SHARE
         nodes = min(max(QUICK_NODES, _NODES_PER_GATE * self._size), part)
         yield from self._trials(Attempt(nodes, order, blind_nodes=MODEST_NODES))
-        failed = self._failed_nodes(order)
-        if failed == part or (failed > MODEST_NODES and _ALL_BUT_BUILT <= self._share_built(order) < 1):
+        if self._failed_nodes(order) == part:
             yield from self._trials(Attempt(self._capacity, order, blind_nodes=part))
 
     def if_promising(self) -> Iterator[Trial]:
