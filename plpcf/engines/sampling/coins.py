@@ -149,7 +149,7 @@ class _Tosser:
         rates = -WORD * np.log1p(-(rarer - reached) / (1 - reached))
         self._lengths = np.argmin(lengths + _COST_OF_ONE_BIT * rates, axis=0)
         best = self._lengths, np.arange(len(chances))
-        self._digits = digits[best].astype(np.intp)
+        self._digits = digits[best].astype(np.int16)
         self._rates = rates[best]  # Points in one word.
         self._kinds = np.unique(chances, return_inverse=True)[1]
 
@@ -162,6 +162,7 @@ class _Tosser:
         words, lengths = out.shape[1], self._lengths[rows]
         for length in np.flatnonzero(np.bincount(lengths)).tolist():
             places = np.flatnonzero(lengths == length)
+            places = places[np.argsort(self._digits[rows[places]], kind="stable")]  # Like rows are negated together.
             for chunk in chunks(len(places), words):
                 out[places[chunk]] = self._tossed(rng, rows[places[chunk]], length, words)
 

@@ -18,7 +18,7 @@ from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.engines.sampling.bits import Floats
 from plpcf.engines.sampling.evidence.abduction import Abduction, Stream
 from plpcf.engines.sampling.margins import Margin
-from plpcf.engines.sampling.simulator import Amounts
+from plpcf.engines.sampling.simulator import Amounts, limits
 from plpcf.engines.sampling.tasks import Integers, SamplingTask, TaskResult
 from plpcf.engines.sampling.totals import Totals
 from plpcf.workers.spread import spread
@@ -109,7 +109,7 @@ class Estimator:
         estimate, lower, upper = (plain(min(unit * Decimal(each), Decimal(1))) for each in (margin.value, *margin.ends))
         return Estimate(estimate, lower, upper)  # type: ignore[arg-type]
 
-    # CoinSamplesing
+    # Drawing
 
     def draw(self) -> None:
         """Add the next task's samples. If the weights have collapsed, start again with stronger means."""
@@ -121,7 +121,8 @@ class Estimator:
         result = next(self._results)
         if isinstance(result, Error):
             raise result
-        self.totals.add(result, [result.totals, *(breakdown.table(result) for breakdown in self._breakdowns)])
+        tables = [result.totals, *(breakdown.table(result) for breakdown in self._breakdowns)]
+        self.totals.add(tables, result.weights, result.trials)
         if self.totals.has_collapsed:
             self.use(self.abduction.strengthened())
 
@@ -153,11 +154,7 @@ class Estimator:
         return row
 
     def _limits(self, amounts: Amounts) -> tuple[Fraction | float, Fraction | float]:
-        """The least and the most that a sum can be."""
-        constants = self._task.simulator.constants if self._task else {}
-        certain = sum(amount for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
-        others = [amount for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
-        return certain + sum(min(each, 0) for each in others), certain + sum(max(each, 0) for each in others)
+        return limits(amounts, self._task.simulator.constants if self._task else {})
 
     def _extremes(self, function: Function, sums: list[Mapping[Gate, int]]) -> tuple[float, float]:
         """Over the corners of the sums' ranges, where equal sums are equal."""

@@ -20,7 +20,7 @@ from plpcf.engines.sampling.margins import Margin
 Operand: TypeAlias = "Lazy | Decimal | Fraction | int"
 Name = TypeVar("Name", bound=Hashable)
 
-_SHARE_OF_TIME = 0.9  # CoinSamplesing stops early enough for the answer to be given.
+_SHARE_OF_TIME = 0.9  # Drawing stops early enough for the answer to be given.
 _MOST_GROWTH = 3  # Between two looks at the intervals.
 _SECONDS_BETWEEN_UPDATES = 0.2
 # Work is counted in words, of which about this many are computed in a second.

@@ -5,7 +5,8 @@ An error has three parts, which arithmetic carries along:
 - The spread between independent groups of samples, by the jackknife. It is kept group by group, so that a difference
   loses whatever its two sides share.
 - What the samples may have missed. An outcome with a chance of z² in n is often absent from n samples, and it may lie
-  at the far end of the range. For a probability these two parts make an interval like Wilson's.
+  at the far end of the range. The two parts add as variances do. For a rare event that comes close to the exact
+  Poisson limits (Garwood 1936).
 - What a function that is not linear bends away from its secant, over the intervals of its arguments.
 """
 
@@ -71,10 +72,8 @@ class Margin:
     def ends(self) -> tuple[float, float]:
         if not math.isfinite(self.value + self.bend):
             return self.lowest, self.highest
-        below, above = (
-            missed / 2 + math.sqrt(missed**2 / 4 + self._variance) + self.bend
-            for missed in (self.missed_below, self.missed_above)
-        )
+        below = math.sqrt(self._variance + self.missed_below**2) + self.bend
+        above = math.sqrt(self._variance + self.missed_above**2) + self.bend
         return max(self.value - below, self.lowest), min(self.value + above, self.highest)
 
     def shortfall(self, precision: float) -> float:
@@ -85,8 +84,11 @@ class Margin:
         wanted = precision * max(1, abs(self.value))
         if max(upper - self.value, self.value - lower) <= wanted:
             return 1
-        missed = max(self.missed_below, self.missed_above) + self.bend
-        return max((self._variance + wanted * missed) / wanted**2, 1.001) if missed < math.inf else _FEWEST_GROUPS
+        if self.bend == math.inf:
+            return _FEWEST_GROUPS
+        # With n times the samples, the variance, the bend and what was missed all fall to an nth.
+        half = self._variance / wanted**2 / 2 + self.bend / wanted
+        return max(half + math.hypot(half, max(self.missed_below, self.missed_above) / wanted), 1.001)
 
     def __add__(self, other: Margin) -> Margin:
         pulls = dict(self.pulls)

@@ -14,11 +14,10 @@ from plpcf.circuit.gates import ALWAYS
 from plpcf.engines.sampling.bits import WORD, Bits, Flags, Floats, Indices, masks
 from plpcf.engines.sampling.evidence.abduction import Abduction, Stream, generator
 from plpcf.engines.sampling.margins import Margin
-from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator
-from plpcf.engines.sampling.tasks import GROUPS, TaskResult
-from plpcf.engines.sampling.totals import EVERYTHING, Totals
+from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator, limits
+from plpcf.engines.sampling.tasks import GROUPS
+from plpcf.engines.sampling.totals import EVERYTHING, FEWEST_GROUPS, Totals
 
-_POPULATIONS = 16  # Of particles. Fewer cannot support an interval.
 _WIDEST = 256  # Words in a run. Wider rows save few calls, and fall out of the processor's cache.
 
 
@@ -36,7 +35,7 @@ class FixedContexts:
     def __init__(self, abduction: Abduction, sums: Sequence[Amounts], switches: Sequence[int], words: int) -> None:
         self._sums = [{ALWAYS: 1}, *sums]
         self._draw(abduction, words)
-        while self._returns(np.zeros((1, self.words))).has_collapsed:
+        while self._grouped(np.zeros((1, self.words))).has_collapsed:
             self._draw(abduction := abduction.strengthened(), words)
         first_row = self._simulator.first_row
         self._adder = Adder(self._sums, self._simulator.position)
@@ -51,59 +50,57 @@ class FixedContexts:
         """Of each sum (a column) under each setting of the switches (a row), in the first so many words."""
         groups = self._samples.groups[:words]
         weights = np.ones(len(groups)) if self._weights is None else self._weights[groups]
-        totals = self._totals(on, len(groups)) @ weights
+        totals = self._totals_by_word(on, len(groups)) @ weights
         return totals[:, 1:] / totals[:, :1]
 
     def margins(self, on: Flags) -> list[list[Margin]]:
         """The means in all the words, with their errors. A difference between two settings loses what they share."""
-        totals = self._totals(on, self.words)
-        returns = self._returns(totals.reshape(-1, self.words))
-        limits = [
-            (sum(min(float(each), 0) for each in own.values()), sum(max(float(each), 0) for each in own.values()))
-            for own in self._sums
-        ]
-        rows = np.arange(len(on) * len(limits)).reshape(len(on), -1)
-        return [[returns.margin(0, own[at], EVERYTHING, *limits[at]) for at in range(1, len(limits))] for own in rows]
+        by_word = self._totals_by_word(on, self.words)
+        totals = self._grouped(by_word.reshape(-1, self.words))
+        ranges = [tuple(map(float, limits(amounts, self._simulator.constants))) for amounts in self._sums]
+        rows = np.arange(len(on) * len(ranges)).reshape(len(on), -1)
+        return [[totals.margin(0, own[at], EVERYTHING, *ranges[at]) for at in range(1, len(ranges))] for own in rows]
 
     def _draw(self, abduction: Abduction, words: int) -> None:
+        """Each word is a group of its own, but for particles, whose groups are their populations."""
         self._simulator = simulator = Simulator(abduction, self._sums)
+        parts: list[_Words] = []
         weights: list[float] = []
-        parts, drawn = [], 0
+        drawn = 0
         for task in itertools.count():
-            if drawn >= words and not 0 < len(weights) < _POPULATIONS:
+            if len(weights) >= GROUPS or (drawn >= words and not 0 < len(weights) < FEWEST_GROUPS):
                 break
             rng = generator(abduction.options.seed, Stream.POOL, task)
             draw = simulator.draw(rng)
             if draw.weights is None:
                 taken = np.arange(min(len(draw.kept), words - drawn))
                 groups = (drawn + taken) % GROUPS
-            else:  # The particles of one population are much alike, so a few words of each say more.
+            else:  # The particles of one population are somewhat alike, so a few words of each say more.
                 populations = np.arange(len(draw.kept)).reshape(len(draw.weights), -1)[: GROUPS - len(weights)]
-                populations = populations[:, : math.ceil(words / _POPULATIONS)]
+                populations = populations[:, : math.ceil(words / FEWEST_GROUPS)]
                 taken = populations.ravel()
                 groups = np.repeat(len(weights) + np.arange(len(populations)), populations.shape[1])
                 weights += draw.weights[: len(populations)].tolist()
             draw = draw.only(taken)
-            filled = [contexts.values[simulator.tape.coins].copy() for contexts in simulator.contexts(rng, draw, 1)]
-            if filled:
-                parts.append(_Words(np.hstack(filled), draw.kept, groups))
-            drawn = words if len(weights) == GROUPS else drawn + len(taken)
+            for values, own in simulator.contexts(rng, draw, 1):
+                parts.append(_Words(values[simulator.tape.coins].copy(), draw.kept[own], groups[own]))
+            drawn += len(taken)
         coins, kept, groups = map(np.hstack, zip(*parts, strict=True))
-        # The groups take turns, so that the first few words are a fair sample. Those that died out come last.
+        # The populations take turns, so that the first few words are a fair sample. Those that died out come last.
         turns = np.arange(len(groups)) - np.searchsorted(groups, groups) if weights else np.zeros(len(groups))
         order = np.lexsort((turns, kept == 0))
         self._samples = _Words(coins[:, order], kept[order], groups[order])
         self._weights = np.array(weights) if weights else None
 
-    def _returns(self, totals: Floats) -> Totals:
+    def _grouped(self, by_word: Floats) -> Totals:
         """From a table with a column for each word."""
         groups = self._samples.groups
-        returns = Totals()
-        table = totals @ (groups[:, np.newaxis] == np.arange(groups.max() + 1))
-        returns.add(TaskResult(table, [], groups[:0], self._weights, self.words * WORD), [table])
-        return returns
+        table = by_word @ (groups[:, np.newaxis] == np.arange(groups.max() + 1))
+        totals = Totals()
+        totals.add([table], self._weights, self.words * WORD)
+        return totals
 
-    def _totals(self, on: Flags, words: int) -> Floats:
+    def _totals_by_word(self, on: Flags, words: int) -> Floats:
         """For each setting, sum and word. Several settings share a run of the tape, side by side."""
         tape = self._simulator.tape
         totals = np.empty((len(on), len(self._sums), words))

@@ -84,6 +84,13 @@ class Simulator:
                 yield Completion(values, words)
 
 
+def limits(amounts: Amounts, constants: Mapping[Gate, Gate]) -> tuple[Fraction | float, Fraction | float]:
+    """The least and the most that a sum can be, where some gates are known to be ALWAYS or NEVER."""
+    certain = sum(amount for gate, amount in amounts.items() if constants.get(gate, gate) == ALWAYS)
+    others = [amount for gate, amount in amounts.items() if abs(constants.get(gate, gate)) != ALWAYS]
+    return certain + sum(min(each, 0) for each in others), certain + sum(max(each, 0) for each in others)
+
+
 class Adder:
     """Finds the totals of some sums from how often each output held."""
 

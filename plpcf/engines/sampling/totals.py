@@ -1,4 +1,4 @@
-"""What the tasks of one estimator have brought in so far, and how far it can be trusted."""
+"""What the tasks of one estimator have found so far, and how far it can be trusted."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from plpcf.engines.sampling.bits import Floats
 from plpcf.engines.sampling.margins import Margin, Z, quantile
-from plpcf.engines.sampling.tasks import GROUPS, TaskResult
+from plpcf.engines.sampling.tasks import GROUPS
 
 EVERYTHING = 0  # The row of the first table that counts all samples.
 
-_FEWEST_GROUPS = 16
+FEWEST_GROUPS = 16  # For an interval.
 # Weights with a coefficient of variation above this have a long tail, and then their spread cannot be judged.
 _MOST_UNEVENNESS = 0.8
 
@@ -26,21 +26,23 @@ class Totals:
         self._weighted: list[Floats] = []
         self._unweighted: list[Floats] = []
         self._groups = self._trials = 0
+        self._unevenness = 0.0
         self._weights: list[float] = []  # Of each population of particles.
 
-    def add(self, result: TaskResult, tables: Sequence[Floats]) -> None:
+    def add(self, tables: Sequence[Floats], weights: Floats | None, trials: int) -> None:
+        """One task's. If its groups are populations of particles, they have weights."""
         if not self.tasks:
             self._weighted = [np.zeros((len(table), GROUPS)) for table in tables]
             self._unweighted = [np.zeros(len(table)) for table in tables]
-        groups = (self._groups + np.arange(result.totals.shape[1])) % GROUPS
+        groups = (self._groups + np.arange(tables[0].shape[1])) % GROUPS
         for weighted, unweighted, table in zip(self._weighted, self._unweighted, tables, strict=True):
-            weighted[:, groups] += table if result.weights is None else table * result.weights
+            weighted[:, groups] += table if weights is None else table * weights
             unweighted += table.sum(axis=1)
-        if result.weights is not None:
-            self._weights += result.weights.tolist()
+        if weights is not None:
+            self._weights += weights.tolist()
         self.tasks += 1
         self._groups += len(groups)
-        self._trials += result.trials
+        self._trials += trials
         self._unevenness = _variation(self._weights) if self._weights else 0
 
     @property
@@ -50,11 +52,11 @@ class Totals:
     @property
     def is_sound(self) -> bool:
         """Whether they can support intervals."""
-        return self._groups >= _FEWEST_GROUPS and self._unevenness <= _MOST_UNEVENNESS
+        return self._groups >= FEWEST_GROUPS and self._unevenness <= _MOST_UNEVENNESS
 
     @property
     def has_collapsed(self) -> bool:
-        return self._groups >= _FEWEST_GROUPS and not self.is_sound
+        return self._groups >= FEWEST_GROUPS and not self.is_sound
 
     def margin(self, table: int, part: int, whole: int, lowest: float, highest: float) -> Margin:
         """Of the ratio of two rows, which lies within these limits."""

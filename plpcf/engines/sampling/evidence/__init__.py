@@ -1,1 +1,1 @@
-"""CoinSamplesing the choices given the evidence. `abduction.py` picks the methods."""
+"""Drawing the choices given the evidence. `abduction.py` picks the methods."""

@@ -30,9 +30,9 @@ from plpcf.engines.sampling.evidence.rejection import Rejection
 from plpcf.engines.sampling.evidence.strata import Strata, stratified
 from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
 
-_COMMON = 1 / 10  # Evidence that holds this often is not worth compiling.
-# Below the first rate particles are quicker than rejection. Its independent samples are still worth a few seconds.
-_RARE, _VERY_RARE, _AFFORDABLE_WORDS = 1 / 30, 1 / 3000, 10**9
+_COMMON = 1 / 10  # Evidence that holds this often is not worth compiling, nor particles.
+# Below that particles are quicker than rejection. Its independent samples are still worth a few seconds.
+_VERY_RARE, _AFFORDABLE_WORDS = 1 / 3000, 3 * 10**8
 _SMALL_PART, _BUNDLE = 200, 2000  # Nodes. Small parts are compiled many at a time, to share the overhead.
 _LARGE_PART = 1000  # Even a failure to compile one takes longer than rejection would.
 _MOST_FAILURES = 4
@@ -129,7 +129,7 @@ class Abduction:
 
     def _is_slow(self, rejection: Rejection) -> bool:
         words = rejection.tape.size * self.usual_words
-        return rejection.rate < _RARE and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
+        return rejection.rate < _COMMON and rejection.rate < max(_VERY_RARE, words / _AFFORDABLE_WORDS)
 
     def _rejection(self, constraints: list[Gate]) -> Rejection:
         cone = self.circuit.cone(constraints)

@@ -12,7 +12,6 @@ constraints' probability, and it is the weight with which independent population
 from __future__ import annotations
 
 import copy
-import itertools
 import math
 from typing import NamedTuple
 
@@ -26,13 +25,14 @@ from plpcf.engines.sampling.evidence.populations import Histories, Populations
 from plpcf.engines.sampling.evidence.schedule import ConditionSchedule
 from plpcf.engines.sampling.tapes.relaxation import RelaxedTape
 from plpcf.engines.sampling.tapes.relevance import Relevance
+from plpcf.engines.sampling.tapes.tail import Tail
 from plpcf.engines.sampling.tapes.tape import Tape
 
 # A population's words: at first, and at most. A large tape gets fewer, so that its rows together have no more than:
 _FIRST_WORDS, _MOST_WORDS, _FEWEST_WORDS = 32, 1 << 15, 8
 _FIRST_WORDS_IN_ALL, _MOST_WORDS_IN_ALL = 1 << 20, 1 << 24
 _POPULATIONS_AT_ONCE = 4
-_SUCCESSES, _MOST_TRIES = 1.0, 64  # Of an average particle, in one stage.
+_SUCCESSES, _MOST_TRIES = 1.5, 64  # Of an average particle, in one stage.
 _FEWEST_SUCCESSES = 40  # Of a population.
 _RUNS_PER_STAGE = 10  # All else in a stage takes as long as this many tries or moves.
 
@@ -47,6 +47,7 @@ _NEGLIGIBLE = 1e-3  # The odds of a coin that does not.
 
 class _Stage(NamedTuple):
     condition: RelaxedTape
+    tail: Tail | None
     relevance: Relevance
     tries: int
     survival: float  # At one try, in the pilot.
@@ -102,10 +103,10 @@ class Particles:
         weights = np.ones(self.words(wanted) // self._words)
         for stage in self._stages:
             populations = Populations(histories, stage.condition, self.coins, rng)
-            *_, successes = itertools.islice(populations.tries(), stage.tries)
-            successes = successes.reshape(len(weights), -1)
-            weights *= successes.mean(axis=1) / stage.tries / stage.survival
-            populations.resample(successes)
+            for _ in range(stage.tries):
+                populations.try_once(stage.tail)
+            weights *= populations.weights.reshape(len(weights), -1).mean(axis=1) / stage.tries / stage.survival
+            populations.resample(len(weights))
             populations.move(stage.blocks, self._moves(stage.blocks))
             histories = populations.histories(stage.relevance)
         kept = np.repeat(masks(weights > 0), self._words)
@@ -124,18 +125,18 @@ class Particles:
             update(f"planning, {schedule.progress:.0%}")
             condition = schedule.next_condition(histories.completed(coins, rng))
             populations = Populations(histories, condition, coins, rng)
-            for tries, successes in enumerate(populations.tries(), 1):
-                if successes.mean() >= _SUCCESSES or tries == _MOST_TRIES:
-                    break
-            if successes.sum() < _FEWEST_SUCCESSES:
+            tail = populations.tail()
+            tries = _enough_tries(populations, tail)
+            if not tries:
                 return None
-            populations.resample(successes[np.newaxis])
+            survival = float(populations.weights.mean()) / tries
+            populations.resample(1)
             # After the last stage nothing is selected any more, and a new population gives more than moves would.
             blocks = _tuned(populations, blocks, len(condition.coins)) if schedule.progress < 1 else 0
             populations.move(blocks, self._moves(blocks))
             relevance = Relevance(condition.tape, populations.values())
             histories = populations.histories(relevance)
-            stages.append(_Stage(condition, relevance, tries, float(successes.mean()) / tries, blocks))
+            stages.append(_Stage(condition, tail, relevance, tries, survival, blocks))
         return _Pilot(stages, histories)
 
     def _rarest_cause(self, rng: np.random.Generator) -> float:
@@ -163,6 +164,17 @@ class Particles:
         if self._words == self._most_words or self.size >= most_particles:
             raise Collapse(reason)
         self._words = min(4 * self._words, self._most_words)
+
+
+def _enough_tries(populations: Populations, tail: Tail | None) -> int:
+    """Try until the effective number of successes (Kish's) is high enough. Gives how often, or 0 if they stay few."""
+    squares = successes = 0.0
+    for tries in range(1, _MOST_TRIES + 1):
+        squares += np.square(populations.try_once(tail)).sum()
+        successes = populations.weights.sum() ** 2 / squares if squares else 0
+        if successes >= _SUCCESSES * len(populations.weights):
+            return tries
+    return _MOST_TRIES if successes >= _FEWEST_SUCCESSES else 0
 
 
 def _tuned(populations: Populations, blocks: int, coins: int) -> int:

@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import ONES, WORD, Bits, Floats, Indices, choose, count, take_samples, unpack
+from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, choose, count, pack, shares, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.tapes.relaxation import RelaxedTape
 from plpcf.engines.sampling.tapes.relevance import Relevance
+from plpcf.engines.sampling.tapes.tail import Tail, tail_of
 
-_ROWS_AS_ONE = 2048
+_TAIL_TRIES, _TAIL_COST = 16, 0.05  # In each try of a whole tape, and as a share of its cost.
+_SHORT_TAIL = 128  # Gates. So few cost less than the calls of NumPy.
+_ROWS_AS_ONE = 1024
 
 
 class Histories(NamedTuple):
@@ -44,28 +47,34 @@ class Populations:
         self._values = self._tape.memory(self._words)
         self._state = self._values[self._tape.coins]
         self._proposals = np.zeros_like(self._state)
+        self._is_open = ~earlier.is_held[self._rows]
+        self._held = earlier.coins[self._rows] & ~self._is_open
+        self._tosses = coins.redraws(rng, np.empty_like(self._held), self._rows)
+        self.weights: Floats = np.zeros(self._words * WORD)  # Of each particle, summed over its tries.
 
-    def tries(self) -> Iterator[Floats]:
-        """Toss the open coins again and again. Yields how often each particle has met the condition so far.
+    def tail(self) -> Tail | None:
+        """For a pilot: the part of the condition that is worth trying many times for each try of the whole."""
+        self._toss()
+        sometimes_fails = shares(self._tape.run(self._values)) < 1
+        most_gates = int(max(_TAIL_COST * self._tape.size / _TAIL_TRIES, _SHORT_TAIL))
+        is_plain = self._rows < len(self._coins.chances)
+        return tail_of(self._tape, sometimes_fails, is_plain, most_gates)
 
-        That estimates its chance to do so, and is its weight. It keeps its first success as its proposal.
+    def try_once(self, tail: Tail | None) -> Floats:
+        """Toss the open coins, and give each particle's chance to meet the condition with them.
+
+        A particle keeps one of its tries as its proposal, in proportion to those chances.
         """
-        is_open = ~self._earlier.is_held[self._rows]
-        held = self._earlier.coins[self._rows] & ~is_open
-        lacks_proposal = np.full(self._words, ONES)
-        successes = np.zeros(self._words * WORD)
-        for tossed in self._coins.redraws(self._rng, np.empty_like(held), self._rows):
-            check_time()
-            np.bitwise_and(tossed, is_open, out=self._state)
-            self._state |= held
-            holds = self._tape.all_hold(self._values)
-            _add_samples(self._proposals, self._state, holds & lacks_proposal)
-            lacks_proposal &= ~holds
-            successes += unpack(holds)
-            yield successes
+        self._toss()
+        holds = self._tape.all_hold(self._values)
+        chances = unpack(holds).astype(float) if tail is None else self._likelihoods(tail)
+        self.weights += chances
+        _replace(self._proposals, self._state, pack(self._rng.random(len(chances)) * self.weights < chances))
+        return chances
 
-    def resample(self, weights: Floats) -> None:
-        """Systematically. `weights` has a row for each population. One that has died out goes on with no weight."""
+    def resample(self, populations: int) -> None:
+        """Systematically, within each population. One that has died out goes on with no weight."""
+        weights = self.weights.reshape(populations, -1)
         size = weights.shape[1]
         parents = []
         for number, bounds in enumerate(np.cumsum(weights, axis=1)):
@@ -100,6 +109,25 @@ class Populations:
         self._coins.spread_over_units(later.is_held)
         return later
 
+    def _toss(self) -> None:
+        check_time()
+        np.bitwise_and(next(self._tosses), self._is_open, out=self._state)
+        self._state |= self._held
+
+    def _likelihoods(self, tail: Tail) -> Floats:
+        """Likelihood weighting: the share of many tosses of the noise that meet the condition. One of those stays."""
+        values = tail.tape.memory(_TAIL_TRIES * self._words)
+        noise, inputs = np.split(values[tail.tape.coins], [len(tail.noise)])
+        self._coins.draw(self._rng, noise, self._rows[tail.noise])
+        noise &= np.tile(self._is_open[tail.noise], _TAIL_TRIES)
+        noise |= np.tile(self._held[tail.noise], _TAIL_TRIES)
+        inputs[:] = np.tile(self._values[tail.inputs], _TAIL_TRIES)
+        holds = tail.tape.all_hold(values).reshape(_TAIL_TRIES, -1)
+        is_first = holds.copy()
+        is_first[1:] &= ~np.bitwise_or.accumulate(holds[:-1])
+        self._state[tail.noise] = np.bitwise_or.reduce(noise.reshape(-1, *holds.shape) & is_first, axis=1)
+        return unpack(holds).mean(axis=0)
+
     def _blocks(self, blocks: int) -> Iterator[Indices]:
         """Sweep after sweep, each a random partition of the units of coins."""
         units, unit_of = np.unique(self._coins.units[self._rows], return_inverse=True)
@@ -109,10 +137,12 @@ class Populations:
                 yield np.flatnonzero(block_of == block)
 
 
-def _add_samples(rows: Bits, others: Bits, samples: Bits) -> None:
-    """`rows |= others & samples`, on many rows as one, since NumPy is slow to repeat a short row."""
-    pattern = np.tile(samples, _ROWS_AS_ONE)
+def _replace(rows: Bits, others: Bits, samples: Bits) -> None:
+    """Take these samples from the other rows. Many rows are treated as one, as NumPy is slow to repeat a short row."""
+    pattern = np.tile(samples, min(len(rows), _ROWS_AS_ONE) or 1)
     rows, others = rows.reshape(-1), others.reshape(-1)
     for start in range(0, len(rows), len(pattern)):
         own = rows[start : start + len(pattern)]
-        own |= others[start : start + len(pattern)] & pattern[: len(own)]
+        change = own ^ others[start : start + len(pattern)]
+        change &= pattern[: len(own)]
+        own ^= change

@@ -45,10 +45,10 @@ def relaxed(tape: Tape, is_known: Flags, outputs: Indices, units: Indices) -> Re
     for step in reversed(dual.steps):
         step.mark_inputs(is_kept)
     is_kept[tape.coins] = np.isin(units, units[is_kept[tape.coins]])
-    kept_before = np.concatenate([[0], np.cumsum(is_kept)])
-    steps = [step.only(is_kept, kept_before) for step in dual.steps if is_kept[step.rows].any()]
+    row_of = np.cumsum(is_kept) - 1
+    steps = [step.only(is_kept, row_of) for step in dual.steps if is_kept[step.rows].any()]
     read = np.flatnonzero(is_kept[tape.coins])
-    return RelaxedTape(Tape(steps, len(read), wanted.renumbered(kept_before)), read)
+    return RelaxedTape(Tape(steps, len(read), wanted.renumbered(row_of)), read)
 
 
 class _DualRail:

@@ -68,7 +68,7 @@ class Conjunctions(NamedTuple):
         own = is_kept[self.rows]
         positive, negative = row_of[self.positive[:, own]], row_of[self.negative[:, own]]
         positive, negative = positive[(positive != TRUE_ROW).any(axis=1)], negative[(negative != FALSE_ROW).any(axis=1)]
-        return Conjunctions(_renumbered(self.rows, row_of), positive, negative)
+        return Conjunctions(_renumbered(self.rows, is_kept, row_of), positive, negative)
 
 
 class Thresholds(NamedTuple):
@@ -100,7 +100,7 @@ class Thresholds(NamedTuple):
         own = is_kept[self.rows]
         used, sums = np.unique(self.sums[own], return_inverse=True)
         terms = Literals(row_of[self.terms.rows[:, used]], self.terms.is_negated[:, used])
-        return Thresholds(_renumbered(self.rows, row_of), terms, self.amounts, sums, self.bounds[:, own])
+        return Thresholds(_renumbered(self.rows, is_kept, row_of), terms, self.amounts, sums, self.bounds[:, own])
 
 
 class Loop(NamedTuple):
@@ -158,14 +158,17 @@ class Loop(NamedTuple):
 
     def only(self, is_kept: Flags, row_of: Indices) -> Loop:
         rings = [[step.only(is_kept, row_of) for step in ring if is_kept[step.rows].any()] for ring in self.rings]
-        return Loop(_renumbered(self.rows, row_of), self.is_negated[is_kept[self.rows]], list(filter(None, rings)))
+        return Loop(
+            _renumbered(self.rows, is_kept, row_of), self.is_negated[is_kept[self.rows]], list(filter(None, rings))
+        )
 
 
 Step: TypeAlias = Conjunctions | Thresholds | Loop
 
 
-def _renumbered(rows: slice, row_of: Indices) -> slice:
-    return slice(int(row_of[rows.start]), int(row_of[rows.stop]))
+def _renumbered(rows: slice, is_kept: Flags, row_of: Indices) -> slice:
+    own = row_of[rows][is_kept[rows]]
+    return slice(int(own[0]), int(own[-1]) + 1)
 
 
 def _demand(due: Floats, inputs: Indices, times: Floats | float) -> None:
