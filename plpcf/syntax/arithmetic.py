@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from plpcf.base.errors import Error
+from plpcf.base.machine import SMALLEST_FLOAT
 from plpcf.syntax.numbers import PRECISE, Inexact, Number, as_decimal, as_term, exact, kept, value_of
 from plpcf.syntax.printer import IN_PROLOG as IN_PROLOG
 from plpcf.syntax.printer import PARAMETER as PARAMETER
@@ -165,6 +166,12 @@ def _comparison(holds: Callable[[Number, Number], bool]) -> Callable[[Number, Nu
     def compare(left: Number, right: Number) -> bool:
         if type(left) is int and type(right) is int:
             return holds(left, right)
+        try:  # Doubles decide all but near ties, many times sooner.
+            doubles = float(left), float(right)
+            if not math.isclose(*doubles, rel_tol=1e-9, abs_tol=SMALLEST_FLOAT):
+                return holds(*doubles)
+        except OverflowError:
+            pass
         left, right = kept(left), kept(right)
         is_inexact = Inexact in (type(left), type(right))
         return holds(0, 0) if is_inexact and as_term(_as_real(left)) == as_term(_as_real(right)) else holds(left, right)
