@@ -11,7 +11,7 @@ from functools import cached_property
 from plpcf.base.errors import Error, Source, Span, did_you_mean
 from plpcf.base.graphs import reachable
 from plpcf.syntax.dialect import NOT_READ, library_of
-from plpcf.syntax.goals import OPAQUE, are_flat, atoms, is_control, map_atoms
+from plpcf.syntax.goals import CONDITIONALS, OPAQUE, are_flat, atoms, is_control, map_atoms
 from plpcf.syntax.printer import show_signature
 from plpcf.syntax.terms import FALSE, NOT, TRUE, Clause, Goal, Signature, Struct, Term, is_ground, names_in, subterms
 
@@ -37,6 +37,7 @@ DECLARATIONS = {
 CONSTANT_GOALS = (TRUE, FALSE, Struct("fail"))
 
 _COUNTERS_OF_PROOFS = ("findall", "collectgroup", "collect_list", "=>")
+_OBSERVERS_OF_ORDER = CONDITIONALS.union(_COUNTERS_OF_PROOFS)
 
 
 class Program:
@@ -194,6 +195,11 @@ class Program:
     @cached_property
     def counts_proofs(self) -> bool:
         return counts_proofs(term for clause in self.clauses for term in clause.heads + clause.body)
+
+    def seen_in_order(self, asked: Iterable[Term]) -> set[Signature]:
+        """The predicates that a goal such as `once` or `findall` calls, which can tell the order of their answers."""
+        goals = subterms(*asked, *(goal for clause in self.intricate for goal in clause.body))
+        return self.needed_by(goal for goal in goals if type(goal) is Struct and goal.name in _OBSERVERS_OF_ORDER)
 
     def is_plain(self, goal: Term) -> bool:
         """Whether a goal only combines the program's own atoms with and, or and not."""

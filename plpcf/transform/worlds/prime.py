@@ -21,6 +21,7 @@ from plpcf.transform.worlds.descendants import World
 from plpcf.transform.worlds.guards import BOUND, OVERRULED, SPARED
 from plpcf.transform.worlds.interventions import Intervention
 from plpcf.transform.worlds.opaque import cannot_be_primed
+from plpcf.transform.worlds.order import Unfolder
 
 
 class Twin(NamedTuple):
@@ -95,10 +96,10 @@ class _Writer:
 
         defined = self._model.definitions
         unstated = {intervention.target: intervention for intervention in world.targets}
-        for heads, weights, body, span in world.clauses():
+        for heads, weights, body, span in Unfolder(world, self._twin.asked).unfolded(world.clauses()):
             for head in filter(world.changes, heads):
                 targets = world.targets.overlapping(head)
-                # An intervention stands where its target's first clause stood, so that findall keeps its order.
+                # An intervention stands where its target's first clause stood, so that answers keep their order.
                 for intervention in targets:
                     if unstated.pop(intervention.target, None):
                         yield from self._imposed(intervention, world)
