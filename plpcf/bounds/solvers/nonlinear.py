@@ -201,7 +201,7 @@ class GlobalProgram:
 
     def _variable(self, limits: Extent) -> _Scaled:
         check_time()
-        size = max(-limits.low, limits.high)
+        size = limits.size
         unit = Fraction(size) if 0 < size < math.inf else Fraction(1)
         low, high = (float(end / unit) * _MAGNIFIED if -math.inf < end < math.inf else None for end in limits)
         return _Scaled(unit, self._scip.addVar(lb=low, ub=high) / _MAGNIFIED)

@@ -19,6 +19,11 @@ class Extent(NamedTuple):
     low: Extended
     high: Extended
 
+    @property
+    def size(self) -> Extended:
+        """The largest absolute value."""
+        return max(-self.low, self.high)
+
     def within(self, other: Extent) -> Extent:
         return Extent(max(self.low, other.low), min(self.high, other.high))
 

@@ -62,7 +62,7 @@ def stated_range(value: Value) -> Extent:
 def _combined(node: Operation, first: Extent, last: Extent) -> Extent:
     """The range of an operation, from those of its first and last argument."""
     if node.operator is Combinator.ABS:
-        return Extent(max(0, first.low, -first.high), max(-first.low, first.high))
+        return Extent(max(0, first.low, -first.high), first.size)
     if node.operator is Combinator.SUM:
         return Extent(first.low + last.low, first.high + last.high)
     if node.operator is Combinator.PRODUCT:

@@ -11,7 +11,7 @@ from plpcf.base.progress import check_time
 from plpcf.bounds.solvers.unsuitable import Unsuitable
 from plpcf.bounds.unknowns.forms import Event, chance_of
 from plpcf.bounds.unknowns.polytope import Mixture, Polytope
-from plpcf.fitting.arrays import Floats, Indices
+from plpcf.fitting.arrays import Floats, Indices, Mask
 
 _MAX_ENTRIES = 300_000  # Events times columns.
 _LARGEST_ENTRY = 100  # Of the equations and of the inverse of a basis. It keeps rounding far below what follows.
@@ -81,6 +81,9 @@ class Projection:
         self.dimension = len(independent)
         axes = np.eye(self.dimension)
         self.box = Box(*(np.array([self.lowest(sign * axis) @ axis for axis in axes]) for sign in (1, -1)))
+        chances = np.array([float(self.origin.probability(event)) for event in events])
+        # Whether no event has a negative probability anywhere in the box.
+        self.has_safe_box = bool((chances + self.box.image(mixing.T).low > -_SHIFT).all())
         self._minimise(-np.ones(len(weights)))
         self.mass = float(self._here.weights.sum())  # The largest sum of all columns.
 
@@ -136,7 +139,7 @@ class Projection:
         offsets = costs - np.einsum("br,brc->bc", costs[bases], entries)
         np.put_along_axis(offsets, bases, np.inf, axis=1)
         prices = gradients.image(self._edges(tableaux))
-        may_be_best = (prices.high + offsets >= 0).all(axis=1)
+        may_be_best: Mask = (prices.high + offsets).min(axis=1) >= 0
         sources, columns = np.nonzero((prices.low + offsets <= 0) & may_be_best[:, np.newaxis])
         steps = _steps(shifted[sources], entries[sources, :, columns])
         edges, rows = np.nonzero(steps <= steps.min(axis=1, keepdims=True) + _ROUNDING)

@@ -26,6 +26,7 @@ class RatioSearch:
             raise Unsuitable
         self.bound = -math.inf
         self.best: Candidate = {}
+        self._least_taken = math.inf
         self._start(float(attained))
 
     def refine(self) -> bool:

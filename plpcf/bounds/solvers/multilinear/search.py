@@ -1,7 +1,8 @@
 """Branch and bound over the corners of a product of polytopes, in floating point.
 
 A polytope may have billions of corners. They are listed only once the other factors are so narrowly confined that few
-of them can be best. Until then, linear programs stand in for the list.
+of them can be best. Where several such polytopes are left, all but one are enlarged to their boxes. If a corner of a
+box is then lower than any true model, a gap remains.
 """
 
 from __future__ import annotations
@@ -10,11 +11,13 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.bounds.solvers.multilinear.relaxation import Choices, Relaxation
+from plpcf.bounds.solvers.multilinear.domains import Domain, Enlarged, Listed, Whole
+from plpcf.bounds.solvers.multilinear.relaxation import Relaxation
 from plpcf.bounds.solvers.multilinear.terms import Terms
 from plpcf.bounds.solvers.unsuitable import Unsuitable
 from plpcf.bounds.unknowns.forms import Block
@@ -27,16 +30,35 @@ from plpcf.fitting.arrays import Floats, Indices
 _NOISE = 1e-11  # Far more than rounding can cost, as a share of the formula's size.
 _SLACK = 1e-12  # The same for a tie between corners.
 _LARGEST_MARGIN = 1e-7
-_FEW_EDGES = 12  # With so few open edges at its best corner, a polytope is as a rule quick to list.
-_FEW_BASES, _MANY_BASES = 600, 40_000
+_FEW_BASES, _MANY_BASES = 600, 20_000
 _WORTH_RELAXING_AGAIN = 2  # If pruning has divided the number of points by so much.
 
 
 class _Cell(NamedTuple):
     bound: float
     number: int  # Later cells come first among equals.
-    choices: Choices
-    max_edges: tuple[int, ...]  # For each factor, with how many open edges a listing is worth a try.
+    domains: Sequence[Domain]
+
+    def where(self, factor: int, domain: Domain) -> _Cell:
+        return self._replace(domains=[*self.domains[:factor], domain, *self.domains[factor + 1 :]])
+
+    def wholes(self) -> dict[int, Whole]:
+        return {at: each for at, each in enumerate(self.domains) if isinstance(each, Whole)}
+
+    def lists(self) -> dict[int, Listed]:
+        """Those that leave a choice."""
+        return {at: each for at, each in enumerate(self.domains) if isinstance(each, Listed) and len(each.corners) > 1}
+
+    def combinations(self) -> int:
+        """The number of ways to choose from the lists."""
+        return math.prod(len(each.corners) for each in self.lists().values())
+
+
+class _Split(NamedTuple):
+    worth: float
+    factor: int
+    domain: Listed | Enlarged
+    scores: Floats  # Of its coordinates.
 
 
 class CornerSearch:
@@ -57,8 +79,7 @@ class CornerSearch:
         self._closed = math.inf  # A bound for all that is in no cell.
         self._numbers = itertools.count(0, -1)
         self._visits = 0
-        everything = [None for _ in self._factors]
-        self._cells = [_Cell(-math.inf, next(self._numbers), everything, tuple(_FEW_EDGES for _ in everything))]
+        self._cells = [_Cell(-math.inf, next(self._numbers), [Whole(each.projection) for each in self._factors])]
         self._random = np.random.default_rng(0)
 
     @property
@@ -88,63 +109,77 @@ class CornerSearch:
 
     def _parts(self, cell: _Cell) -> list[_Cell]:
         """Smaller cells, which hold all that is better than the best so far."""
-        relaxation = Relaxation(self._terms, cell.choices)
+        relaxation = Relaxation(self._terms, cell.domains)
         self._try(relaxation.guess)
         cell = cell._replace(bound=max(cell.bound, relaxation.bound))
         if cell.bound >= self._enough:
-            return self._close(cell.bound)
-        pruned = cell._replace(choices=self._pruned(cell.choices, relaxation))
-        if _count(cell) >= _WORTH_RELAXING_AGAIN * _count(pruned):
+            self._close(cell.bound)
+            return []
+        pruned = self._pruned(cell, relaxation)
+        if cell.combinations() >= _WORTH_RELAXING_AGAIN * pruned.combinations():
             return [pruned]
         cell = self._with_easy_lists(pruned, relaxation)
-        if _unlisted(cell) != _unlisted(pruned):
+        if cell.wholes().keys() != pruned.wholes().keys():
             return [cell]
-        if _count(cell) > 1:
-            return self._halves(cell, relaxation.influences())
-        return self._with_hard_list(cell, relaxation)
+        parts = self._halves(cell, relaxation) or self._with_hard_list(cell, relaxation)
+        if not parts:
+            self._close(cell.bound)
+        return parts
 
-    def _close(self, bound: float) -> list[_Cell]:
+    def _close(self, bound: float) -> None:
         self._closed = min(self._closed, bound)
-        return []
 
-    def _pruned(self, choices: Choices, relaxation: Relaxation) -> Choices:
-        pruned = list(choices)
-        for at, corners in _free(choices).items():
-            bounds = relaxation.corner_bounds(corners, self._factors[at].places)
-            is_open = bounds < max(self._enough, np.nextafter(bounds.min(), math.inf))
-            self._close(float(bounds[~is_open].min(initial=math.inf)))
-            pruned[at] = corners[is_open]
-        return pruned
+    def _pruned(self, cell: _Cell, relaxation: Relaxation) -> _Cell:
+        """Without the listed corners that are too high."""
+        for at, domain in cell.lists().items():
+            bounds = relaxation.corner_bounds(domain.corners, self._factors[at].places)
+            is_high = bounds > max(self._enough, bounds.min())
+            if is_high.any():
+                self._close(float(bounds[is_high].min()))
+                cell = cell.where(at, Listed(domain.corners[~is_high]))
+        return cell
 
     def _with_easy_lists(self, cell: _Cell, relaxation: Relaxation) -> _Cell:
-        choices, max_edges = list(cell.choices), list(cell.max_edges)
-        for at in _unlisted(cell):
-            _, projection, places = self._factors[at]
-            gradients = self._terms.gradients(relaxation.box, places)
-            if (edges := projection.open_edges(gradients)) <= max_edges[at]:
-                choices[at] = projection.best_corners(gradients, self._slack, _FEW_BASES)
-                max_edges[at] = edges - 1
-        return cell._replace(choices=choices, max_edges=tuple(max_edges))
+        """List the corners that may be best, for each polytope that seems to have few of them."""
+        for at, whole in cell.wholes().items():
+            gradients = self._terms.gradients(relaxation.box, self._factors[at].places)
+            if (edges := whole.projection.open_edges(gradients)) <= whole.max_edges:
+                corners = whole.projection.best_corners(gradients, self._slack, _FEW_BASES)
+                cell = cell.where(at, Whole(whole.projection, edges - 1) if corners is None else Listed(corners))
+        return cell
 
     def _with_hard_list(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:
-        """Only unlisted factors are still free. If none can be listed, the cell's bound is the last word."""
-        gradients = {at: self._terms.gradients(relaxation.box, self._factors[at].places) for at in _unlisted(cell)}
-        if gradients:
-            at = min(gradients, key=lambda at: self._factors[at].projection.open_edges(gradients[at]))
-            corners = self._factors[at].projection.best_corners(gradients[at], self._slack, _MANY_BASES)
-            if corners is not None:
-                return [_with_corners(cell, at, corners)]
-        return self._close(cell.bound)
+        """The last resort, if polytopes are left that cannot be enlarged."""
+        wholes = cell.wholes()
+        if len(wholes) < 2:
+            return []
+        gradients = {at: self._terms.gradients(relaxation.box, self._factors[at].places) for at in wholes}
+        at = min(wholes, key=lambda at: wholes[at].projection.open_edges(gradients[at]))
+        corners = wholes[at].projection.best_corners(gradients[at], self._slack, _MANY_BASES)
+        return [] if corners is None else [cell.where(at, Listed(corners))]
 
-    def _halves(self, cell: _Cell, influences: Floats) -> list[_Cell]:
+    def _halves(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:
         """Split the factor that has most influence for the splits that it needs, across its main coordinate."""
-        listed = _free(cell.choices)
-        at = max(listed, key=lambda at: influences[self._factors[at].places].sum() / math.log(len(listed[at])))
-        corners = listed[at]
-        widths = np.ptp(corners, axis=0)
-        axis = np.where(widths > widths.max() * _NOISE, influences[self._factors[at].places], -1).argmax()
-        is_low = corners[:, axis] - corners[:, axis].min() < widths[axis] / 2
-        return [_with_corners(cell, at, corners[side]) for side in (is_low, ~is_low)]
+        losses, influences = relaxation.polytope_losses(), relaxation.influences()
+        splits = []
+        for at, listed in cell.lists().items():
+            scores = abs(influences + losses)[self._factors[at].places]
+            splits.append(_Split(scores.sum() / math.log(len(listed.corners)), at, listed, scores))
+        for at, enlarged in self._boxes(cell, losses).items():
+            scores = influences[self._factors[at].places]
+            splits.append(_Split(scores.max(), at, enlarged, scores))
+        if not splits:
+            return []
+        _, at, domain, scores = max(splits)
+        is_wide = domain.box.radius > domain.box.radius.max() * _NOISE
+        return [cell.where(at, half) for half in domain.halves(int(np.where(is_wide, scores, -1).argmax()))]
+
+    def _boxes(self, cell: _Cell, losses: Floats) -> dict[int, Enlarged]:
+        """The factors that are enlarged, or may be. The polytope that would lose most by it stays whole."""
+        wholes = sorted(cell.wholes().items(), key=lambda each: losses[self._factors[each[0]].places].sum())
+        boxes = {at: Enlarged(whole.box) for at, whole in wholes[:-1] if whole.projection.has_safe_box}
+        boxes |= {at: each for at, each in enumerate(cell.domains) if isinstance(each, Enlarged)}
+        return {at: each for at, each in boxes.items() if each.box.radius.any()}
 
     def _try(self, guess: Floats) -> None:
         """Descend from a guess that is better than the best. Ever more rarely, do so from others, and at random."""
@@ -169,21 +204,3 @@ class CornerSearch:
             if value >= before - self._noise:
                 return
             before = value
-
-
-def _free(choices: Choices) -> dict[int, Floats]:
-    """The lists that leave a choice."""
-    return {at: corners for at, corners in enumerate(choices) if corners is not None and len(corners) > 1}
-
-
-def _unlisted(cell: _Cell) -> list[int]:
-    return [at for at, corners in enumerate(cell.choices) if corners is None]
-
-
-def _count(cell: _Cell) -> int:
-    """The number of ways to choose among the listed corners."""
-    return math.prod(len(corners) for corners in cell.choices if corners is not None)
-
-
-def _with_corners(cell: _Cell, factor: int, corners: Floats) -> _Cell:
-    return cell._replace(choices=[*cell.choices[:factor], corners, *cell.choices[factor + 1 :]])

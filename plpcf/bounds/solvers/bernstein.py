@@ -1,3 +1,0 @@
-"""Moved."""
-
-from plpcf.bounds.solvers.polynomial.bernstein import Bernstein as Bernstein

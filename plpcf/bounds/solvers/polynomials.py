@@ -1,3 +1,0 @@
-"""Moved."""
-
-from plpcf.bounds.solvers.unsuitable import Unsuitable as Unsuitable
