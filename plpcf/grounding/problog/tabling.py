@@ -30,7 +30,7 @@ NEGATION = "\\+"
 _EXHAUSTED = "exhausted"
 _STEPS_PER_GROWTH = 100
 # With these prices a step takes about the same time in any program, so an endless one is soon refused.
-_STEPS_PER_GOAL = 5  # Or per clause that is tried.
+_STEPS_PER_GOAL = 6  # Or per clause that is tried.
 _STEPS_PER_COPY = 3  # Of a call, an answer or a clause's bindings, beside one for each part of their terms.
 
 
