@@ -18,10 +18,10 @@ _GATES_PER_NODE = 20
 _QUICK_GATES, _GATES_PER_SPARSE_NODE = 100_000, 3
 
 
-def lower(problem: Problem, max_gates: int) -> Problem:
+def lower(problem: Problem, max_gates: int, keep_counts: bool = False) -> Problem:
     """An equivalent problem in the same circuit, over the same choices, with only plain gates under it."""
     circuit, evidence, queries = problem
-    gates = lower_gates(circuit, [*evidence, *queries], max_gates)
+    gates = lower_gates(circuit, [*evidence, *queries], max_gates, keep_counts)
     return Problem(circuit, gates[: len(evidence)], gates[len(evidence) :])
 
 
@@ -33,12 +33,11 @@ def with_sparse_cycles_broken(problem: Problem) -> Problem:
     size = sum(node in circuit.cycles for node in circuit.cone([*evidence, *queries]))
     budget = min(_GATES_PER_NODE * size, _QUICK_GATES + _GATES_PER_SPARSE_NODE * size)
     try:
-        gates = lower_gates(circuit, [*evidence, *queries], budget, keep_counts=True)
+        return lower(problem, budget, keep_counts=True)
     except OutOfTime:
         raise
     except LimitError:
         return problem
-    return Problem(circuit, gates[: len(evidence)], gates[len(evidence) :])
 
 
 def lower_gates(circuit: Circuit, gates: Sequence[Gate], max_gates: int, keep_counts: bool = False) -> list[Gate]:

@@ -70,7 +70,6 @@ class _Leaves:
         self._source, self._result, self._free = source, result, free
         self._copies: dict[int, int] = {}
         self.sources: list[Outcomes] = []
-        self._possible: dict[int, tuple[int, ...]] = {}  # By the identity of the weights, which many choices share.
         self._observed: dict[int, int] = {}  # The value of each choice that the evidence names.
         for node, truth in forced.items():
             kind, inputs = source.nodes[node]
@@ -83,17 +82,13 @@ class _Leaves:
         copy = self._copies.get(choice)
         if copy is None:
             weights = self._source.choices[choice]
-            possible = self._possible.get(id(weights))
-            if choice in self._free:
-                possible = tuple(range(len(weights)))
-            elif possible is None:
-                possible = self._possible[id(weights)] = tuple([at for at, weight in enumerate(weights) if weight])
+            possible = tuple([at for at, weight in enumerate(weights) if weight or choice in self._free])
             if len(possible) == 1:
                 return ALWAYS if value in possible else NEVER
             if len(possible) < len(weights):
                 weights = tuple([weights[at] for at in possible])
             copy = self._copies[choice] = self._result.choice(weights, None, self._source.origins[choice])
-            self.sources.append(tuple.__new__(Outcomes, (choice, possible)))
+            self.sources.append(Outcomes(choice, possible))
         else:
             possible = self.sources[copy].values
         return self._result.leaf(copy, possible.index(value)) if value in possible else NEVER

@@ -50,8 +50,8 @@ class Reasoner:
                 self._search.drop()
             self._refuse_generated_names(goals)
             worlds = self._worlds(self._twin(interventions, goals), goals)
-            road = "our grounder" if isinstance(worlds.grounder, Native) else "ProbLog's search"
-            report(f"{len(self._model.clauses)} clauses and {len(worlds.twin.clauses)} primed ones, for {road}")
+            name = "our grounder" if isinstance(worlds.grounder, Native) else "ProbLog's search"
+            report(f"{len(self._model.clauses)} clauses and {len(worlds.twin.clauses)} primed ones, for {name}")
         return worlds
 
     def solutions(self, rule: Clause) -> list[tuple[Struct, bool]]:
@@ -81,13 +81,11 @@ class Reasoner:
             native = self._native.get()
             native.enter(twin)
             # Whoever can list the instances of an atom can also negate it.
-            spans = {atom_if_negated(term): span for term, span in goals}
-            placed = {term: twin.place(term, span) for term, span in spans.items()}
-            if native.accepts([Goal(placed[term], span) for term, span in spans.items()]):
-                return Worlds(twin, native, placed)
+            if native.accepts([Goal(twin.place(atom_if_negated(term), span), span) for term, span in goals]):
+                return Worlds(twin, native)
         search = self._search.get()
         search.enter(twin)
-        return Worlds(twin, search, {})
+        return Worlds(twin, search)
 
     def _new_search(self) -> ProblogGrounder:
         with without_pyparsing():

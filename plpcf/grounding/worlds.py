@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Protocol
 
 from plpcf.base.errors import Error
@@ -38,10 +37,9 @@ class Grounder(Protocol):
 class Worlds:
     """It is valid until its reasoner is asked for another."""
 
-    def __init__(self, twin: Twin, grounder: Grounder, placed: Mapping[Term, Term]) -> None:
-        """`placed` has the result of `Twin.place` for some goals."""
+    def __init__(self, twin: Twin, grounder: Grounder) -> None:
         self.twin = twin
-        self.grounder, self._placed = grounder, placed
+        self.grounder = grounder
         self.circuit: Circuit = grounder.circuit
 
     def solve(self, goal: Goal, template: Term) -> Instances:
@@ -87,8 +85,7 @@ class Worlds:
         return solutions[0][1] if solutions else NEVER
 
     def _place(self, goal: Goal) -> Goal:
-        term, span = goal
-        return Goal(self._placed[term] if term in self._placed else self.twin.place(term, span), span)
+        return Goal(self.twin.place(*goal), goal.span)
 
 
 def is_general(instance: Term) -> bool:

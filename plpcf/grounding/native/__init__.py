@@ -1,6 +1,7 @@
 """Our own grounder: goal-directed, indexed and tabled, for programs whose answers are all ground.
 
-`linker` finds what a goal can reach, and has `compiler` make a Python function of each clause. `tabling` runs those.
+`linker` finds what a goal can reach, and makes a rule of each clause: by `ground` if it has no variables, and otherwise
+by `compiler`. `tabling` runs the rules.
 """
 
 from __future__ import annotations

@@ -90,7 +90,7 @@ def _probability_of_evidence(ground: LogicFormula) -> Decimal:
 
 
 def _checked(load: Callable[..., object], name: str, allow_python: bool) -> Callable[..., object]:
-    """A model may not run Python code on this road either, unless the caller allows it."""
+    """A model may not run Python code here either, unless the caller allows it."""
 
     def checked(*args: ProblogTerm, **call: Call) -> object:
         files = [args[0], *list_elements(args[1])[0]] if name == "." else [args[LOADERS[name, len(args)]]]

@@ -29,7 +29,6 @@ from plpcf.transform.desugar.counting import with_totals
 
 # ProbLog's library loader and its Python bridge keep their state in globals.
 _lock = threading.RLock()
-_SPARE_TABLES = 2000
 
 _A, _B = Var("A"), Var("B")
 # ProbLog cannot `call` a conjunction, a disjunction or a negation without these.
