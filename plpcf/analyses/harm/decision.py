@@ -31,6 +31,8 @@ from plpcf.transform import Intervention
 
 Amounts = dict[Gate, Fraction]
 
+_OPTION, _DEFAULT, _UTILITY = ("option", 2), ("default_option", 1), ("utility", 2)
+
 
 class Option(NamedTuple):
     name: str
@@ -73,7 +75,7 @@ class Utility(NamedTuple):
 
 def options_of(session: Session) -> list[Option]:
     found: dict[str, tuple[Term, Option]] = {}
-    for (name, action), span in _facts(session, ("option", 2)):
+    for (name, action), span in certain_facts(session, _OPTION):
         if not is_ground(name) or found.get(key(name), (action,))[0] != action:
             hint = "to do several things in one option, list them: option(both, [a, \\+b])."
             raise Error(f"each option needs a ground name of its own, and {key(name)} is not one", span, hint)
@@ -89,7 +91,7 @@ def options_of(session: Session) -> list[Option]:
 def baselines(session: Session, options: list[Option], default: Goal | None) -> list[Option]:
     """What each option is measured against."""
     named = {option.name: option for option in options}
-    defaults = [default] if default else [Goal(name, span) for (name,), span in _facts(session, ("default_option", 1))]
+    defaults = [default] if default else [Goal(name, span) for (name,), span in certain_facts(session, _DEFAULT)]
     if len({term for term, _ in defaults}) > 1:
         raise Error("there is more than one default option", defaults[-1].span, "keep one, or choose with --default")
     if not defaults:
@@ -108,7 +110,7 @@ def baselines(session: Session, options: list[Option], default: Goal | None) -> 
 
 def utilities_of(session: Session, options: list[Option]) -> list[list[Utility]]:
     """The utilities in each option's world. The body of a rule for them is read in that world too."""
-    rules, resolver = _rules(session, ("utility", 2)), session.resolver
+    rules, resolver = plain_rules(session, _UTILITY), session.resolver
     if not rules:
         hint = "say what outcomes are worth, as in utility(alive, 10). utility(drug, -1)."
         raise Error("there is no utility/2 to decide by", session.program.sources[0].end(), hint)
@@ -164,7 +166,7 @@ def _interventions(session: Session, action: Term, world: int, span: Span) -> li
     return [each._replace(world=world, goal=resolver.within(each.goal, world, only_primed=True)) for each in found]
 
 
-def _rules(session: Session, signature: Signature) -> list[Clause]:
+def plain_rules(session: Session, signature: Signature) -> list[Clause]:
     rules = session.program.definitions.get(signature, [])
     for rule in rules:
         if rule.weights or rule.heads[0].name == NOT:
@@ -172,8 +174,9 @@ def _rules(session: Session, signature: Signature) -> list[Clause]:
     return rules
 
 
-def _facts(session: Session, signature: Signature) -> Iterator[tuple[tuple[Term, ...], Span]]:
-    for rule in _rules(session, signature):
+def certain_facts(session: Session, signature: Signature) -> Iterator[tuple[tuple[Term, ...], Span]]:
+    """The arguments of each instance of a predicate that states part of a question, with its place."""
+    for rule in plain_rules(session, signature):
         for head, is_certain in session.reasoner.solutions(rule):
             if not is_certain:
                 raise Error(f"the body of this rule for {signature[0]} depends on chance", rule.span)

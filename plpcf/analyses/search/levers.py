@@ -9,6 +9,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from plpcf.analyses.harm.decision import certain_facts, plain_rules
 from plpcf.analyses.search.objective import objective_of
 from plpcf.analyses.switches.twin import gates_of, standardised
 from plpcf.base.errors import Error, Span
@@ -35,6 +36,8 @@ from plpcf.syntax.unify import substitute
 from plpcf.transform import Intervention
 from plpcf.transform.parameters.decisions import undecided
 from plpcf.transform.parameters.soft import SET
+
+_LEVER = "lever", 2
 
 
 class Lever(NamedTuple):
@@ -79,19 +82,14 @@ def rivals(levers: Sequence[Lever]) -> Iterator[tuple[int, int]]:
 
 
 def _declared(session: Session) -> Iterator[tuple[Goal, Fraction]]:
-    for rule in session.program.definitions.get(("lever", 2), ()):
-        if rule.weights or rule.heads[0].name == NOT:
-            raise Error("a clause for lever cannot have a probability or a negated head", rule.span)
+    for rule in plain_rules(session, _LEVER):
         uses = mentions(*rule.heads, *rule.body)
         for variable in variables(rule.heads[0].args[0]):
             if uses[variable] == 1 and not variable.name.startswith("_"):
                 hint = "for a lever for each value, bind it in the body; for one lever that sets them all, write _"
                 raise Error(f"nothing binds {variable.name} in this lever", rule.span.at(variable.name), hint)
-        for head, is_certain in session.reasoner.solutions(rule):
-            if not is_certain:
-                raise Error("the body of this rule for lever depends on chance", rule.span)
-            action, cost = head.args
-            yield Goal(action, rule.span), _cost(cost, rule.span)
+    for (action, cost), span in certain_facts(session, _LEVER):
+        yield Goal(action, span), _cost(cost, span)
 
 
 def _cost(term: Term, span: Span) -> Fraction:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -77,7 +77,7 @@ class CompiledEvaluator(SetEvaluator):
         self.work_per_set = (self._compiled.size + _NUMBERS_PER_SET) / _NUMBERS
 
     def means(self, sets: Flags) -> Floats:
-        found = self._amounts @ self._compiled.evaluate(self._weights(sets, may_share=True)).probabilities
+        found = self._amounts @ self._compiled.evaluate(self._weights(sets)).probabilities
         return np.broadcast_to(found.T, (len(sets), len(self._amounts)))
 
     def means_after(self, moves: Moves) -> Floats:
@@ -85,7 +85,7 @@ class CompiledEvaluator(SetEvaluator):
         bases, origins, levers = moves
         if self._work_of_gradients(len(bases), len(levers)) >= len(levers) * self.work_per_set:
             return self.means(moves.sets())
-        evaluation = self._compiled.evaluate(self._weights(bases, may_share=False))
+        evaluation = self._compiled.evaluate(self._weights(bases))
         effects = np.zeros((len(self._amounts), *bases.T.shape))  # Of pulling each lever, by sum and base.
         for own, amounts in zip(effects, self._amounts, strict=True):
             if amounts.any():
@@ -109,14 +109,11 @@ class CompiledEvaluator(SetEvaluator):
         passes = 1 + _PASSES_PER_GRADIENT * self._sums_in_use
         return bases * passes * self.work_per_set + moves * _NUMBERS_PER_MOVE / _NUMBERS
 
-    def _weights(self, sets: Flags, may_share: bool) -> Mapping[int, Floats]:
-        """A switch that is the same in every set may be given once, so that all that lies below it is weighed once."""
-        is_shared = (sets.any(axis=0) == sets.all(axis=0)) & may_share
-        weights = {}
-        for lever, (choice, off, on) in self._switches.items():
-            is_pulled = sets[:1, lever] if is_shared[lever] else sets[:, lever]
-            weights[choice] = np.where(is_pulled[:, np.newaxis], on, off).T
-        return weights
+    def _weights(self, sets: Flags) -> dict[int, Floats]:
+        return {
+            choice: np.where(sets[:, lever, np.newaxis], on, off).T
+            for lever, (choice, off, on) in self._switches.items()
+        }
 
 
 class QuestionEvaluator(SetEvaluator):
