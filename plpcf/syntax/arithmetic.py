@@ -82,7 +82,7 @@ def _logarithm(function: Callable[[Number], float]) -> Function:
     """A number too small or too large for a double still has a logarithm."""
 
     def logarithm(value: Number) -> float:
-        if isinstance(value, Fraction) and value > 0 and not 1e-300 < value < 1e300:
+        if isinstance(value, Fraction) and value > 0 and not SMALLEST_FLOAT < value < 1 / SMALLEST_FLOAT:
             return function(value.numerator) - function(value.denominator)
         return function(value)
 
@@ -157,7 +157,7 @@ PROLOG_FUNCTIONS: dict[Signature, Function] = {
     ("sign", 1): lambda value: _sign(value) if type(value) is int else Fraction(_sign(value)),
     ("float_integer_part", 1): lambda value: value if type(value) is int else Fraction(math.trunc(value)),
 }
-_DIALECT_OF_PROLOG = FUNCTIONS | PROLOG_FUNCTIONS
+DIALECT_OF_PROLOG = FUNCTIONS | PROLOG_FUNCTIONS
 
 
 def _comparison(holds: Callable[[Number, Number], bool]) -> Callable[[Number, Number], bool]:
@@ -201,7 +201,7 @@ def evaluate(expression: Term, functions: dict[Signature, Function] = FUNCTIONS)
     if expression.name == PARAMETER:
         return evaluate(expression.args[1], functions)
     if expression.name == IN_PROLOG:
-        return evaluate(expression.args[0], _DIALECT_OF_PROLOG)
+        return evaluate(expression.args[0], DIALECT_OF_PROLOG)
     if expression.signature not in functions:
         raise _no_function(expression)
     return apply(expression, [evaluate(argument, functions) for argument in expression.args], functions)
