@@ -8,7 +8,7 @@
 % $ plpcf vaccine.pl
 % ill': 0.31198906
 % $ plpcf vaccine.pl -q "prob(ill' | frail)" --confidence 0.95
-% prob((ill'|frail)): 0.50301247 (95% confidence [0.362, 0.68])
+% prob((ill'|frail)): 0.50301247 (95% confidence [0.394, 0.703])
 
 t(_)::frail.
 t(_)::vaccinated :- frail.

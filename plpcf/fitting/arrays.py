@@ -13,8 +13,11 @@ Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
-class Differentiable(NamedTuple):
+class Linearised(NamedTuple):
     """What a function gave, with the way back to its arguments."""
 
     values: Floats
     pull_back: Callable[[Floats], Floats]  # From a derivative by the values, to one by the arguments.
+
+
+Differentiable = Linearised

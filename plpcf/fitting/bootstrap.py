@@ -23,8 +23,9 @@ from plpcf.fitting.tally import Counts
 _FEWEST_RESAMPLES = 200
 _RESAMPLES_IN_A_TAIL = 5
 # At a tie, the bias of a minimum grows as the noise does, so that of a resample is sqrt(2) times that of the sample.
-# That is 3.4 times the difference between them. It is rounded up, as the bias is taken less its standard error.
-_BIAS_FACTOR = 4
+# That is 3.4 times the difference between them, on average. But the samples that stray furthest show the least of it,
+# and simulated ties need this factor to be covered as often as they should.
+_BIAS_FACTOR = 6
 
 
 class FigureEnds(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.fitting.arrays import Differentiable, Floats, Indices, Mask
+from plpcf.fitting.arrays import Floats, Indices, Linearised, Mask
 from plpcf.fitting.descent import Descent, Slopes
 from plpcf.fitting.simplices import Simplices
 from plpcf.fitting.tally import Counts, RowTally, combined
@@ -25,16 +25,16 @@ class Parametrisation(ABC):
     is_equality: Mask = np.zeros(0, bool)  # For each constraint.
 
     @abstractmethod
-    def logs(self, values: Floats) -> Differentiable:
+    def logs(self, values: Floats) -> Linearised:
         """The logarithm of each entry."""
 
     @abstractmethod
     def information(self, values: Floats, counts: Floats) -> Floats:
         """For each value, roughly, the sum of the squared scores of so many subjects who take each entry."""
 
-    def constraints(self, values: Floats) -> Differentiable:
+    def constraints(self, values: Floats) -> Linearised:
         """What must come to 0, or to at least 0. The search may pass through points at which it does not."""
-        return Differentiable(np.zeros((0, values.shape[1])), lambda _: np.zeros(values.shape))
+        return Linearised(np.zeros((0, values.shape[1])), lambda _: np.zeros(values.shape))
 
     def is_valid(self, values: Floats) -> Mask:
         """Whether the entries mean anything at each point. The search never leaves the points at which they do."""

@@ -35,6 +35,7 @@ def fitted(text, rows, extra="", **options):
         ),
         ("t(1)::a. t(0)::b :- a.", table("a b", (1, 1, 3), (1, 0, 1), (0, 0, 10**6)), "", [4 / 1_000_004, 0.75]),
         ("t(_)::b. t(_)::b :- a. 0.5::a.", table("a b", (1, 1, 1), (1, 0, 9), (0, 1, 3), (0, 0, 27)), "", [0.1, 0]),
+        (":- parameter(p, t(0.2)). 2*p::a.", table("a", (1, 7), (0, 3)), "", [0.35]),
         ("t(_)::a. t(_)::b. s :- a ; b.", table("a b", (1, 1, 12), (1, 0, 18), (0, 1, 28)), "given(s)", [0.3, 0.4]),
         ("0.5::u. x :- u. t(_)::y :- x, u.", table("x y", (1, 1, 3), (1, 0, 7), (0, 0, 5)), "x", [0.6]),
         ("t(_)::a. 0.5::b. a :- b, c. c :- a.", table("c", (1, 3), (0, 7)), "", [0.3]),
@@ -63,10 +64,16 @@ def test_closed_forms(text, rows, extra, expected):
     plpcf.parse(learnt.program).query("true")  # Its rounded numbers are still probabilities.
 
 
-@pytest.mark.parametrize("seed, effort", [(0, 300_000), (1, 300_000), (2, 300_000), (0, -(10**9))])
-def test_hidden_variables_blanks_and_a_trial_against_scipy(seed, effort, monkeypatch):
-    """With no effort allowed, each row is compiled by itself."""
-    monkeypatch.setattr(blocks, "_SHARED_EFFORT", effort)
+EACH_ROW_ALONE = {"_SHARED_EFFORT": -(10**9)}
+BLANKS_FILLED_IN = {"_LARGE_PIECE": 0, "_WORTH_FILLING": 0}
+
+
+@pytest.mark.parametrize(
+    "seed, limits", [(0, {}), (1, {}), (2, {}), (0, EACH_ROW_ALONE), (0, BLANKS_FILLED_IN), (1, BLANKS_FILLED_IN)]
+)
+def test_hidden_variables_blanks_and_a_trial_against_scipy(seed, limits, monkeypatch):
+    for name, limit in limits.items():
+        monkeypatch.setattr(blocks, name, limit)
     random, size = Random(seed), 4
     causes = [
         (child, parent) for child in range(size) for parent in [None, *random.sample(range(child), min(child, 2))]

@@ -55,9 +55,9 @@ class Graph:
         named = {state: [dict(zip(self.parents, values, strict=True)) for values in state] for state in joint}
         return Fraction(sum(weight for state, weight in joint.items() if holds(*named[state])), sum(joint.values()))
 
-    def table(self, seed=None, size=None):
+    def table(self, seed=None, size=None, **imposed):
         """The rows of the exact distribution, or of a sample."""
-        cells, counts = zip(*self.joint({}).items(), strict=True)
+        cells, counts = zip(*self.joint(imposed).items(), strict=True)
         if size:
             counts = np.random.default_rng(seed).multinomial(size, np.array(counts) / sum(counts)).tolist()
         pairs = zip(cells, counts, strict=True)

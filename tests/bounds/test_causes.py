@@ -1,4 +1,4 @@
-"""Separate hidden causes, against the random models that made the tables."""
+"""Separate hidden causes and selected samples, against the random models that made the tables."""
 
 import random
 
@@ -6,8 +6,10 @@ import pytest
 
 import plpcf
 from tests.bounds.latent import Graph, random_graph
+from tests.bounds.test_samples import model, point
 
 NAPKIN = {"w": "", "z": "w", "x": "z", "y": "x"}, ["wx", "wy"]
+BACK_DOOR = {"z": "", "x": "z", "y": "xz"}
 M_GRAPH = {"x": "", "m": "", "y": "x"}, ["xm", "my"]
 
 
@@ -58,14 +60,14 @@ def test_a_sample_from_the_napkin_is_fitted_to_its_verma_constraint():
     assert fit["degrees_of_freedom"] == 2 and not fit["exact"]
 
 
-def test_a_model_that_selects_nobody_does_not_make_an_interval_sharp():
+def test_the_treated_alone_settle_the_effect_in_the_m_graph():
     """As x and y share no cause, the treated settle P(y'). Only a model with none of them gives another value."""
     graph = Graph(random.Random(3), *M_GRAPH)
     rows = [{"x": 1, "m": m, "y": y, "count": 10 + 20 * y + m} for m in (0, 1) for y in (0, 1)]
     text = f"{graph.declarations()} :- data('t.csv', [given(x)]). do(x')."
     found = plpcf.parse(text, tables={"t.csv": rows}).query("y'")["y'"]
     assert found.lower <= 61 / 82 <= found.upper
-    assert (found[:2] if found.kind == "sharp" else found.inner) == pytest.approx((61 / 82, 61 / 82))
+    assert found[:3] == point(61 / 82)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -76,3 +78,82 @@ def test_the_napkin_is_identified_from_shares_that_floats_have_rounded(seed):
     found = model_of(graph, "x", [row | {"count": row["count"] / total} for row in rows]).query("y'")["y'"]
     truth = pytest.approx(graph.chance(lambda world: world["y"], {"x": 1}), abs=1e-10)
     assert found[:3] == (truth, truth, "sharp")
+
+
+def test_a_conditional_effect_is_a_point_though_the_plain_one_is_not():
+    graph = Graph(random.Random(0), {"x": "", "z": "x", "w": "", "y": "z"}, ["xz", "xw", "wy"])
+    plain, conditional = model_of(graph, "x", graph.table()).query("y'", "prob(y' | z')").values()
+    both = graph.chance(lambda world: world["y"] and world["z"], {"x": 1})
+    assert conditional[:3] == point(both / graph.chance(lambda world: world["z"], {"x": 1}))
+    assert plain.upper - plain.lower > 0.01
+
+
+def test_a_trial_of_another_variable_identifies_what_the_survey_does_not():
+    graph = Graph(random.Random(0), {"z": "", "x": "z", "y": "x"}, ["zx", "zy"])
+    tables = {"s": graph.table(), "t": graph.table(z=0) + graph.table(z=1)}
+    alone, together = (
+        plpcf.parse(f"{graph.declarations()} :- data(s). {trial}", tables=own).query("y'", do="x")["y'"]
+        for trial, own in (("", {"s": tables["s"]}), (":- data(t, [z]).", tables))
+    )
+    assert together[:3] == point(graph.chance(lambda world: world["y"], {"x": 1}))
+    assert alone.upper - alone.lower > 0.01
+
+
+def test_the_napkin_is_identified_with_blanks_at_random():
+    graph = Graph(random.Random(1), *NAPKIN)
+    rows = graph.table() + [row | {"y": None} for row in graph.table() if row["x"]]
+    text = f"{graph.declarations()} :- data(t, [missing(at_random)])."
+    rows += [row for row in graph.table() if not row["x"]]
+    found = plpcf.parse(text, tables={"t": rows}).query("y'", do="x")["y'"]
+    assert found[:3] == point(graph.chance(lambda world: world["y"], {"x": 1}))
+
+
+def cases_thrice_as_likely(rows):
+    return [row | {"count": row["count"] * (1 + 2 * row["y"])} for row in rows]
+
+
+def selection(graph, knows):
+    prevalence = graph.chance(lambda world: world["y"], {})
+    return {
+        "rates": "0.3::s :- y. 0.1::s :- \\+y.",
+        "prevalence": f":- mechanism(s, [y]). :- assume(prob(y) = {prevalence}).",
+        "nothing": ":- mechanism(s, [y]).",
+    }[knows]
+
+
+@pytest.mark.parametrize("seed, knows", [(1, "rates"), (1, "prevalence"), (3, "rates"), (5, "prevalence")])
+def test_a_case_control_study_identifies_what_a_survey_would(seed, knows):
+    rng = random.Random(seed)
+    graph = random_graph(rng, "abcy")
+    cause = rng.choice(graph.parents["y"])
+    fitted = model(graph.declarations() + selection(graph, knows), cases_thrice_as_likely(graph.table()), "given(s)")
+    found, truth = fitted.query("y'", do=cause)["y'"], graph.chance(lambda world: world["y"], {cause: 1})
+    assert found.lower - 1e-9 <= truth <= found.upper + 1e-9
+    assert not graph.is_identified(cause, "y") or found[:3] == point(truth)
+
+
+def test_a_sampled_case_control_study_is_fitted_and_still_gives_a_point():
+    graph = Graph(random.Random(0), {"z": "", "x": "", "y": "xz"})
+    rows = cases_thrice_as_likely(graph.table(0, 10**6))
+    found = model(graph.declarations() + selection(graph, "prevalence"), rows, "given(s)", fit=True).query("y'", do="x")
+    assert found["y'"].lower == found["y'"].upper
+    assert found["y'"][:3] == point(graph.chance(lambda world: world["y"], {"x": 1}), 0.005)
+
+
+def test_an_adjusted_odds_ratio_needs_no_prevalence_but_a_risk_does():
+    graph = Graph(random.Random(2), BACK_DOOR)
+    fitted = model(
+        graph.declarations() + selection(graph, "nothing"), cases_thrice_as_likely(graph.table()), "given(s)"
+    )
+    exposed, unexposed = (graph.chance(lambda world: world["y"], {"z": 1, "x": x}) for x in (1, 0))
+    odds = "prob(y | x, z) / prob(\\+y | x, z) / (prob(y | \\+x, z) / prob(\\+y | \\+x, z))"
+    assert fitted.quantity(odds)[:3] == point(exposed / (1 - exposed) / (unexposed / (1 - unexposed)))
+    assert fitted.quantity("prob(y | x, z)")[:2] == pytest.approx((0, 1), abs=1e-5)
+
+
+def test_a_register_of_the_treated_settles_their_own_risk_only():
+    graph = Graph(random.Random(2), {"w": "", **BACK_DOOR, "z": "w"})
+    fitted = model(graph.declarations(), [row for row in graph.table() if row["x"]], "given(x)")
+    risk = graph.chance(lambda world: world["x"] and world["y"], {}) / graph.chance(lambda world: world["x"], {})
+    assert fitted.quantity("prob(y | x)")[:3] == point(risk)
+    assert fitted.quantity("prob(y' | x)", do="\\+x")[:2] == pytest.approx((0, 1))

@@ -42,3 +42,31 @@ def test_the_interval_covers_the_true_bounds_as_often_as_it_says(monkeypatch):
         widths.append(upper - lower)
     assert stats.binomtest(sum(covered), len(covered), 0.9, "less").pvalue > 0.05
     assert np.mean(widths) == pytest.approx(0.2 + 2.15 * (0.063 + 0.049), abs=0.04)
+
+
+def rare_rate(counts, extra):
+    """Over 32 strata, which smoothing alone would drown."""
+    smoothed = counts + extra
+    rate = (counts.sum(axis=-1) * smoothed[..., 1] / np.maximum(smoothed.sum(axis=-1), 1e-300)).sum(axis=(-1, -2))
+    return rate / counts.sum(axis=(-1, -2, -3)), rate / counts.sum(axis=(-1, -2, -3))
+
+
+def benefit(counts, extra):
+    """Fréchet's bounds in each stratum. The upper one is a minimum of two rates, which here are tied."""
+    untreated, treated = np.moveaxis((counts + extra)[..., 1] / (counts + extra).sum(axis=-1), -1, 0)
+    return np.maximum(treated - untreated, 0).mean(axis=-1), np.minimum(treated, 1 - untreated).mean(axis=-1)
+
+
+@pytest.mark.parametrize("ends, rates, size", [(rare_rate, (0.02, 0.02), 200), (benefit, (0.3, 0.7), 2000)])
+def test_the_default_resamples_cover_where_plain_percentiles_fail(ends, rates, size):
+    """Those would cover about 60% of the samples of the first, and 2% of the second."""
+    chances = np.array([[[1 - rate, rate] for rate in rates]] * 16) / 32
+    low, high = ends(chances, 0)
+    covered = 0
+    for counts in np.random.default_rng(0).multinomial(size, chances.ravel(), 40).astype(float):
+        resamples = [bootstrap.resample(counts, np.ones(64, bool), 0, number) for number in range(200)]
+        lows, highs = ends(*np.array(resamples).swapaxes(0, 1).reshape(2, 200, *chances.shape))
+        own = bootstrap.FigureEnds(*ends(counts.reshape(chances.shape), 0))
+        found = bootstrap.confidence_ends(own, list(map(bootstrap.FigureEnds, lows, highs)), 0.95)
+        covered += found.low <= low and found.high >= high
+    assert stats.binomtest(covered, 40, 0.95, "less").pvalue > 0.05

@@ -9,6 +9,7 @@ import pytest
 from scipy import optimize, stats
 
 import plpcf
+from plpcf.bounds import knowledge
 from tests.bounds.latent import Graph
 
 CAUSE = ":- mechanism(x, []). :- mechanism(y, [x])."
@@ -184,3 +185,49 @@ def test_unknown_blanks_in_many_columns_leave_each_row_its_worst_case():
     counts = {"0000": 30, "0111": 10, "1001": 10, "1110": 30, "_1_0": 10, "1_1_": 10}
     found = model(text, table("xyab", counts), "missing(unknown)").query("y'", do="x")["y'"]
     assert found[:3] == (pytest.approx(30 / 50), pytest.approx(50 / 60), "outer")
+
+
+def test_small_strata_do_not_pin_down_what_unknown_blanks_hide():
+    """Only ones are blanked. With a stratum for each subject, the likeliest fit would be the complete rows' rate."""
+    names = "abcdey"
+    text = " ".join(f":- mechanism({name}, [])." for name in names)
+    counts = {"".join(cell) + "01_1"[at % 4]: 1 for at, cell in enumerate(itertools.product("01", repeat=5))}
+    found = model(text, table(names, counts), "missing(unknown)").query("y")["y"]
+    assert found[:2] == pytest.approx((0.5, 0.75))
+
+
+def test_the_test_keeps_its_level_and_its_power_with_blanks_at_random():
+    names = "abcdefg"
+    text = " ".join(f":- mechanism({name}, [])." for name in names)
+
+    def p_value(seed, agreement):
+        generator = np.random.default_rng(seed)
+        values = generator.random((400, len(names))) < 0.5
+        values[:, 1] = values[:, 0] == (generator.random(400) < agreement)
+        cells = np.where(generator.random(values.shape) < 0.15, None, values.astype(int)).tolist()
+        rows = [dict(zip(names, cell, strict=True)) for cell in cells]
+        return model(text, rows, "missing(at_random)", fit=True).query("a").to_dict()["fit"]["p_value"]
+
+    assert stats.kstest([p_value(seed, 0.5) for seed in range(15)], "uniform").pvalue > 0.01
+    assert p_value(0, 0.85) < 0.001
+
+
+def test_an_assumed_ratio_steers_the_fit():
+    counts = [70, 30, 45, 55]
+    fitted = model(f"{CAUSE} :- assume(prob(y) / prob(x) = 1).", table("xy", counts), fit=True)
+    # The fit has P(x, not y) = P(not x, y), as in McNemar's test.
+    assert fitted.query("x")["x"][:3] == point((55 + (30 + 45) / 2) / 200)
+
+
+def test_a_fit_that_is_cut_short_leaves_outer_bounds(monkeypatch):
+    monkeypatch.setattr(knowledge, "_SHARE_FOR_THE_FIT", -1)
+    answers = model(INSTRUMENT, table("zxy", [40, 10, 20, 30, 20, 10, 30, 140]), timeout=60).query("z", "y")
+    assert answers["z"][:3] == point(2 / 3) and answers["y"][:3] == (0, 1, "outer")
+    assert "neither finished nor tested" in str(answers)
+
+
+def test_a_misfit_names_the_table_that_the_others_fit_without():
+    tables = {name: table("xy", [40, 10, 10, 40]) for name in "ab"} | {"c": table("xy", [10, 40, 40, 10])}
+    with pytest.raises(plpcf.Error, match="the data in c") as caught:
+        plpcf.parse(f"{CAUSE} :- data(a). :- data(b). :- data(c).", tables=tables).query("y")
+    assert "the others fit without c;" in caught.value.hint

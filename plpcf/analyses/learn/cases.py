@@ -10,7 +10,7 @@ from plpcf.analyses.learn.blocks import CaseBlock, Places
 from plpcf.analyses.learn.space import ParameterSpace
 from plpcf.base.progress import check_time
 from plpcf.engines.arrays.evaluation import Evaluation
-from plpcf.fitting.arrays import Differentiable, Floats, Indices, Mask
+from plpcf.fitting.arrays import Floats, Indices, Linearised, Mask
 from plpcf.fitting.descent import Descent
 from plpcf.fitting.likelihood import Likelihood, Parametrisation
 from plpcf.fitting.search import AS_GOOD, CONVERGED
@@ -37,7 +37,7 @@ class Cases(Parametrisation):
         self._blocks = blocks
         self._varies = space.varying_places()
 
-    def logs(self, values: Floats) -> Differentiable:
+    def logs(self, values: Floats) -> Linearised:
         weights = self.space.weights(values)
         table = _usable(weights.table)
         shares = values[: self.space.share_count]
@@ -62,7 +62,7 @@ class Cases(Parametrisation):
             by_values[: len(shares)] += np.where(extra > 0, extra / shares, 0)
             return by_values
 
-        return Differentiable(logs, pull_back)
+        return Linearised(logs, pull_back)
 
     def information(self, values: Floats, counts: Floats) -> Floats:
         weights = self.space.weights(values)

@@ -271,7 +271,11 @@ def with_confidence(number: Decimal, resamples: Sequence[Decimal], level: float 
     ends = [
         FigureEnds(-math.inf, math.inf) if each.is_nan() else FigureEnds(float(each), float(each)) for each in resamples
     ]
-    return Estimate(estimate, *confidence_ends(FigureEnds(estimate, estimate), ends, level), "bootstrap", level)
+    own = FigureEnds(estimate, estimate)
+    low, high = confidence_ends(own, ends, level)
+    if all(0 <= each.low <= 1 for each in (own, *ends)):  # It may be a probability.
+        low, high = max(low, 0.0), min(high, 1.0)
+    return Estimate(estimate, low, high, "bootstrap", level)
 
 
 def _agree(numbers: list[Decimal], slack: Decimal) -> bool:

@@ -29,6 +29,7 @@ ROUNDING = 1e-9  # A miss as small as that of thirds written in decimals.
 
 _SECONDS_TO_LOOK, _SECONDS_TO_FIT = 2.0, 10.0
 _SECONDS_TO_EXPLAIN = 3.0
+_FIT_PRECISION = 1e-11
 _FEW_COUPLINGS = 32
 _MAX_ROUNDINGS = 3
 _GUESSES, _HALVINGS_BETWEEN_GUESSES = 20, 10
@@ -53,6 +54,13 @@ class Reached(NamedTuple):
         """Nothing is rounded to 0 or 1."""
         margin = min(abs(self.constraint.target), abs(1 - self.constraint.target))
         return self.miss <= min(ROUNDING, float(margin) / 10**6)
+
+    @property
+    def is_met_by_a_fit(self) -> bool:
+        """A numerical fit may also round a difference to 0, or a ratio to 1."""
+        value, _, target, _ = self.constraint
+        is_inside = isinstance(value, Formula) and target not in value.limits
+        return self.is_rounding or (is_inside and self.miss <= _FIT_PRECISION)
 
     def error(self, hint: str = "check the parents and what is confounded") -> Error:
         _, relation, target, statement = self.constraint
@@ -105,12 +113,12 @@ class Spaces:
 
 
 def rounded(constraints: Sequence[Constraint], reached: Sequence[Reached]) -> list[Constraint]:
-    """With the targets that were missed only by rounding moved to what was reached."""
+    """With the targets that were missed moved to what was reached."""
 
     def claim(constraint: Constraint) -> Constraint:
         return constraint._replace(value=0)  # A space may have simplified the value.
 
-    moved = {claim(each.constraint): each.value for each in reached if each.miss and each.is_rounding}
+    moved = {claim(each.constraint): each.value for each in reached if each.miss}
     return [each._replace(target=moved.get(claim(each), each.target)) for each in constraints]
 
 

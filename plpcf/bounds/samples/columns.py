@@ -35,7 +35,7 @@ class GroundColumn(NamedTuple):
     choices: frozenset[int]  # Those that its gates depend on.
 
 
-class Context(NamedTuple):
+class ColumnContext(NamedTuple):
     """All that a column depends on, among the earlier ones."""
 
     blanket: list[Mechanism]  # The earlier mechanisms that hidden causes link it to.
@@ -88,14 +88,14 @@ class GroundArm:
         """Whether each row of the table shows which row of the column's mechanism was read, and what it gave."""
         return column.variable in self._readable
 
-    def context(self, column: GroundColumn) -> Context:
+    def context(self, column: GroundColumn) -> ColumnContext:
         """Of a readable column."""
         earlier = self.columns[: self.columns.index(column)]
         own = self.mechanisms[column.variable]
         mates = [self.mechanisms[each.variable] for each in earlier if each.variable in own.group]
         blanket = districts([own, *mates])[0][1:]
         needed = {variable for member in (own, *blanket) for variable in member.sizes}
-        return Context(blanket, [each for each in earlier if each.variable in needed])
+        return ColumnContext(blanket, [each for each in earlier if each.variable in needed])
 
     def occurred(self) -> Iterator[Event]:
         """What each group of confounded mechanisms was seen to do, in each row."""

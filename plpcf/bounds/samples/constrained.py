@@ -19,7 +19,7 @@ from plpcf.bounds.unknowns.forms import CERTAIN, Form, Rational
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
-from plpcf.fitting.arrays import Differentiable, Floats, Mask
+from plpcf.fitting.arrays import Floats, Linearised, Mask
 from plpcf.fitting.likelihood import Parametrisation
 from plpcf.fitting.simplices import Simplices
 
@@ -47,9 +47,9 @@ class ConstrainedEntries(Parametrisation):
         assumed = prior.couplings_of(*self._values)
         blocks = blocks_of(*self._values, *(each.value for each in assumed))
         self.separate = [block for block in blocks if has_separate_causes(block, prior.mechanisms)]
-        assumed += [
-            at.constraint for block in self.separate for at in prior.linear.get(block, ()) if at.constraint.target
-        ]
+        for block in self.separate:  # Its coordinates leave out what is impossible, and know of no other condition.
+            conditions = prior.linear.get(block, ())
+            assumed += [each.constraint for each in conditions if _has_both_signs(each.condition.form)]
         self._assumed = assumed
         excesses = list(map(_balanced_excess, assumed))
         self._forms = forms_of(*self._values, *excesses, *(each.value for each in assumed))
@@ -76,11 +76,11 @@ class ConstrainedEntries(Parametrisation):
         self.work = self._formulas.size + sum(each.work for each in self.coordinates)
         self.width = max(1, _NUMBERS_AT_ONCE // self.work)
 
-    def chances(self, values: Floats) -> Differentiable:
+    def chances(self, values: Floats) -> Linearised:
         """Of the entries that are fitted."""
         return self._through(self._formulas, values)
 
-    def logs(self, values: Floats) -> Differentiable:
+    def logs(self, values: Floats) -> Linearised:
         chances, by_chances = self.chances(values)
         logs = np.repeat(self._other_logs, values.shape[1], axis=1)
         logs[self.entries] = np.log(np.maximum(chances, 0))
@@ -88,7 +88,7 @@ class ConstrainedEntries(Parametrisation):
         def pull_back(counts: Floats) -> Floats:
             return by_chances(np.where(counts[self.entries] == 0, 0, counts[self.entries] / chances))
 
-        return Differentiable(logs, pull_back)
+        return Linearised(logs, pull_back)
 
     def information(self, values: Floats, counts: Floats) -> Floats:
         """A sum of scores with random signs has their sum of squares as its mean square (Hutchinson 1989)."""
@@ -97,12 +97,12 @@ class ConstrainedEntries(Parametrisation):
         scores = [self.simplices.centred(values, entries.pull_back(own * np.sqrt(counts))) for own in signs]
         return np.mean(np.square(scores), axis=0)
 
-    def constraints(self, values: Floats) -> Differentiable:
+    def constraints(self, values: Floats) -> Linearised:
         linear = len(self._conditions)
         if linear == len(self.is_equality):
-            return Differentiable(self._conditions @ values, lambda slopes: self._conditions.T @ slopes)
+            return Linearised(self._conditions @ values, lambda slopes: self._conditions.T @ slopes)
         excesses, by_excesses = self._through(self._excesses, values)
-        return Differentiable(
+        return Linearised(
             np.concatenate((self._conditions @ values, excesses)),
             lambda slopes: self._conditions.T @ slopes[:linear] + by_excesses(slopes[linear:]),
         )
@@ -129,7 +129,7 @@ class ConstrainedEntries(Parametrisation):
         fitted = dict(zip(self.entries.tolist(), map(of_value, self._values), strict=True))
         return ExactModel(fitted, assumed, points)
 
-    def _through(self, formulas: FloatFormulas, values: Floats) -> Differentiable:
+    def _through(self, formulas: FloatFormulas, values: Floats) -> Linearised:
         pairs = zip(self.coordinates, np.split(values, self._share_starts), strict=True)
         events = [coordinates.chances(shares) for coordinates, shares in pairs]
         found, by_found = formulas.evaluate(np.concatenate([each.values for each in events]))
@@ -138,7 +138,7 @@ class ConstrainedEntries(Parametrisation):
             by_events = np.split(by_found(slopes), self._event_starts)
             return np.concatenate([each.pull_back(own) for each, own in zip(events, by_events, strict=True)])
 
-        return Differentiable(found, pull_back)
+        return Linearised(found, pull_back)
 
     def _linear_conditions(self) -> Floats:
         """Those of the polytopes, as rows over all the shares."""
@@ -146,6 +146,10 @@ class ConstrainedEntries(Parametrisation):
         for each, start in zip(self._polytopes, [0, *self._share_starts], strict=False):
             rows.append(np.pad(each.conditions, ((0, 0), (start, self.simplices.size - start - sum(each.sizes)))))
         return np.concatenate(rows)
+
+
+def _has_both_signs(form: Form) -> bool:
+    return min(form.values()) < 0 < max(form.values())
 
 
 def _balanced_excess(constraint: Constraint) -> Value:

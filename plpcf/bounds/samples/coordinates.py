@@ -18,7 +18,7 @@ from plpcf.bounds.unknowns.forms import Block, Event, Form, chance_of, size_of
 from plpcf.bounds.unknowns.polytope import Mixture, Part, Polytope
 from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.circuit.weights import Row
-from plpcf.fitting.arrays import Differentiable, Floats
+from plpcf.fitting.arrays import Floats, Linearised
 
 _GRID = 2**48  # A fitted share is rounded to a multiple of one part in so many.
 _MAX_COMBINATIONS = 1024  # Of the values of a block's hidden causes.
@@ -30,7 +30,7 @@ class Coordinates(ABC):
     work: int
 
     @abstractmethod
-    def chances(self, shares: Floats) -> Differentiable:
+    def chances(self, shares: Floats) -> Linearised:
         """The probabilities of the events. Each column is a point."""
 
     @abstractmethod
@@ -54,8 +54,8 @@ class ResponseShares(Coordinates):
         self.conditions = np.array([_balanced(row) for row, _ in binding]).reshape(-1, len(self._columns))
         self.is_equality = [condition.is_equality for _, condition in binding]
 
-    def chances(self, shares: Floats) -> Differentiable:
-        return Differentiable(self._holds @ shares, lambda by_chances: self._holds.T @ by_chances)
+    def chances(self, shares: Floats) -> Linearised:
+        return Linearised(self._holds @ shares, lambda by_chances: self._holds.T @ by_chances)
 
     def exact(self, shares: Floats) -> list[Fraction]:
         return list(map(self.mixture(shares).probability, self.events))
@@ -101,7 +101,7 @@ class HiddenCauses(Coordinates):
             self.sizes += [len(responses) for _ in range(math.prod(self._factors[-1].shape))]
         self.work = len(self.events) * len(self._factors) * values ** len(causes)
 
-    def chances(self, shares: Floats) -> Differentiable:
+    def chances(self, shares: Floats) -> Linearised:
         terms = self._terms(shares)
         befores = list(itertools.accumulate(terms, operator.mul, initial=np.ones(1)))
         causes = tuple(range(2, terms[0].ndim))
@@ -117,7 +117,7 @@ class HiddenCauses(Coordinates):
                 after = after * term
             return np.concatenate(slopes[::-1])
 
-        return Differentiable(befores[-1].sum(axis=causes).T, pull_back)
+        return Linearised(befores[-1].sum(axis=causes).T, pull_back)
 
     def exact(self, shares: Floats) -> list[Fraction]:
         distributions = np.split(np.array(_on_grid(shares), object), np.cumsum(self.sizes)[:-1])

@@ -23,7 +23,7 @@ from plpcf.bounds.samples.goodness import Goodness, goodness_of, is_exact, is_sp
 from plpcf.bounds.samples.leverage import Diagnosis, diagnosis
 from plpcf.bounds.samples.recovery import Recovery
 from plpcf.bounds.samples.sample import PooledTables
-from plpcf.bounds.samples.selection import Selection, Shares
+from plpcf.bounds.samples.selection import SelectedShares, Selection
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
@@ -50,7 +50,7 @@ class _Facts(NamedTuple):
 
     general: list[Constraint]  # The assumptions, and what follows from undoing selections.
     of_tables: list[Constraint]
-    selected: list[tuple[Selection, Shares]]  # The selections that cannot be undone.
+    selected: list[tuple[Selection, SelectedShares]]  # The selections that cannot be undone.
 
     @property
     def constraints(self) -> list[Constraint]:
@@ -109,7 +109,7 @@ class Fitter:
         for families in self._clashing(frequencies, facts):
             exact, found = self._numerical(frequencies, families)
             points.update(exact.points)
-            assumptions = rounded(assumptions, exact.assumed)
+            assumptions = rounded(assumptions, [each for each in exact.assumed if each.is_met_by_a_fit])
             for entry in np.flatnonzero(np.isin(owners, families)).tolist():
                 chances[entry] = exact.chances.get(entry, Fraction(0))
             outcomes = np.bincount(owners, np.array(chances, float) > ROUNDING)

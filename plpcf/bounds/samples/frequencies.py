@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from plpcf.fitting.arrays import Differentiable, Floats, Indices
+from plpcf.fitting.arrays import Floats, Indices, Linearised
 from plpcf.fitting.likelihood import Likelihood, Parametrisation
 from plpcf.fitting.search import EXACT, Climber
 from plpcf.fitting.simplices import Simplices
@@ -94,8 +94,8 @@ class _FreeEntries(Parametrisation):
         self.simplices = families
         self.work = families.size
 
-    def logs(self, values: Floats) -> Differentiable:
-        return Differentiable(np.log(values), lambda counts: np.where(counts > 0, counts / values, 0))
+    def logs(self, values: Floats) -> Linearised:
+        return Linearised(np.log(values), lambda counts: np.where(counts > 0, counts / values, 0))
 
     def information(self, values: Floats, counts: Floats) -> Floats:
         return np.where(counts > 0, counts * (1 / values - 1) ** 2, 0) + self.simplices.sums(counts) - counts

@@ -11,7 +11,7 @@ from plpcf.base.progress import check_time
 from plpcf.bounds.samples.constrained import ConstrainedEntries
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.unknowns.forms import Block, block_of
-from plpcf.fitting.arrays import Differentiable, Floats, Mask
+from plpcf.fitting.arrays import Floats, Linearised, Mask
 
 _ZERO = 1e-9
 _RANK_TOLERANCE = 1e-7
@@ -49,9 +49,7 @@ def diagnosis(
     return Diagnosis(leverages, bool(strain > max(_STRAIN, _STRAIN_PER_SUBJECT * counts.sum())))
 
 
-def _jacobian(
-    model: ConstrainedEntries, function: Callable[[Floats], Differentiable], point: Floats, count: int
-) -> Floats:
+def _jacobian(model: ConstrainedEntries, function: Callable[[Floats], Linearised], point: Floats, count: int) -> Floats:
     """A row for each of a function's values."""
     rows = [np.zeros((0, len(point)))]
     for start in range(0, count, model.width):

@@ -9,7 +9,7 @@ import functools
 from fractions import Fraction
 from random import Random
 
-from plpcf.bounds.samples.selection import Cell, Selection, Shares, in_random_model
+from plpcf.bounds.samples.selection import Cell, SelectedShares, Selection, in_random_model
 from plpcf.bounds.unknowns.algebra import as_quotient, blocks_of, nodes, substitute
 from plpcf.bounds.unknowns.cancelling import without_cancelled
 from plpcf.bounds.unknowns.forms import Block, Form, Rational
@@ -21,7 +21,7 @@ _GENERIC = 2**40
 
 
 class Recovery:
-    def __init__(self, selection: Selection, shares: Shares, space: ModelSpace) -> None:
+    def __init__(self, selection: Selection, shares: SelectedShares, space: ModelSpace) -> None:
         self._selection = selection
         self._shares = shares.of_cells
         self._fitted = shares

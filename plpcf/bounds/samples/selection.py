@@ -38,7 +38,7 @@ _MAX_STRATA, _MAX_CELLS = 16, 512
 _MAX_CLUES = 8  # Constraints that are searched for what they say of the strata's sizes.
 
 
-class Shares(NamedTuple):
+class SelectedShares(NamedTuple):
     """Those of the selected subjects, in the fit."""
 
     of_cells: dict[Cell, Fraction]  # Where they are settled, and positive.
@@ -86,7 +86,7 @@ class Selection:
         cells = list(itertools.product(*map(range, sizes))) if math.prod(sizes) <= _MAX_CELLS else []
         return dict(zip(cells, self._chances_of(cells), strict=True))
 
-    def shares(self, chances: Sequence[Fraction], is_pinned: Mask) -> Shares:
+    def shares(self, chances: Sequence[Fraction], is_pinned: Mask) -> SelectedShares:
         """If the entries have these probabilities."""
         of_cells, of_strata = {}, [Fraction(0) for _ in self._strata]
         for cell, entries in zip(self._cells, self._entries.tolist(), strict=True):
@@ -94,9 +94,9 @@ class Selection:
             of_strata[self.stratum_of(cell)] = math.prod(steps[: len(self.arm.deciders)], start=Fraction(1))
             if all(steps) and is_pinned[entries].all():
                 of_cells[cell] = math.prod(steps, start=Fraction(1))
-        return Shares(of_cells, of_strata)
+        return SelectedShares(of_cells, of_strata)
 
-    def settled_sizes(self, shares: Shares, known: Sequence[Constraint], prior: ModelSpace) -> Vector | None:
+    def settled_sizes(self, shares: SelectedShares, known: Sequence[Constraint], prior: ModelSpace) -> Vector | None:
         """Those of the strata in the population, if the rates of selection or the other constraints fix them."""
         if not self.shows_all_strata:
             return None
@@ -108,7 +108,7 @@ class Selection:
                 return sizes if min(sizes) * max(sizes) > 0 else None
         return None
 
-    def constraints(self, sizes: Vector, shares: Shares) -> list[Constraint]:
+    def constraints(self, sizes: Vector, shares: SelectedShares) -> list[Constraint]:
         """What follows if the strata are in proportion to these sizes.
 
         The columns are peeled off from the last. A family is known where all its outcomes are, in some one context,
@@ -149,7 +149,7 @@ class Selection:
         """For the codes of the first few causes of the selection."""
         return self.arm.circuit.all(at.gates[code] for at, code in zip(self.arm.selectors, setting, strict=False))
 
-    def _from_rates(self, shares: Shares, prior: ModelSpace) -> Iterator[Vector]:
+    def _from_rates(self, shares: SelectedShares, prior: ModelSpace) -> Iterator[Vector]:
         """Two strata are in the table as their sizes times their rates."""
         rates = enumerate(map(prior.simplify, self.rates))
         known = [(stratum, rate) for stratum, rate in rates if not isinstance(rate, Formula)]
