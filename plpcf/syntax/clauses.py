@@ -5,7 +5,7 @@ from __future__ import annotations
 from plpcf.base.errors import Error, Span
 from plpcf.syntax.arithmetic import FUNCTIONS
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import AND, LIST, NOT, OR, Clause, Real, Struct, Term, Var, links, matches, subterms
+from plpcf.syntax.terms import AND, LIST, NOT, OR, Clause, Real, Struct, Term, Var, links, matches, subterms, unnegated
 
 _ARITHMETIC = frozenset(("+", "-", "*", "/", "^", "**"))
 
@@ -65,7 +65,7 @@ def _is_numeric(term: Term) -> bool:
 
 
 def _head(term: Term, span: Span) -> Struct:
-    atom = term.args[0] if matches(term, NOT, 1) else term
+    atom = unnegated(term)
     if type(atom) is Struct and atom.name == AND:
         raise Error("a head cannot be a conjunction", span, "end each fact with a full stop; write decimals as 0.5")
     if type(term) is not Struct or type(atom) is not Struct or atom.name in (OR, NOT, LIST, "::", ":-"):

@@ -99,6 +99,11 @@ def negation(goal: Term) -> Struct:
     return Struct(NOT, (goal,))
 
 
+def unnegated(literal: Term) -> Term:
+    """The goal under a negation, or else the term itself."""
+    return literal.args[0] if matches(literal, NOT, 1) else literal
+
+
 def make_list(items: Iterable[Term]) -> Term:
     return chain(LIST, (*items, NIL))
 

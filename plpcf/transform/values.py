@@ -19,6 +19,11 @@ def valued(name: Struct, value: Term) -> Struct:
     return Struct(name.name, (*name.args, value), name.world)
 
 
+def valued_signature(name: Struct) -> Signature:
+    """The predicate of the atoms that give it a value."""
+    return name.name, len(name.args) + 1
+
+
 def name_of(atom: Struct) -> Struct:
     return Struct(atom.name, atom.args[:-1])
 
@@ -43,7 +48,7 @@ class ModelValues:
         return name.signature in self._program.definitions
 
     def has_values(self, name: Struct) -> bool:
-        return (name.name, len(name.args) + 1) in self._program.definitions or name.within(0) in self._program.values
+        return valued_signature(name) in self._program.definitions or name.within(0) in self._program.values
 
     def has_random_truth(self, name: Struct) -> bool:
         return name.signature in self._random
@@ -52,18 +57,18 @@ class ModelValues:
         """Whether it is declared, or has values that depend on chance."""
         if not self.has_values(name):
             return False
-        return name.within(0) in self._program.values or (name.name, len(name.args) + 1) in self._random
+        return name.within(0) in self._program.values or valued_signature(name) in self._random
 
     def has_alternatives(self, name: Struct) -> bool:
         """Whether it is declared, or a disjunction chooses among its values."""
-        signature = name.name, len(name.args) + 1
+        signature = valued_signature(name)
         clauses = self._program.definitions.get(signature, ())
         is_chosen = any(sum(head.signature == signature for head in clause.heads) > 1 for clause in clauses)
         return is_chosen or name.within(0) in self._program.values
 
     def listed(self, name: Struct) -> tuple[Term, ...] | dict[Term, None]:
         """The declared values; or else the last arguments of the predicate's heads, which may have variables."""
-        return self._program.values.get(name.within(0)) or self._heads_of((name.name, len(name.args) + 1)).values
+        return self._program.values.get(name.within(0)) or self._heads_of(valued_signature(name)).values
 
     def may_have(self, name: Struct, value: Term) -> bool:
         listed = self.listed(name)

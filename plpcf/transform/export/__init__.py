@@ -15,7 +15,6 @@ from plpcf.syntax.printer import show_for_problog, show_signature
 from plpcf.syntax.terms import (
     AND,
     FALSE,
-    NOT,
     Clause,
     Goal,
     Struct,
@@ -25,6 +24,7 @@ from plpcf.syntax.terms import (
     links,
     matches,
     subterms,
+    unnegated,
     variables,
 )
 from plpcf.syntax.unify import apart, clause_instance, unify
@@ -94,7 +94,7 @@ class _Writer:
     def _question(self, kind: str, goal: Goal) -> list[Clause]:
         """ProbLog asks about the model's literals only, so any other goal gets a clause."""
         term, span = self._twin.place(*goal), goal.span
-        atom = term.args[0] if matches(term, NOT, 1) else term
+        atom = unnegated(term)
         if type(atom) is Struct and atoms([atom], self._defined) == [atom] and self._is_own(atom):
             return [Clause.rule(Struct(kind, (self._unprimed(term, span),)), (), span)]
         helper = Struct(next(self._goals), tuple(free_variables(term)))

@@ -16,7 +16,7 @@ from plpcf.syntax.terms import FALSE, TRUE, Clause, Goal, Struct, Term, is_groun
 from plpcf.syntax.unify import overlap
 from plpcf.transform.annotations import RESPONSE
 from plpcf.transform.program import Program, atom_of
-from plpcf.transform.values import valued
+from plpcf.transform.values import valued, valued_signature
 
 MONOTONE_EXAMPLE = ":- monotone(y, [x, \\+z])."
 _MAX_ROWS = 4096
@@ -118,7 +118,7 @@ def _require_defined(parent: Struct, program: Program, span: Span) -> None:
     signature = atoms_of(parent, program)[0].signature
     if signature in program.definitions:
         return
-    if parent not in program.values and (parent.name, len(parent.args) + 1) in program.definitions:
+    if parent not in program.values and valued_signature(parent) in program.definitions:
         hint = f"if it is many-valued, declare :- values({key(parent)}, [...])."
         raise Error(f"{key(parent)} is neither an atom nor a declared variable", span.at(parent.name), hint)
     raise program.unknown(signature, span)

@@ -34,7 +34,7 @@ from plpcf.transform.annotations import parameters_in, with_values
 from plpcf.transform.noise.draws import Draw, DrawNames, running_sums
 from plpcf.transform.parameters import parameters_of, unused, with_names
 from plpcf.transform.program import Program
-from plpcf.transform.values import valued
+from plpcf.transform.values import valued, valued_signature
 from plpcf.transform.worlds.choices import choice_variables
 from plpcf.transform.worlds.interventions import Intervention
 
@@ -57,7 +57,7 @@ def soft_intervention(program: Program, target: Term, goal: Term, span: Span) ->
     if name not in declared:
         return None
     value = with_names(target.args[1], declared)
-    namesakes = program.heads_of((name.name, len(name.args) + 1))
+    namesakes = program.heads_of(valued_signature(name))
     is_flag = name.signature in program.definitions and value in (TRUE, FALSE)
     if is_flag or (namesakes and type(value) is Struct and not value.args):
         return None

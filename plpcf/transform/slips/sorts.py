@@ -26,6 +26,7 @@ from plpcf.syntax.terms import (
 )
 from plpcf.transform.program import ANALYSIS_FACTS, Program, atom_of
 from plpcf.transform.slips.domains import Place
+from plpcf.transform.values import valued_signature
 
 _Links = dict[Hashable, set[Hashable]]  # From each place, variable and name, to what it holds or stands in.
 
@@ -116,7 +117,7 @@ class Sorts:
         for place in self._places:
             yield from ((place, constant) for constant in constants_among(self.in_heads(place)))
         for variable, values in program.values.items():
-            place = Place((variable.name, len(variable.args) + 1), len(variable.args))
+            place = Place(valued_signature(variable), len(variable.args))
             yield from ((place, constant) for constant in constants_among(values))
         for index, clause in enumerate(program.clauses + program.question_rules):
             if clause.body or not is_ground(clause.heads[0]):

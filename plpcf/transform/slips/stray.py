@@ -10,6 +10,7 @@ from plpcf.syntax.printer import key, show_signature
 from plpcf.syntax.terms import Struct, Term, list_items, names_in, subterms
 from plpcf.transform.program import DECLARATIONS, Program
 from plpcf.transform.slips.names import Name, is_slip, text_of
+from plpcf.transform.values import valued_signature
 
 # The facts that harm and search read, each with the position of its goal.
 _GOAL_POSITIONS = {("utility", 2): 0, ("lever", 2): 0, ("option", 2): 1, ("default_option", 1): None}
@@ -69,7 +70,7 @@ def _is_about_model(term: Term, program: Program) -> bool:
     return any(
         (part.name in ("prob", "expect") and part.args)
         or part.signature in program.definitions
-        or (part.name, len(part.args) + 1) in program.definitions
+        or valued_signature(part) in program.definitions
         for part in subterms(term)
         if type(part) is Struct
     )
@@ -105,6 +106,6 @@ def _is_goal(term: Term, program: Program) -> bool:
         name = atom.args[0] if is_comparison(atom) else atom
         if type(name) is Struct and name.signature in program.definitions:
             return True
-        if type(name) is Struct and is_comparison(atom) and (name.name, len(name.args) + 1) in program.definitions:
+        if type(name) is Struct and is_comparison(atom) and valued_signature(name) in program.definitions:
             return True
     return False
