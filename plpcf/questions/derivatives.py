@@ -20,6 +20,7 @@ Array: TypeAlias = NDArray[np.float64]
 
 _STEP = 1e-6  # For the derivative of a function that has no rule here.
 _NEGLIGIBLE = 1e-12
+_ROUNDING = 1e-15
 
 
 class Dual:
@@ -68,10 +69,21 @@ def _power(base: Dual, exponent: Dual) -> Dual:
     return _chain(value, (base, by_base), (exponent, np.where(value == 0, 0, value * np.log(base.value))))
 
 
+def _settled(values: ArrayLike) -> Array:
+    """Without the last digits, which would put 0.29 * 100 on the wrong side of a step of `floor` or `round`."""
+    return np.asarray(np.vectorize(lambda value: float(f"{value:.15g}"), [float])(values))
+
+
+def _difference(left: Dual, right: Dual) -> Dual:
+    """Exactly 0 where the two differ only by rounding, since `sign` may be applied to it."""
+    rough = left - right
+    return Dual(np.where(abs(rough.value) < _ROUNDING * abs(left.value), 0, rough.value), rough.slopes)
+
+
 # On a tie, max takes its second argument. The bands of draws.py rely on that for their derivatives.
 _RULES: dict[Signature, Callable[..., Dual]] = {
     ("+", 2): Dual.__add__,
-    ("-", 2): Dual.__sub__,
+    ("-", 2): _difference,
     ("*", 2): Dual.__mul__,
     ("/", 2): Dual.__truediv__,
     ("-", 1): lambda x: _chain(-x.value, (x, -1)),
@@ -81,8 +93,8 @@ _RULES: dict[Signature, Callable[..., Dual]] = {
     ("max", 2): lambda x, y: _either(x.value > y.value, x, y),
     ("abs", 1): lambda x: _chain(abs(x.value), (x, np.sign(x.value))),
     ("sign", 1): lambda x: Dual(np.sign(x.value)),
-    ("floor", 1): lambda x: Dual(np.floor(x.value)),
-    ("ceiling", 1): lambda x: Dual(np.ceil(x.value)),
+    ("floor", 1): lambda x: Dual(np.floor(_settled(x.value))),
+    ("ceiling", 1): lambda x: Dual(np.ceil(_settled(x.value))),
     ("exp", 1): lambda x: _chain(np.exp(x.value), (x, np.exp(x.value))),
     ("log", 1): lambda x: _chain(np.log(x.value), (x, 1 / x.value)),
     ("sqrt", 1): lambda x: _chain(np.sqrt(x.value), (x, 0.5 / np.sqrt(x.value))),
@@ -92,8 +104,10 @@ _RULES: dict[Signature, Callable[..., Dual]] = {
 class Calculator:
     """Evaluates expressions where some parameters have other values. What is undefined comes out as nan."""
 
-    def __init__(self, values: Mapping[Struct, Dual]) -> None:
-        self._values = values
+    def __init__(
+        self, values: Mapping[Struct, Dual], functions: dict[Signature, arithmetic.Function] = arithmetic.FUNCTIONS
+    ) -> None:
+        self._values, self._functions = values, functions
         self._known: dict[Term, Dual] = {}
 
     def varies(self, *expressions: Term) -> bool:
@@ -112,18 +126,18 @@ class Calculator:
 
     def _computed(self, term: Term) -> Dual:
         if type(term) is not Struct or not self.varies(term):
-            return Dual(float(arithmetic.evaluate(term)))
+            return Dual(float(arithmetic.evaluate(term, self._functions)))
         if term.name == arithmetic.PARAMETER:
             name = term.args[0]
             if matches(name, GUMBEL, 4):
                 return self._move(*name.args)
             return self._values[name] if type(name) is Struct and name in self._values else self.value(term.args[1])
-        arguments = [self.value(argument) for argument in term.args]
         if term.name == arithmetic.IN_PROLOG:
-            return arguments[0]
+            return Calculator(self._values, arithmetic.DIALECT_OF_PROLOG).value(term.args[0])
+        arguments = [self.value(argument) for argument in term.args]
         if term.signature in _RULES:
             return _RULES[term.signature](*arguments)
-        return _numerically(arithmetic.FUNCTIONS[term.signature], arguments)
+        return _numerically(self._functions[term.signature], arguments)
 
     def _move(self, before_row: Term, after_row: Term, start: Term, end: Term) -> Dual:
         """A chance of gumbel.py. Its formula depends on an order, so it is worked out for each order that occurs."""
@@ -146,7 +160,7 @@ def _numerically(function: arithmetic.Function, arguments: list[Dual]) -> Dual:
     @np.vectorize
     def at(*numbers: float) -> float:
         try:
-            return float(function(*(exact(float(number)) for number in numbers)))
+            return float(function(*(exact(float(number)) for number in _settled(numbers))))
         except arithmetic.FAULTS:
             return math.nan
 
