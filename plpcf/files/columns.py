@@ -16,7 +16,7 @@ from plpcf.syntax.unify import overlap
 from plpcf.transform.parameters.mechanisms import mechanisms_of, settings
 from plpcf.transform.program import Program, atom_of
 from plpcf.transform.slips.names import without_digits
-from plpcf.transform.values import valued
+from plpcf.transform.values import valued, valued_signature
 
 
 class Columns:
@@ -115,5 +115,5 @@ class Columns:
             return None
         if type(term) is not Struct or not is_ground(term) or is_primed(term):
             return None
-        is_known = term.signature in self._program.definitions or (term.name, len(term.args) + 1) in self._varying
+        is_known = term.signature in self._program.definitions or valued_signature(term) in self._varying
         return term if is_known else None

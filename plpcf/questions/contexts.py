@@ -24,8 +24,7 @@ def few_choices(circuit: Circuit, gates: list[Gate]) -> tuple[int, ...] | None:
     """The choices that the gates read, if they have few enough settings to list."""
     if len(gates) <= _FEW_GATES:
         return None
-    nodes = circuit.nodes
-    choices = sorted({nodes[node].inputs[0] for node in circuit.cone(gates) if nodes[node].kind == Kind.LEAF})
+    choices = sorted(circuit.choices_under(gates))
     bits = sum(math.log2(sum(map(bool, circuit.choices[choice]))) for choice in choices)
     return tuple(choices) if bits <= math.log2(_CONTEXTS_PER_GATE * len(gates)) else None
 

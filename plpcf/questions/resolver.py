@@ -27,6 +27,7 @@ from plpcf.syntax.terms import (
     matches,
     negation,
     subterms,
+    unnegated,
     variables,
 )
 from plpcf.syntax.unify import substitute
@@ -115,7 +116,7 @@ class Resolver:
         A policy's goal shares the variables of its `target`.
         """
         # A variable under a negation gets no row of its own, and so would silently stand for everything.
-        listed = () if is_ground(term) else free_variables(term.args[0] if matches(term, NOT, 1) else term)
+        listed = () if is_ground(term) else free_variables(unnegated(term))
         return self._condition(self.quoted(term, span, variables(target), listed), span, target)
 
     def goal_without_rows(self, term: Term, span: Span, amount: Term = TRUE) -> Goal:

@@ -14,7 +14,7 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.derivatives import Array, Calculator
-from plpcf.questions.races import annotations_of, choices_under
+from plpcf.questions.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.annotations import parameters_in
@@ -32,7 +32,7 @@ class Site(NamedTuple):
 
 def sites_under(circuit: Circuit, gates: Iterable[Gate]) -> list[Site]:
     found: dict[tuple[Term, ...], Site] = {}
-    for choice in choices_under(circuit, gates):
+    for choice in circuit.choices_under(gates):
         if origin := circuit.origins[choice]:
             annotations = annotations_of(origin)
             found.setdefault(annotations, Site(annotations, origin.clause.span, [])).choices.append(choice)

@@ -16,7 +16,7 @@ from plpcf.circuit.weights import Weight
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions.exclusion import Exclusions, Facts, clash
-from plpcf.questions.races import choices_under, races
+from plpcf.questions.races import races
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, variables
@@ -104,7 +104,7 @@ class Survey:
         return goals
 
     def _new_variables(self, gates: list[Gate]) -> list[Struct]:
-        marked = races(self._circuit, choices_under(self._circuit, gates))
+        marked = races(self._circuit, self._circuit.choices_under(gates))
         return [name for name in dict.fromkeys(race.name for race in marked.values()) if name not in self.bodies]
 
     def _bodies(self, variable: Struct, world: int) -> list[Body]:

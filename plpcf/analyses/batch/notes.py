@@ -11,6 +11,7 @@ from plpcf.syntax.goals import atoms, is_comparison
 from plpcf.syntax.parser import parse_goal
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform import Program
+from plpcf.transform.values import valued_signature
 
 _LABEL = re.compile(r"(.*[\W_])?(id|name|label|notes?|comments?|title|description|answer|error)", re.IGNORECASE)
 _TELLING = re.compile(r"action|condition|treatment|assum|suppos|what.?if|seen", re.IGNORECASE)
@@ -57,7 +58,7 @@ def _is_literal(atom: Term, program: Program) -> bool:
     if type(atom) is not Struct:
         return False
     if is_comparison(atom) and type(name := atom.args[0]) is Struct:
-        return name.signature in program.definitions or (name.name, len(name.args) + 1) in program.definitions
+        return name.signature in program.definitions or valued_signature(name) in program.definitions
     return atom.name == "do" or atom.signature in program.definitions
 
 
