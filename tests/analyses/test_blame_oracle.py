@@ -45,3 +45,13 @@ def test_named_variables(inquiry):
 @given(inquiry=inquiries(many_valued=True))
 def test_many_valued_variable(inquiry):
     check(inquiry)
+
+
+def test_to_impose_a_value_that_holds_can_change_a_first_answer():
+    text = """0.5::s(a). 0.5::s(b). 0.5::t(a). 0.5::t(b). 0.6::good(a). 0.3::good(b).
+        p(X) :- s(X). p(X) :- t(X). y :- once(p(X)), good(X)."""
+    figures = []
+    for few_gates in (-1, math.inf):
+        with mock.patch("plpcf.analyses.blame._FEW_GATES", few_gates):
+            figures.append(plpcf.parse(text).blame("y").to_dict()["causes"]["p(a)"])
+    assert figures[0] == pytest.approx(figures[1])

@@ -78,8 +78,8 @@ def _probabilities(
     found: dict[Candidate, Figures] = {}
     two_valued = [row for row in rows if row.variable.is_boolean]
     is_in_floats = type(session.semantics) is ExactSemantics and not session.options.fractions
-    # To a findall, an atom that is made true is not the same as one that has two proofs.
-    if two_valued and is_in_floats and not is_small and not session.program.counts_proofs:
+    # To findall and once, an atom that is made true has one proof, which need not stand where its own did.
+    if two_valued and is_in_floats and not is_small and not session.program.seen_in_order([outcome.term]):
         from plpcf.analyses.blame.together import together
 
         found = together(session, setting, outcome, two_valued)
