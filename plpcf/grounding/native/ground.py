@@ -12,7 +12,7 @@ from plpcf.grounding.native.procedures import AUXILIARY, Procedure, Request, Rul
 from plpcf.grounding.native.tabling import Table, Tabler
 from plpcf.grounding.native.values import Values
 from plpcf.syntax.goals import is_control
-from plpcf.syntax.terms import NOT, TRUE, Clause, Struct, Term, is_ground, matches
+from plpcf.syntax.terms import TRUE, Clause, Struct, Term, is_ground, unnegated
 from plpcf.syntax.unify import Bindings, match
 
 _new_tuple = tuple.__new__  # Twice as fast as calling a named tuple's class.
@@ -75,7 +75,7 @@ class GroundRules:
             procedure.add(rule, procedure.all_positions, slots[: len(procedure.all_positions)])
 
     def _new_literal(self, goal: Term, span: Span) -> Literal:
-        atom = goal.args[0] if matches(goal, NOT, 1) else goal
+        atom = unnegated(goal)
         procedure, _ = request = self._request(atom, span)
         literal = _new_tuple(Literal, (request, atom is not goal))
         if procedure.pattern.atom.name != AUXILIARY:  # A compound goal has the place of its own clause.
