@@ -15,7 +15,7 @@ def compile_diagram(original: Circuit, simple: Reduction, attempt: Attempt, capa
 
     def job(diagram: Diagram) -> Form:
         observed = diagram.all(diagram.functions(evidence))
-        diagram.assume(observed, queries)
+        diagram.assume(observed)
         joints = [diagram.all([observed, query]) for query in diagram.functions(queries)]
         form = form_of(diagram, [observed, *joints], original, simple.sources)
         report(f"{diagram.manager.num_inner_nodes()} nodes")

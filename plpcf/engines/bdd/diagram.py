@@ -21,8 +21,7 @@ Result = TypeVar("Result")
 
 _AMPLE_CACHE = 1 << 19  # With a tight cache, one operation can take minutes without using up any nodes.
 _PATIENCE, _SLOWEST_NODES_PER_SECOND = 5, 10**6
-_TINY_EVIDENCE = 200  # Nodes. It adds little to a function, and may rule out most of it.
-_SMALL_EVIDENCE = 2000  # Nodes. Testing every gate against larger evidence costs more than it saves.
+_SMALL_EVIDENCE = 200  # Nodes. It adds little to a function, and may rule out most of it.
 
 
 class Diagram:
@@ -121,17 +120,10 @@ class Diagram:
                     self._define(node, function, last_level)
                     stale.update(users[node])
 
-    def assume(self, evidence: Function, gates: Sequence[Gate]) -> None:
-        """From here on, `gates` only matter where the evidence holds, so whatever it rules out can be false."""
-        if evidence.valid() or evidence.node_count() > _SMALL_EVIDENCE:
-            return
-        if evidence.node_count() <= _TINY_EVIDENCE:
+    def assume(self, evidence: Function) -> None:
+        """From here on, gates only matter where the evidence holds, so whatever it rules out can be false."""
+        if not evidence.valid() and evidence.node_count() <= _SMALL_EVIDENCE:
             self._given = evidence
-        functions, nodes = self._functions, self.circuit.nodes
-        new = [nodes[node] for node in self.circuit.cone(gates) if node not in functions]
-        for node in {abs(gate) for kind, inputs in new if kind != LEAF for gate in inputs if gate in functions}:
-            if nodes[node][0] != LEAF and not (functions[node] & evidence).satisfiable():
-                functions[node], functions[-node] = functions[NEVER], functions[ALWAYS]
 
     def all(self, functions: Iterable[Function]) -> Function:
         return self._pairwise(operator.and_, [self.manager.true(), *functions])
