@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from plpcf.base.errors import LimitError
 from plpcf.base.options import Options
-from plpcf.circuit.gates import LEAF
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.forms import Form, TooLarge
 from plpcf.engines.rings import Element, Ring, decimals, numbers
@@ -36,8 +35,7 @@ class Compiled:
     def choices(self) -> list[int]:
         """Those under the evidence and the queries. Any other is independent of them."""
         circuit, evidence, queries = self.problem
-        nodes = map(circuit.nodes.__getitem__, circuit.cone([*evidence, *queries]))
-        return sorted({inputs[0] for kind, inputs in nodes if kind == LEAF})
+        return sorted(circuit.choices_under([*evidence, *queries]))
 
     @property
     def size(self) -> int:

@@ -24,7 +24,7 @@ def way_apart(problem: Problem) -> Callable[[Solve], list[Element]] | None:
     if len(counts) < 2:
         return None
     circuit, evidence, queries = problem
-    is_independent = _choices(problem, evidence).isdisjoint(_choices(problem, queries))
+    is_independent = set(circuit.choices_under(evidence)).isdisjoint(circuit.choices_under(queries))
     if is_independent and all(map(_long_counts, _independent_parts(problem))):
         return functools.partial(_independently, problem)
     if len(groups := _groups(problem, counts)) > 1:
@@ -38,7 +38,7 @@ def way_apart(problem: Problem) -> Callable[[Solve], list[Element]] | None:
 def is_entangled(problem: Problem) -> bool:
     """Whether two long counts read many of the same choices, so that a diagram has to follow both totals at once."""
     wide = [count for count in _long_counts(problem) if count.ceiling > _MANY_TERMS]
-    under = [_choices(problem, list(count.amounts)) for count in wide]
+    under = [set(problem.circuit.choices_under(count.amounts)) for count in wide]
     return any(len(one & other) > _MANY_TERMS for one, other in itertools.combinations(under, 2))
 
 
@@ -65,11 +65,6 @@ def _independent_parts(problem: Problem) -> list[Problem]:
 
 def _long_counts(problem: Problem) -> list[Count]:
     return [count for count in outermost(problem) if len(count.amounts) > _MANY_TERMS]
-
-
-def _choices(problem: Problem, gates: list[Gate]) -> set[int]:
-    nodes = map(problem.circuit.nodes.__getitem__, problem.circuit.cone(gates))
-    return {inputs[0] for kind, inputs in nodes if kind == LEAF}
 
 
 def _groups(problem: Problem, counts: list[Count]) -> list[list[Gate]]:
