@@ -10,17 +10,19 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plpcf.base.errors import Error
 from plpcf.syntax import arithmetic
 from plpcf.syntax.numbers import exact
 from plpcf.syntax.terms import Signature, Struct, Term, list_items, matches, subterms
-from plpcf.transform.annotations import GUMBEL, parameters_in
+from plpcf.transform.annotations import GUMBEL, number, parameters_in, with_values
 from plpcf.transform.noise.gumbel import moves
 
 Array: TypeAlias = NDArray[np.float64]
 
 _STEP = 1e-6  # For the derivative of a function that has no rule here.
+_STEPWISE = ("floor", "ceiling", "round", "integer", "truncate")
 _NEGLIGIBLE = 1e-12
-_ROUNDING = 1e-15
+_ROUNDING = 5e-16  # Two units in the last place.
 
 
 class Dual:
@@ -38,7 +40,9 @@ class Dual:
         return _chain(self.value + other.value, (self, 1), (other, 1))
 
     def __sub__(self, other: Dual) -> Dual:
-        return _chain(self.value - other.value, (self, 1), (other, -1))
+        """Exactly 0 where the two differ only by rounding, so that what is impossible stays so."""
+        rough = self.value - other.value
+        return _chain(np.where(abs(rough) < _ROUNDING * abs(self.value), 0, rough), (self, 1), (other, -1))
 
     def __mul__(self, other: Dual) -> Dual:
         return _chain(self.value * other.value, (self, other.value), (other, self.value))
@@ -69,21 +73,10 @@ def _power(base: Dual, exponent: Dual) -> Dual:
     return _chain(value, (base, by_base), (exponent, np.where(value == 0, 0, value * np.log(base.value))))
 
 
-def _settled(values: ArrayLike) -> Array:
-    """Without the last digits, which would put 0.29 * 100 on the wrong side of a step of `floor` or `round`."""
-    return np.asarray(np.vectorize(lambda value: float(f"{value:.15g}"), [float])(values))
-
-
-def _difference(left: Dual, right: Dual) -> Dual:
-    """Exactly 0 where the two differ only by rounding, since `sign` may be applied to it."""
-    rough = left - right
-    return Dual(np.where(abs(rough.value) < _ROUNDING * abs(left.value), 0, rough.value), rough.slopes)
-
-
 # On a tie, max takes its second argument. The bands of draws.py rely on that for their derivatives.
 _RULES: dict[Signature, Callable[..., Dual]] = {
     ("+", 2): Dual.__add__,
-    ("-", 2): _difference,
+    ("-", 2): Dual.__sub__,
     ("*", 2): Dual.__mul__,
     ("/", 2): Dual.__truediv__,
     ("-", 1): lambda x: _chain(-x.value, (x, -1)),
@@ -93,8 +86,6 @@ _RULES: dict[Signature, Callable[..., Dual]] = {
     ("max", 2): lambda x, y: _either(x.value > y.value, x, y),
     ("abs", 1): lambda x: _chain(abs(x.value), (x, np.sign(x.value))),
     ("sign", 1): lambda x: Dual(np.sign(x.value)),
-    ("floor", 1): lambda x: Dual(np.floor(_settled(x.value))),
-    ("ceiling", 1): lambda x: Dual(np.ceil(_settled(x.value))),
     ("exp", 1): lambda x: _chain(np.exp(x.value), (x, np.exp(x.value))),
     ("log", 1): lambda x: _chain(np.log(x.value), (x, 1 / x.value)),
     ("sqrt", 1): lambda x: _chain(np.sqrt(x.value), (x, 0.5 / np.sqrt(x.value))),
@@ -122,7 +113,7 @@ class Calculator:
     def weights(self, annotations: Sequence[Term]) -> list[Dual]:
         """The weight of each head of a choice, and then that of none."""
         heads = [self.value(annotation) for annotation in annotations]
-        return [*heads, functools.reduce(Dual.__sub__, heads, Dual(1))]
+        return [*heads, Dual(1) - sum(heads, Dual(0))]
 
     def _computed(self, term: Term) -> Dual:
         if type(term) is not Struct or not self.varies(term):
@@ -134,10 +125,28 @@ class Calculator:
             return self._values[name] if type(name) is Struct and name in self._values else self.value(term.args[1])
         if term.name == arithmetic.IN_PROLOG:
             return Calculator(self._values, arithmetic.DIALECT_OF_PROLOG).value(term.args[0])
-        arguments = [self.value(argument) for argument in term.args]
         if term.signature in _RULES:
-            return _RULES[term.signature](*arguments)
-        return _numerically(self._functions[term.signature], arguments)
+            return _RULES[term.signature](*map(self.value, term.args))
+        return self._exactly(term)
+
+    def _exactly(self, term: Struct) -> Dual:
+        """By the model's own arithmetic, one setting at a time. In floats, floor(0.29 * 100) would be 28."""
+        given = {name: self._values[name] for name in parameters_in(term) if name in self._values}
+
+        @functools.partial(np.vectorize, otypes=[float])
+        def at(*setting: float) -> float:
+            try:
+                values = {name: number(exact(float(each))) for name, each in zip(given, setting, strict=True)}
+                return float(arithmetic.evaluate(with_values(term, values), self._functions))
+            except (Error, *arithmetic.FAULTS):
+                return math.nan
+
+        def shifted(moved: Struct, step: float) -> Array:
+            return at(*(each.value + step if name == moved else each.value for name, each in given.items()))
+
+        sloping = [] if term.name in _STEPWISE else [name for name, each in given.items() if each.slopes]
+        inputs = [(given[name], (shifted(name, _STEP) - shifted(name, -_STEP)) / (2 * _STEP)) for name in sloping]
+        return _chain(at(*(each.value for each in given.values())), *inputs)
 
     def _move(self, before_row: Term, after_row: Term, start: Term, end: Term) -> Dual:
         """A chance of gumbel.py. Its formula depends on an order, so it is worked out for each order that occurs."""
@@ -154,24 +163,6 @@ class Calculator:
             if start in order and (chance := moves(before, after, order, start).get(end)):
                 result = _either((column == orders.T).all(axis=1), chance, result)
         return result
-
-
-def _numerically(function: arithmetic.Function, arguments: list[Dual]) -> Dual:
-    @np.vectorize
-    def at(*numbers: float) -> float:
-        try:
-            return float(function(*(exact(float(number)) for number in _settled(numbers))))
-        except arithmetic.FAULTS:
-            return math.nan
-
-    def slope(position: int) -> Array:
-        def shifted(step: float) -> Array:
-            return at(*(each.value + step if place == position else each.value for place, each in enumerate(arguments)))
-
-        return (shifted(_STEP) - shifted(-_STEP)) / (2 * _STEP)
-
-    inputs = [(each, slope(position)) for position, each in enumerate(arguments) if each.slopes]
-    return _chain(at(*(each.value for each in arguments)), *inputs)
 
 
 def stated_values(*annotations: Term) -> dict[Struct, float]:
