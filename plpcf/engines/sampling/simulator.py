@@ -11,7 +11,8 @@ import numpy as np
 
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.engines.sampling.bits import Bits, Floats, Indices, choose
-from plpcf.engines.sampling.evidence.abduction import Abduction
+from plpcf.engines.sampling.coins import Coins
+from plpcf.engines.sampling.evidence.abduction import Abduction, ExactPart
 from plpcf.engines.sampling.evidence.draws import CoinSamples
 from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
 
@@ -48,7 +49,8 @@ class Simulator:
         self._free = abduction.coins([choice for choice in choices if choice not in drawn])
         self.first_row = dict(source.coins.first_row)
         coins = len(source.coins)
-        for own in (*self._exact_parts, self._free):
+        others: list[ExactPart | Coins] = [*self._exact_parts, self._free]
+        for own in others:
             self.first_row |= {choice: coins + row for choice, row in own.first_row.items()}
             coins += len(own)
         self.tape = lay_out(circuit, cone, outputs, self.first_row, coins)

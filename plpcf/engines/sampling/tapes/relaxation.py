@@ -88,7 +88,7 @@ class _DualRail:
         return Conjunctions(_doubled(step.rows), positive, negative)
 
     def _thresholds(self, step: Thresholds) -> Thresholds:
-        self._assign(step.rows, self._is_open(step.terms.rows).any(axis=0)[step.sums])
+        self._assign(step.rows, np.logical_or.reduce(self._is_open(step.terms.rows))[step.sums])
         sure = _literals(step.terms, self._surely, self._possibly)
         possible = _literals(step.terms, self._possibly, self._surely)
         terms = Literals(np.hstack([sure.rows, possible.rows]), np.tile(step.terms.is_negated, 2))

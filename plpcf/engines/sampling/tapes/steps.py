@@ -158,9 +158,8 @@ class Loop(NamedTuple):
 
     def only(self, is_kept: Flags, row_of: Indices) -> Loop:
         rings = [[step.only(is_kept, row_of) for step in ring if is_kept[step.rows].any()] for ring in self.rings]
-        return Loop(
-            _renumbered(self.rows, is_kept, row_of), self.is_negated[is_kept[self.rows]], list(filter(None, rings))
-        )
+        rows = _renumbered(self.rows, is_kept, row_of)
+        return Loop(rows, self.is_negated[is_kept[self.rows]], [ring for ring in rings if ring])
 
 
 Step: TypeAlias = Conjunctions | Thresholds | Loop
