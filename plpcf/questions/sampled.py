@@ -29,7 +29,7 @@ from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
 from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
 from plpcf.questions.quick import QuickMeasure
-from plpcf.questions.races import Race, choices_under, races
+from plpcf.questions.races import Race, races
 from plpcf.syntax.terms import Term
 
 _RARE_CONDITION = 0.02  # One that holds less often is met like evidence, with samples of its own.
@@ -136,7 +136,7 @@ class SampledMeasure(Measure):
         """Note the choices under these gates that share Gumbel noise. No exact engine knows that they do."""
         if not races(self.circuit):
             return
-        found = self._racing | races(self.circuit, choices_under(self.circuit, [*self.evidence, *gates]))
+        found = self._racing | races(self.circuit, self.circuit.choices_under([*self.evidence, *gates]))
         if found != self._racing:
             self._racing = found
             self._is_exact &= not _runners(found)
