@@ -20,6 +20,7 @@ from plpcf.engines.rings import fractions
 from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, chunks, masks, pack
 
 _MOST_DIGITS = 10
+_FEW_WORDS, _MOST_AT_ONCE = 1 << 14, 8  # Fewer are tossed several times at once, to save calls of NumPy.
 _MANY_ALIKE = 256  # Among so many coins, the number that are true says little about any few of them.
 _COST_OF_ONE_BIT = 4  # Setting a bit by its position takes as long as this many random words.
 
@@ -97,15 +98,17 @@ class Coins:
         for places in alike:
             is_tossed[places] = False
         others = np.flatnonzero(is_tossed)
-        tossed = np.empty((len(others), out.shape[1]), np.uint64)
+        at_once = min(max(_FEW_WORDS // max(len(others) * out.shape[1], 1), 1), _MOST_AT_ONCE)
+        tossed = np.empty((len(others), at_once * out.shape[1]), np.uint64)
         sources = np.arange(len(rows))
         while True:
-            for places in alike:
-                sources[places] = np.roll(places, rng.integers(len(places)))
-            first.take(sources, axis=0, out=out, mode="clip")  # The default mode would copy twice.
             self.draw(rng, tossed, rows[others])
-            out[others] = tossed
-            yield out
+            for own in np.hsplit(tossed, at_once):
+                for places in alike:
+                    sources[places] = np.roll(places, rng.integers(len(places)))
+                first.take(sources, axis=0, out=out, mode="clip")  # The default mode would copy twice.
+                out[others] = own
+                yield out
 
 
 def path(size: int, value: int) -> Iterator[tuple[int, bool]]:
