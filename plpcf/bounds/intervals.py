@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from plpcf.base.errors import LimitError, OutOfTime
 from plpcf.base.figures import Interval
-from plpcf.base.progress import time_left, time_limit
+from plpcf.base.progress import fair_time, time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes, spaces_of_the_graph
 from plpcf.bounds.constraints.feasibility import is_inhabited
 from plpcf.bounds.solvers.bracket import PRECISION
-from plpcf.bounds.solvers.extremes import QUICK, RANGES, THOROUGH, Method, Minimum
+from plpcf.bounds.solvers.extremes import FIRST, QUICK, RANGES, THOROUGH, Method, Minimum
 from plpcf.bounds.solvers.multilinear.corners import Corners
 from plpcf.bounds.solvers.objectives import Objective, Undefined, ends_of, simplified
-from plpcf.bounds.unknowns.algebra import blocks_of, denominators, forms_of
+from plpcf.bounds.unknowns.algebra import blocks_of, denominators, forms_of, nodes
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Extent, Formula, Operation, Value
 from plpcf.bounds.unknowns.ranges import stated_range
@@ -55,11 +55,14 @@ class Searches:
         self._in_graph: dict[Minimum, Minimum] = {}  # The same search, among the models of the graph itself.
 
     def run(self, names: Mapping[Value, str], seconds: float) -> None:
-        """Every figure gets the quick methods before any gets a long search."""
+        """Every figure gets a bound, the smallest first, and then the quick methods, before any gets a long search."""
         with contextlib.suppress(OutOfTime), time_limit(seconds):
-            for value, name in names.items():
-                self._prepare(value, name)
-            self._share_out(self._minima(), QUICK)
+            for value in sorted(names, key=lambda value: len(nodes(value))):
+                begun = len(self._minima())
+                self._prepare(value, names[value])
+                for minimum in self._minima()[begun:]:
+                    minimum.work(FIRST, time_left() / 2)
+            self._share_out([each for each in self._minima() if not each.is_settled], QUICK)
             self._share_out([each for each in self._minima() if not each.is_sharp and self._is_worth(each)], THOROUGH)
             for minimum in filter(self._has_separate_causes, self._minima()):
                 self._find_in_graph(minimum)
@@ -228,4 +231,6 @@ class Clock:
         self._end = time.monotonic() + (time_left() * (1 - self._RESERVE) if self.is_limited else self.DEFAULT_SECONDS)
 
     def left(self) -> float:
-        return self._end - time.monotonic()
+        """The running question's share, if others are still to come."""
+        with time_limit(self._end - time.monotonic()):
+            return fair_time()

@@ -37,7 +37,7 @@ from plpcf.transform.parameters.mechanisms import atoms_of
 _FEW_CHOICES = 40  # A precise problem with more of them is worth the best engine, and its rounding.
 _MEGABYTES_FOR_FORMULAS = 60  # Of a diagram. No solver could take the formula of a larger one.
 _SHARE_FOR_WEIGHING = 0.3  # Of the time that is left.
-_SHARE_FOR_SEARCHES = 0.7  # An analysis may ask for more figures afterwards.
+_SHARE_FOR_SEARCHES = 0.85  # An analysis may ask for more figures afterwards.
 
 
 class BoundedSemantics(Semantics):

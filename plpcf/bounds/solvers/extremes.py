@@ -189,11 +189,14 @@ def _always(_: Minimum) -> bool:
     return True
 
 
-RANGES = Method("interval arithmetic", _always, Minimum.by_ranges, 0.7)
-QUICK = (
+RANGES = Method("interval arithmetic", _always, Minimum.by_ranges, 0.9)
+FIRST = (
     Method("its parts", Minimum.has_parts, Minimum.from_parts, 0.5),
     Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_FEW_CORNERS), 0.5),
     RANGES,
+)
+QUICK = (
+    *FIRST,
     Method("branch and bound", Minimum.can_branch, partial(Minimum.branch, cells=_FEW_CELLS), 0.5),
     Method("descent", Minimum.cannot_branch, Minimum.descend, 0.5),
     Method("an inner point", _always, Minimum.at_interior, 0.5),

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.samples.floats import FloatFormulas
+from plpcf.bounds.unknowns.floats import FloatFormulas
 from plpcf.bounds.unknowns.algebra import forms_of
 from plpcf.bounds.unknowns.constraint import Constraint
 from plpcf.bounds.unknowns.forms import Block, Form, chance_of, events_of

@@ -27,6 +27,13 @@ class Extent(NamedTuple):
     def within(self, other: Extent) -> Extent:
         return Extent(max(self.low, other.low), min(self.high, other.high))
 
+    def plus(self, other: Extent) -> Extent:
+        return Extent(self.low + other.low, self.high + other.high)
+
+    def times(self, other: Extent) -> Extent:
+        products = [left * right if left and right else 0 for left in self for right in other]
+        return Extent(min(products), max(products))
+
 
 ANYTHING = Extent(-math.inf, math.inf)
 PROBABILITY = Extent(0, 1)
@@ -126,7 +133,12 @@ class BlockDraw(Formula):
         for rest, form in added.items():
             terms[rest] = add(terms[rest], form) if rest in terms else form
         terms = {rest: form for rest, form in terms.items() if form}
-        return BlockDraw(self.block, terms) if terms else Fraction(0)
+        if not terms:
+            return Fraction(0)
+        total = BlockDraw(self.block, terms)
+        if self.limits is not ANYTHING:
+            total.limits = self.limits.plus(limits_of(other))
+        return total
 
     def __mul__(self, other: Value) -> Value:
         if isinstance(other, Formula):
@@ -135,7 +147,14 @@ class BlockDraw(Formula):
             return NotImplemented
         if other in (0, 1):
             return self if other else 0
-        return BlockDraw(self.block, {rest: scaled(form, other) for rest, form in self.terms.items()})
+        product = BlockDraw(self.block, {rest: scaled(form, other) for rest, form in self.terms.items()})
+        if self.limits is not ANYTHING:
+            product.limits = self.limits.times(limits_of(other))
+        return product
+
+
+def limits_of(value: Value) -> Extent:
+    return value.limits if isinstance(value, Formula) else Extent(value, value)
 
 
 def draw(block: Block, form: Form, rest: Value = 1) -> Value:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.algebra import nodes
 from plpcf.bounds.unknowns.forms import Form, add
-from plpcf.bounds.unknowns.formulas import ANYTHING, BlockDraw, Combinator, Extended, Extent, Formula, Operation, Value
+from plpcf.bounds.unknowns.formulas import ANYTHING, BlockDraw, Combinator, Extended, Extent, Formula, Operation, Value, limits_of
 from plpcf.bounds.unknowns.space import ModelSpace
 
 _BITS = 100  # The ends of a range are rounded outwards to so many, or deep formulas would make them ever longer.
@@ -49,14 +49,12 @@ def range_of(space: ModelSpace, value: Value) -> Extent:
 
 def stated_range(value: Value) -> Extent:
     """What a figure lies within whatever the unknowns are. This needs no linear program, and so next to no time."""
-    if not isinstance(value, Formula):
-        return Extent(value, value)
     if isinstance(value, Operation) and value.candidates:
         lows, highs = zip(*map(stated_range, value.candidates), strict=True)
         return Extent(min(lows), max(highs))
     if isinstance(value, Operation) and value.limits == ANYTHING:
         return _combined(value, stated_range(value.args[0]), stated_range(value.args[-1]))
-    return value.limits
+    return limits_of(value)
 
 
 def _combined(node: Operation, first: Extent, last: Extent) -> Extent:
@@ -64,18 +62,13 @@ def _combined(node: Operation, first: Extent, last: Extent) -> Extent:
     if node.operator is Combinator.ABS:
         return Extent(max(0, first.low, -first.high), first.size)
     if node.operator is Combinator.SUM:
-        return Extent(first.low + last.low, first.high + last.high)
+        return first.plus(last)
     if node.operator is Combinator.PRODUCT:
-        return _product(first, last)
-    low, high = _product(first, _reciprocal(last)).within(node.limits)
+        return first.times(last)
+    low, high = first.times(_reciprocal(last)).within(node.limits)
     if node.operator is Combinator.SHARE and last.low <= 0:
         return Extent(min(low, 0), max(high, 0))
     return Extent(low, high)
-
-
-def _product(one: Extent, other: Extent) -> Extent:
-    products = [left * right if left and right else 0 for left in one for right in other]
-    return Extent(min(products), max(products))
 
 
 def _reciprocal(of: Extent) -> Extent:

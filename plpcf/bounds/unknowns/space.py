@@ -45,6 +45,7 @@ class ModelSpace:
         self.couplings: list[Constraint] = []
         self.settled: list[Constraint] = []  # Those with no unknown in them.
         self.base: Candidate = {}  # One model that meets the couplings.
+        self.is_rounded = False  # Whether the constraints come from a numerical fit, and so have only its digits.
         self.ranges = weakref.WeakKeyDictionary[Formula, Extent]()  # Kept for `Ranges`, once all constraints are in.
         self._conditions: dict[Block, Conditions] = {}
 
@@ -67,6 +68,7 @@ class ModelSpace:
     def copy(self, freed: Collection[Block] = ()) -> ModelSpace:
         """A space with the same linear conditions, but for those on some blocks, and with no couplings."""
         space = ModelSpace(self.mechanisms, self._max_responses)
+        space.is_rounded = self.is_rounded
         space.linear.update({block: list(found) for block, found in self.linear.items() if block not in freed})
         space._conditions = {block: found for block, found in self._conditions.items() if block not in freed}
         return space

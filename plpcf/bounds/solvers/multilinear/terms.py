@@ -62,7 +62,7 @@ class _Expansion(NamedTuple):
     terms: dict[_Term, float]
 
 
-class Sums(NamedTuple):
+class LeastSums(NamedTuple):
     values: Floats  # One for each case.
     slopes: Floats  # A row for each term, and a column for each case.
 
@@ -106,7 +106,7 @@ class Terms:
         """The value and the slopes."""
         return self.least(Box(point, point).part(self.coordinates))
 
-    def least_sums(self, box: Box, amounts: Floats) -> Sums:
+    def least_sums(self, box: Box, amounts: Floats) -> LeastSums:
         """For each column of amounts, a bound within the box below the sum of each flow times its amount."""
         return self._upwards(box.part(self.coordinates), amounts.copy(), np.zeros((len(amounts), 1)))
 
@@ -132,7 +132,7 @@ class Terms:
         low, high = (self.by_coordinate[:, places] * end[:, np.newaxis] for end in (slopes - errors, slopes + errors))
         return Box(self.least_sums(box, low).values, -self.least_sums(box, -high).values)
 
-    def _upwards(self, ends: Box, terms: Floats, own_slopes: Floats) -> Sums:
+    def _upwards(self, ends: Box, terms: Floats, own_slopes: Floats) -> LeastSums:
         """Dynamic programming: no flow is negative, so each term had best be as low as it can."""
         check_time()
         low, high = (end[:, np.newaxis] for end in ends)
@@ -140,7 +140,7 @@ class Terms:
         for layer in self._layers:
             slope = slopes[layer] = own_slopes[layer] + self._links[layer, : layer.start] @ terms[: layer.start]
             terms[layer] += np.minimum(low[layer] * slope, high[layer] * slope)
-        return Sums(self._weights @ terms, slopes)
+        return LeastSums(self._weights @ terms, slopes)
 
     def _add_factors(self, space: ModelSpace, value: Value) -> dict[Event, _Chance]:
         chances = {}
