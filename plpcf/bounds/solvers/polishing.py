@@ -12,9 +12,9 @@ from fractions import Fraction
 import numpy as np
 
 from plpcf.base.progress import check_time
-from plpcf.bounds.unknowns.floats import FloatFormulas
 from plpcf.bounds.unknowns.algebra import forms_of
 from plpcf.bounds.unknowns.constraint import Constraint
+from plpcf.bounds.unknowns.floats import FloatFormulas
 from plpcf.bounds.unknowns.forms import Block, Form, chance_of, events_of
 from plpcf.bounds.unknowns.polytope import Mixture
 from plpcf.bounds.unknowns.region import Point

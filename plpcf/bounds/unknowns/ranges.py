@@ -9,7 +9,17 @@ from fractions import Fraction
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.algebra import nodes
 from plpcf.bounds.unknowns.forms import Form, add
-from plpcf.bounds.unknowns.formulas import ANYTHING, BlockDraw, Combinator, Extended, Extent, Formula, Operation, Value, limits_of
+from plpcf.bounds.unknowns.formulas import (
+    ANYTHING,
+    BlockDraw,
+    Combinator,
+    Extended,
+    Extent,
+    Formula,
+    Operation,
+    Value,
+    limits_of,
+)
 from plpcf.bounds.unknowns.space import ModelSpace
 
 _BITS = 100  # The ends of a range are rounded outwards to so many, or deep formulas would make them ever longer.
