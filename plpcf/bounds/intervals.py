@@ -26,6 +26,7 @@ from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 _FAIR_SHARES = 2  # Most searches end early, so each may take more than its share of the time that is left.
 _MAX_SHARE = 0.9
+_SHORTEST_TURN = 1.0  # Seconds. In much less, a large search would not even be set up.
 
 
 class Ends(NamedTuple):
@@ -169,7 +170,8 @@ class Searches:
     @staticmethod
     def _share_out(minima: list[Minimum], methods: tuple[Method, ...]) -> None:
         for done, minimum in enumerate(minima):
-            minimum.work(methods, time_left() * min(_MAX_SHARE, _FAIR_SHARES / (len(minima) - done + 1)))
+            share = time_left() * _FAIR_SHARES / (len(minima) - done + 1)
+            minimum.work(methods, min(max(share, _SHORTEST_TURN), time_left() * _MAX_SHARE))
 
     def _blocks(self, minimum: Minimum) -> list[Block]:
         return blocks_of(minimum.objective.simple, *(each.value for each in minimum.couplings))

@@ -16,13 +16,14 @@ from plpcf.bounds.solvers.multilinear.ratios import RatioSearch
 from plpcf.bounds.solvers.objectives import Objective
 from plpcf.bounds.solvers.polynomial.bernstein import Bernstein
 from plpcf.bounds.solvers.unsuitable import Unsuitable
-from plpcf.bounds.unknowns.algebra import blocks_of, denominators
+from plpcf.bounds.unknowns.algebra import blocks_of, denominators, nodes
 from plpcf.bounds.unknowns.formulas import Formula
 from plpcf.bounds.unknowns.space import ModelSpace
 
 FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a share of their greatest size.
 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
+_FEW_NODES = 50
 _FEW_CORNERS, _MANY_CORNERS = 32, 5000
 _FEW_CELLS, _MANY_CELLS = 10, 200_000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 6000
@@ -84,8 +85,12 @@ class Minimum(Bracket):
     def can_branch(self) -> bool:
         return self._branching is not None
 
-    def cannot_branch(self) -> bool:
-        return not self.can_branch()
+    def suits_descent(self) -> bool:
+        """In exact arithmetic it is slow, but for a small formula quicker than setting up branch and bound."""
+        return self.is_multilinear() and (len(nodes(self.objective.simple)) < _FEW_NODES or not self.can_branch())
+
+    def lacks_model(self) -> bool:
+        return self.model is None
 
     def is_curved(self) -> bool:
         return self.is_unknown() and self._has_all_conditions() and not self.is_multilinear()
@@ -107,8 +112,7 @@ class Minimum(Bracket):
         self.prove(self.objective.floor())
 
     def at_interior(self) -> None:
-        if self.model is None or self.cannot_branch():
-            self.offer({})
+        self.offer({})
 
     def exhaust(self, limit: int) -> None:
         if (corners := self._corners) and corners.exhaust(limit):
@@ -197,17 +201,17 @@ FIRST = (
 )
 QUICK = (
     *FIRST,
+    Method("descent", Minimum.suits_descent, Minimum.descend, 0.5),
     Method("branch and bound", Minimum.can_branch, partial(Minimum.branch, cells=_FEW_CELLS), 0.5),
-    Method("descent", Minimum.cannot_branch, Minimum.descend, 0.5),
-    Method("an inner point", _always, Minimum.at_interior, 0.5),
+    Method("an inner point", Minimum.lacks_model, Minimum.at_interior, 0.5),
     Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_FEW_HALVINGS), 0.5),
 )
 THOROUGH = (
     Method("its parts again", Minimum.has_parts, Minimum.from_parts, 0.5),
     *QUICK,
     Method("branch and bound", Minimum.can_branch, partial(Minimum.branch, cells=_MANY_CELLS), 1),
-    Method("global search", Minimum.cannot_branch, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
+    Method("global search", _always, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
     Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.6),
     Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
-    Method("global search", Minimum.cannot_branch, partial(Minimum.search, seconds=math.inf), 1),
+    Method("global search", _always, partial(Minimum.search, seconds=math.inf), 1),
 )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error
 from plpcf.bounds.unknowns.algebra import nodes
 from plpcf.bounds.unknowns.cancelling import without_cancelled
+from plpcf.bounds.unknowns.factoring import factored
 from plpcf.bounds.unknowns.formulas import Combinator, Extended, Extent, Formula, Operation, Value, ratio
 from plpcf.bounds.unknowns.ranges import range_of
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
@@ -30,7 +31,7 @@ class Objective(NamedTuple):
 
 def simplified(space: ModelSpace, value: Value) -> Value:
     try:
-        simple = space.simplify(value)
+        simple = space.simplify(factored(value))
         for share in _shares(simple):
             if range_of(space, share.args[1]).low > 0:
                 share.operator = Combinator.RATIO  # Only the simplified copy changes.

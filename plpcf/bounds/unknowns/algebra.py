@@ -91,22 +91,24 @@ def substitute(value: Value, known: Callable[[Block, Form], Rational | None]) ->
         terms = merged | {after: constant_form(number) for after, number in numbers.items()}
         return BlockDraw(node.block, {after: form for after, form in terms.items() if form})
 
-    def of_operation(node: Operation, args: list[Value]) -> Value:
-        first, last = args[0], args[-1]
-        if node.operator is Combinator.SUM:
-            return first + last
-        if node.operator is Combinator.PRODUCT:
-            return first * last
-        if node.operator is Combinator.ABS:
-            return first.__abs__()
-        if not first and last:
-            return Fraction(0)
-        return ratio(first, last, node.limits, node.operator is Combinator.SHARE)
-
-    found: Value = fold(value, lambda number: number, of_draw, of_operation)
+    found: Value = fold(value, lambda number: number, of_draw, operate)
     if isinstance(found, Formula) and isinstance(value, Formula):
         found.limits = found.limits.within(value.limits)
     return found
+
+
+def operate(node: Operation, args: list[Value]) -> Value:
+    """The same operation on other arguments."""
+    first, last = args[0], args[-1]
+    if node.operator is Combinator.SUM:
+        return first + last
+    if node.operator is Combinator.PRODUCT:
+        return first * last
+    if node.operator is Combinator.ABS:
+        return first.__abs__()
+    if not first and last:
+        return Fraction(0)
+    return ratio(first, last, node.limits, node.operator is Combinator.SHARE)
 
 
 def evaluate(value: Value, known: Callable[[Block, Form], Rational]) -> Fraction:

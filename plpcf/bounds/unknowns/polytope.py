@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from types import EllipsisType
@@ -26,6 +27,7 @@ _BASES_PER_CORNER = 4
 _MAX_BASES = 5000  # In a walk over 16 columns. A wider one has fewer.
 _MAX_CEILINGS = 300
 _CACHED_CORNERS = 16
+_CORNERS_TO_COMPARE = 8
 
 
 class Classes(NamedTuple):
@@ -83,6 +85,7 @@ class Polytope:
         self._simplex = self._program(self._firsts)
         self.is_empty = not self._simplex.is_feasible
         self._lowest = functools.lru_cache(_CACHED_CORNERS)(self._new_lowest)
+        self._latest = deque[Mixture](maxlen=_CORNERS_TO_COMPARE)
         self._walks: dict[tuple[int, ...], _Walk] = {}
 
     @functools.cached_property
@@ -124,8 +127,13 @@ class Polytope:
 
     def constant(self, form: Form) -> Fraction | None:
         """The form's value, if it is the same at every point."""
-        greatest = -self.lowest(scaled(form, -1))[0]
-        return greatest if self.lowest(form)[0] == greatest else None
+        vector, _ = self.vector(form)
+        for cost in (form, scaled(form, -1)):
+            if len({corner.mean(vector) for corner in self._latest}) > 1:  # That saves a linear program.
+                return None
+            self._latest.append(self.lowest(cost)[1])
+        values = {corner.mean(vector) for corner in self._latest}
+        return self.lowest(form)[0] if len(values) == 1 else None
 
     @functools.cached_property
     def interior(self) -> Mixture:

@@ -11,14 +11,17 @@ from plpcf.bounds.solvers.multilinear.projection import Box, Projection
 from plpcf.fitting.arrays import Floats
 
 _FEW_EDGES = 12  # With so few open edges at its best corner, a polytope is as a rule quick to list.
+_FEW_COLUMNS = 100  # And so is one with no more of these.
 
 
 class Whole:
     """The polytope itself. Linear programs stand in for a list of its corners."""
 
-    def __init__(self, projection: Projection, max_edges: int = _FEW_EDGES) -> None:
+    def __init__(self, projection: Projection, max_edges: int | None = None) -> None:
         self.projection = projection
         self.box = projection.box
+        if max_edges is None:
+            max_edges = _FEW_COLUMNS if projection.columns <= _FEW_COLUMNS else _FEW_EDGES
         self.max_edges = max_edges  # With how many open edges a listing is worth a try.
 
     def lowest(self, gradient: Floats) -> Floats:

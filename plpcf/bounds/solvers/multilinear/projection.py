@@ -78,7 +78,7 @@ class Projection:
         self._coordinates = changes[independent].T  # A row for each column.
         self.slopes = dict(zip(events, mixing.T, strict=True))  # Of each event's probability, by each coordinate.
 
-        self.dimension = len(independent)
+        self.columns, self.dimension = self._coordinates.shape
         axes = np.eye(self.dimension)
         self.box = Box(*(np.array([self.lowest(sign * axis) @ axis for axis in axes]) for sign in (1, -1)))
         chances = np.array([float(self.origin.probability(event)) for event in events])
@@ -98,7 +98,7 @@ class Projection:
         return self._here.basis
 
     def exact_corner(self, basis: Indices) -> Mixture:
-        cost = np.ones(len(self._coordinates), int)
+        cost = np.ones(self.columns, int)
         cost[basis] = 0
         self._exact.simplex.minimise(cost)
         return self._exact.mixture()
@@ -108,22 +108,22 @@ class Projection:
         self.lowest(gradients.middle)
         return int((gradients.image(self._edges(self._here)).low < -_ZERO * abs(gradients.radius).sum()).sum())
 
-    def best_corners(self, gradients: Box, slack: float, max_bases: int) -> Floats | None:
+    def best_corners(self, gradients: Box, slack: float, max_entries: int) -> Floats | None:
         """Corners that include a lowest one for each of the gradients, to within `slack * mass`.
 
         As the gradient moves through the box, the best basis changes by one pivot at a time (Gass and Saaty 1955).
         So a walk finds them all, if it follows each edge that may lead down, and leaves out each basis with an edge
-        that always does. Small random costs break ties. None if the walk takes too many bases.
+        that always does. Small random costs break ties. None if the tableaux of the walk have too many entries.
         """
         self.lowest(gradients.middle)
-        costs = slack * self._random.uniform(0.5, 1, len(self._coordinates))
+        costs = slack * self._random.uniform(0.5, 1, self.columns)
         costs[self.basis] = 0
         pending = [tuple(sorted(self.basis.tolist()))]
         seen = set(pending)
         found = []
         at_once = max(1, _ENTRIES_AT_ONCE // self._coordinates.size)
         while pending:
-            if len(seen) > max_bases:
+            if len(seen) * self._coordinates.size > max_entries:
                 return None
             tableaux = self._tableau(np.array(pending[:at_once]))
             corners, neighbours = self._step(tableaux, gradients, costs)

@@ -30,7 +30,7 @@ from plpcf.fitting.arrays import Floats, Indices
 _NOISE = 1e-11  # Far more than rounding can cost, as a share of the formula's size.
 _SLACK = 1e-12  # The same for a tie between corners.
 _LARGEST_MARGIN = 1e-7
-_FEW_BASES, _MANY_BASES = 600, 20_000
+_SHORT_WALK, _LONG_WALK = 3_000_000, 100_000_000  # In entries of tableaux.
 _WORTH_RELAXING_AGAIN = 2  # If pruning has divided the number of points by so much.
 
 
@@ -144,7 +144,7 @@ class CornerSearch:
         for at, whole in cell.wholes().items():
             gradients = self._terms.gradients(relaxation.box, self._factors[at].places)
             if (edges := whole.projection.open_edges(gradients)) <= whole.max_edges:
-                corners = whole.projection.best_corners(gradients, self._slack, _FEW_BASES)
+                corners = whole.projection.best_corners(gradients, self._slack, _SHORT_WALK)
                 cell = cell.where(at, Whole(whole.projection, edges - 1) if corners is None else Listed(corners))
         return cell
 
@@ -155,7 +155,7 @@ class CornerSearch:
             return []
         gradients = {at: self._terms.gradients(relaxation.box, self._factors[at].places) for at in wholes}
         at = min(wholes, key=lambda at: wholes[at].projection.open_edges(gradients[at]))
-        corners = wholes[at].projection.best_corners(gradients[at], self._slack, _MANY_BASES)
+        corners = wholes[at].projection.best_corners(gradients[at], self._slack, _LONG_WALK)
         return [] if corners is None else [cell.where(at, Listed(corners))]
 
     def _halves(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:

@@ -7,6 +7,7 @@ chance of the circumstances in which the term is reached. Signs are moved to the
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ from plpcf.fitting.arrays import Floats
 
 _MAX_ENTRIES = 20_000_000  # Nodes times terms.
 _DIGITS = 13  # Slopes that agree to so many are one.
+
+_projection = functools.lru_cache(maxsize=32)(Projection)  # The two ends of a figure need the same ones.
 
 
 class Factor(NamedTuple):
@@ -146,7 +149,7 @@ class Terms:
         chances = {}
         for block, forms in forms_of(value).items():
             for polytope, pieces in space.region(block, forms).pieces(forms).items():
-                projection = Projection(polytope, events_of(pieces))
+                projection = _projection(polytope, tuple(events_of(pieces)))
                 for event, slopes in projection.slopes.items():
                     varying = {at: slope for at, slope in enumerate(slopes.tolist(), self.dimension) if slope}
                     chances[event] = _Chance(float(projection.origin.probability(event)), varying)
