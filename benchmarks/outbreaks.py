@@ -150,5 +150,15 @@ def with_one_test(people: int, days: int) -> Outbreak:
     return Outbreak(people, days, tests={(people - 2, 5): True})
 
 
+def with_five_tests(people: int, days: int) -> Outbreak:
+    """Three positive tests and two negative ones, on different days of one history."""
+    results = {days // 3: True, days // 2: False, 2 * days // 3: True, days - 6: False, days - 5: True}
+    everyone = Outbreak(people, days).tested([(person, day) for person in range(people) for day in results])
+    chance, tests = Random(0), {}
+    for day, ill in results.items():
+        tests[chance.choice([person for person in range(people) if everyone.tests[person, day] == ill]), day] = ill
+    return replace(everyone, tests=tests)
+
+
 if __name__ == "__main__":
     print(json.dumps(estimate(with_one_test(int(sys.argv[1]), int(sys.argv[2])), float(sys.argv[3]))))

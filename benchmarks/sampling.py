@@ -121,10 +121,17 @@ def rare_evidence(folder: Path) -> Iterator[str]:
         yield line([f"{name}, to ±0.015", f"{cost(ours)}, {verdict(ours, reference.tolist())}", "20 s, 2,000 MB"])
 
 
+def few_tests(folder: Path) -> Iterator[str]:
+    outbreak = outbreaks.with_five_tests(1000, 30)
+    ours = estimated(outbreak, 0.015, folder)
+    reference = outbreaks.filtered(outbreak, 3000, 8) * [1, 2.4]
+    yield line(["5 tests on 1,000 people, to ±0.015", f"{cost(ours)}, {verdict(ours, reference.tolist())}", "20 s"])
+
+
 def main() -> None:
     print(heading("On", "Measured", "Target"))
     with TemporaryDirectory() as folder:
-        for rows in (rates, whole_processes, rare_evidence):
+        for rows in (rates, whole_processes, rare_evidence, few_tests):
             for row in rows(Path(folder)):
                 print(row, flush=True)
 

@@ -10,7 +10,7 @@ import plpcf
 from plpcf import Estimate
 from plpcf.base import progress
 from plpcf.engines.sampling import totals
-from plpcf.engines.sampling.evidence import abduction, particles
+from plpcf.engines.sampling.evidence import abduction, particles, populations
 
 SQUAD = "0.6::order. 0.9::a :- order. 0.8::b :- order. 0.05::b. 0.7::dead :- a. 0.5::dead :- b. do(\\+a)."
 EPIDEMIC = """
@@ -142,6 +142,21 @@ def test_particles_agree_with_an_exact_epidemic(evidence, only_particles):
     exact = plpcf.parse(epidemic(6, 5)).query(*asked, evidence=evidence)
     found = sampled(epidemic(6, 5), precision=0.01).query(*asked, evidence=evidence)
     assert exact.evidence_probability < 0.01 and is_near(found.evidence_probability, exact.evidence_probability)
+    assert all(isinstance(found[name], Estimate) and is_near(found[name], exact[name]) for name in exact)
+
+
+@pytest.mark.parametrize("short_tail", [0, 12])
+def test_noisy_tests_weigh_the_particles_and_their_noise_gets_its_posterior(short_tail, only_particles, monkeypatch):
+    monkeypatch.setattr(populations, "_SHORT_TAIL", short_tail)
+    text = (
+        epidemic(5, 3)
+        + """0.02::fluke(X, T) :- person(X), day(T).
+    0.85::positive(X, T) :- had(X, T). positive(X, T) :- fluke(X, T), \\+had(X, T).
+    evidence(positive(2, 1)). evidence(\\+positive(2, 3)). evidence(positive(3, 2)). evidence(\\+positive(4, 3))."""
+    )
+    asked = ["fluke(2,1)", "fluke(3,2)", "had'(3,3)", "expect(count(had(_,3)) - count(had'(_,3)))"]
+    exact, found = plpcf.parse(text).query(*asked), sampled(text, precision=0.01).query(*asked)
+    assert is_near(found.evidence_probability, exact.evidence_probability)
     assert all(isinstance(found[name], Estimate) and is_near(found[name], exact[name]) for name in exact)
 
 

@@ -3,11 +3,14 @@
 from collections import Counter
 from random import Random
 
+import numpy as np
 import pytest
+from scipy.stats import binom
 
 import plpcf
 from plpcf.base.figures import Estimate, ends
 from plpcf.engines.sampling.evidence import abduction
+from plpcf.engines.sampling.margins import Margin
 
 QUANTITIES = [
     "prob(v(A)')",
@@ -98,3 +101,15 @@ def test_intervals_cover_the_truth_93_times_in_100(by_particles, monkeypatch):
     assert found["all"] > 300 and found["rare goal"] > 10 and found["rare evidence"] > 20 and found["refused"] <= 2
     for kind in ("all", "rare goal", "rare evidence"):
         assert found[kind, "covered"] >= 0.93 * found[kind], found
+
+
+def test_the_interval_of_a_proportion_covers_it_95_times_in_100_by_the_binomial_law():
+    """With a sample to a group, the jackknife gives the usual variance."""
+    samples = 400
+    margins = [
+        Margin.of_ratio(None, 1.0 * (np.arange(samples) < hits), np.ones(samples), samples, 0, 1)
+        for hits in range(samples + 1)
+    ]
+    lower, upper = np.array([margin.ends for margin in margins]).T
+    for chance in np.geomspace(1e-4, 0.5, 200):
+        assert binom.pmf(np.flatnonzero((lower <= chance) & (chance <= upper)), samples, chance).sum() >= 0.95

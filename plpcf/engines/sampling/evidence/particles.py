@@ -28,11 +28,10 @@ from plpcf.engines.sampling.tapes.relevance import Relevance
 from plpcf.engines.sampling.tapes.tail import Tail
 from plpcf.engines.sampling.tapes.tape import Tape
 
-# A population's words: at first, and at most. A large tape gets fewer, so that its rows together have no more than:
-_FIRST_WORDS, _MOST_WORDS, _FEWEST_WORDS = 32, 1 << 15, 8
-_FIRST_WORDS_IN_ALL, _MOST_WORDS_IN_ALL = 1 << 20, 1 << 24
+_FEWEST_WORDS, _FIRST_WORDS, _MOST_WORDS = 8, 32, 1 << 15  # Of a population.
+_FIRST_WORDS_IN_ALL, _MOST_WORDS_IN_ALL = 1 << 20, 1 << 24  # In all the rows of the tape, so a large one gets fewer.
 _POPULATIONS_AT_ONCE = 4
-_SUCCESSES, _MOST_TRIES = 1.5, 64  # Of an average particle, in one stage.
+_MOST_TRIES, _SUCCESSES = 64, 1.5  # A stage's tries, and how many of an average particle's should succeed.
 _FEWEST_SUCCESSES = 40  # Of a population.
 _RUNS_PER_STAGE = 10  # All else in a stage takes as long as this many tries or moves.
 
@@ -89,8 +88,8 @@ class Particles:
 
     def words(self, wanted: int) -> int:
         """Of a draw: as many whole populations as are wanted and quicker together, or else one."""
-        fitting = min(wanted, _FIRST_WORDS_IN_ALL * _POPULATIONS_AT_ONCE // self._tape.size) // self._words
-        return self._words * (min(max(fitting, 1), _POPULATIONS_AT_ONCE) if self._words >= _FIRST_WORDS else 1)
+        fitting = min(wanted, _FIRST_WORDS_IN_ALL // self._tape.size) // self._words
+        return self._words * min(max(fitting, 1), _POPULATIONS_AT_ONCE)
 
     def cost(self, wanted: int) -> int:
         """The words that one draw computes."""

@@ -41,11 +41,11 @@ class Populations:
     """Some independent populations, side by side. The methods are called in the order in which they stand here."""
 
     def __init__(self, earlier: Histories, condition: RelaxedTape, coins: Coins, rng: np.random.Generator) -> None:
-        self._earlier, self._coins, self._rng = earlier, coins, rng
+        self._coins, self._rng = coins, rng
         self._tape, self._rows = condition
         self._words = earlier.coins.shape[1]
         self._values = self._tape.memory(self._words)
-        self._state = self._values[self._tape.coins]
+        self._state = self._values[self._tape.coins]  # The condition's coins, in the latest try or move.
         self._proposals = np.zeros_like(self._state)
         self._is_open = ~earlier.is_held[self._rows]
         self._held = earlier.coins[self._rows] & ~self._is_open

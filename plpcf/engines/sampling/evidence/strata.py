@@ -20,7 +20,7 @@ from plpcf.engines.sampling.bits import Floats, masks, shares, take_samples
 from plpcf.engines.sampling.evidence.draws import CoinSamples, Collapse
 from plpcf.engines.sampling.evidence.particles import Particles
 from plpcf.engines.sampling.evidence.populations import Histories
-from plpcf.engines.sampling.tapes.layout import choices_in, lay_out
+from plpcf.engines.sampling.tapes.layout import lay_out
 from plpcf.engines.sampling.tapes.tape import Tape
 
 _MOST_LEAVES, _FEWEST_READERS = 12, 4  # Of a switch.
@@ -110,7 +110,7 @@ def _switches(circuit: Circuit, constraints: Sequence[Gate]) -> dict[int, int]:
 
 
 def _least_weight(circuit: Circuit, gate: Gate) -> float:
-    choices = choices_in(circuit, circuit.cone([gate]))
+    choices = circuit.choices_under([gate])
     weights = (float(weight) for choice in choices for weight in fractions(circuit.choices[choice]))
     return min(filter(None, weights), default=1)
 
