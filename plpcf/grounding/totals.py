@@ -119,26 +119,25 @@ def _groups(circuit: Circuit, answers: Sequence[Solution]) -> list[Solution]:
 
 def _compared(circuit: Circuit, test: Struct) -> Gate:
     holds = COMPARISONS[test.name]
-    difference = _linear(Struct("-", test.args))
-    if difference is None:
-        cases = _cases(circuit, test.args)
-        return circuit.any(gate for (left, right), gate in cases if holds(left, right))
-    amounts = difference.by_gate()
+    left, right = map(_linear, test.args)
+    if left is None or right is None:
+        return circuit.any(gate for values, gate in _cases(circuit, test.args) if holds(*values))
     if_below, if_equal, if_above = (holds(sign, 0) for sign in (-1, 0, 1))
     if if_below == if_above:
-        equal = circuit.both(-_has_sign(circuit, amounts, -1), -_has_sign(circuit, amounts, +1))
+        equal = circuit.both(-_exceeds(circuit, right, left), -_exceeds(circuit, left, right))
         return equal if if_equal else -equal
-    exception = _has_sign(circuit, amounts, +1 if if_above != if_equal else -1)
+    exception = _exceeds(circuit, left, right) if if_above != if_equal else _exceeds(circuit, right, left)
     return -exception if if_equal else exception
 
 
-def _has_sign(circuit: Circuit, amounts: dict[Gate, Amount], sign: int) -> Gate:
-    """Whether a sum is above or below 0, by more than its inexact terms may be off."""
-    terms = []
-    for gate, units in _in_units(amounts)[0]:
-        error = abs(units) // _INEXACT_ONE_IN if type(amounts[gate]) is Inexact else 0
-        terms.append((gate, sign * units - error))
-    return circuit.at_least(terms, 1)
+def _exceeds(circuit: Circuit, one: _Sum, other: _Sum) -> Gate:
+    """Whether one sum is above the other, by more than their inexact amounts may be off."""
+    terms, scale = _in_units(one.plus(other.times(-1)).by_gate())
+    errors: Counter[Gate] = Counter()
+    for gate, amount in (*one.by_gate().items(), *other.by_gate().items()):
+        if type(amount) is Inexact:
+            errors[gate] += abs(amount.numerator) * scale // (amount.denominator * _INEXACT_ONE_IN)
+    return circuit.at_least([(gate, units - errors[gate]) for gate, units in terms], 1)
 
 
 def _evaluated(circuit: Circuit, expression: Term, result: Term) -> list[Solution]:

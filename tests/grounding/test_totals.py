@@ -34,6 +34,8 @@ def mean(value_of):
         ("sum(sqrt(2), c(_)) >= sqrt(8)", lambda heads: len(heads) >= 2),
         ("sum(sqrt(2 * X * X), c(X)) =:= sqrt(18)", lambda heads: sum(heads) == 3),
         ("sum(exp(-30 * X), c(X)) > 0", bool),
+        ("count(c(_)) * sqrt(2) * sqrt(2) =:= 2 * count(c(_))", lambda heads: True),
+        ("count(c(_)) + sqrt(2) * sqrt(2) > 2", bool),
     ],
 )
 def test_irrational_amounts(body, holds):
