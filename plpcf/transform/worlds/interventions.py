@@ -20,7 +20,7 @@ class Intervention(NamedTuple):
     target: Struct
     goal: Term
     span: Span
-    switch: Term = TRUE  # Where this fails, the target keeps its own clauses. A switched target is ground.
+    switch: Term = TRUE  # Where this fails, the target keeps its own clauses.
     sets_value: bool = False  # It is the true atom of `Name = Value`.
 
     def goal_for(self, atom: Struct) -> Term:
