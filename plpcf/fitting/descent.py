@@ -27,6 +27,13 @@ class Slopes(NamedTuple):
     gradients: Floats
 
 
+class Terrain(NamedTuple):
+    """The loss where some descents start."""
+
+    slopes: Slopes
+    curvatures: Floats  # They scale the coordinates.
+
+
 Loss = Callable[[Floats, Indices], Slopes]  # It takes points, and which of the starts they come from.
 
 
@@ -50,10 +57,10 @@ class Descent(NamedTuple):
         self.points[:, columns], self.losses[columns], self.gaps[columns] = other
 
 
-def descend(loss: Loss, starts: Floats, curvatures: Floats, tolerance: float, max_steps: int) -> Descent:
-    """Move each column downhill, until its gap is below the tolerance. `curvatures` scale the coordinates."""
+def descend(loss: Loss, starts: Floats, terrain: Terrain, tolerance: float, max_steps: int) -> Descent:
+    """Move each column downhill, until its gap is below the tolerance."""
     points, count = starts.copy(), starts.shape[1]
-    losses, gradients = loss(points, np.arange(count))
+    (losses, gradients), curvatures = terrain
     memory = _Memory(1 / curvatures)
     directions, lengths = np.zeros(points.shape), np.ones(count)
 

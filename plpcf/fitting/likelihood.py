@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.fitting.arrays import Floats, Indices, Linearised, Mask
-from plpcf.fitting.descent import Descent, Slopes
+from plpcf.fitting.descent import Descent, Slopes, Terrain
 from plpcf.fitting.simplices import Simplices
 from plpcf.fitting.tally import Counts, RowTally, combined
 
@@ -83,40 +83,43 @@ class Likelihood:
 
     def loss(self, points: Floats, versions: Indices | None = None, is_strict: bool = True) -> Slopes:
         """Minus the log-likelihood for each subject. It is infinite at a point that is not valid, if `is_strict`."""
-        values = self.simplices.values(points)
-        logs, by_values = np.zeros(points.shape[1]), np.zeros(points.shape)
-        for part in self._parts(points):
-            logs[part], _, by_values[:, part] = self._pass(values[:, part], versions, part)
-        gradients = -self.simplices.by_points(points, by_values) / self.subjects
-        is_valid = np.isfinite(logs) & np.isfinite(gradients).all(axis=0)
-        if is_strict:
-            is_valid &= self.model.is_valid(values)
-        return Slopes(np.where(is_valid, -logs / self.subjects, np.inf), np.where(is_valid, gradients, 0))
+        return self._slopes(points, self._pass(points, versions), is_strict)
 
-    def curvatures(self, points: Floats, versions: Indices | None = None) -> Floats:
-        """Roughly the loss's second derivative by each coordinate. Those of one simplex get their mean.
+    def terrain(self, points: Floats, versions: Indices | None = None) -> Terrain:
+        """The loss, and roughly its second derivative by each coordinate. Those of one simplex get their mean.
 
         That is the sum of the subjects' squared scores and, for a share near 0, the slope that holds it there.
         """
         simplices = self.simplices
-        values = simplices.values(points)
-        slopes, found = np.zeros((2, *points.shape))
-        for part in self._parts(points):
-            _, counts, slopes[:, part] = self._pass(values[:, part], versions, part)
-            found[:, part] = self.model.information(values[:, part], np.maximum(counts, 0))
+        found = self._pass(points, versions)
+        values, counts = simplices.values(points), np.maximum(found.counts, 0)
+        bends = np.hstack([self.model.information(values[:, part], counts[:, part]) for part in self._parts(points)])
         shares = slice(simplices.share_count)
         freedom = np.maximum(simplices.sums(np.ones(values[shares].shape)) - 1, 1)
-        holding = np.maximum(-simplices.centred(values, slopes)[shares], 0)
-        found[shares] = simplices.sums(4 * found[shares] * values[shares] + 2 * holding) / freedom
+        holding = np.maximum(-simplices.centred(values, found.by_values)[shares], 0)
+        bends[shares] = simplices.sums(4 * bends[shares] * values[shares] + 2 * holding) / freedom
         least = _LEAST_INFORMATION * min(1, self.subjects / 1000)
-        return np.clip(np.nan_to_num(found), least, None) / self.subjects
+        return Terrain(self._slopes(points, found), np.clip(np.nan_to_num(bends), least, None) / self.subjects)
 
-    def _pass(self, values: Floats, versions: Indices | None, part: Indices) -> _Pass:
-        entries = self.model.logs(values)
-        tallies = [self.tallies[0 if versions is None else versions[point]] for point in part]
-        found = [tally.expected(own) for tally, own in zip(tallies, entries.values.T.copy(), strict=True)]
-        counts = np.array([each.counts for each in found]).T
-        return _Pass(np.array([each.log_likelihood for each in found]), counts, entries.pull_back(counts))
+    def _pass(self, points: Floats, versions: Indices | None) -> _Pass:
+        values = self.simplices.values(points)
+        count, entry_count = points.shape[1], len(self.tallies[0].counts.extra)
+        found = _Pass(np.zeros(count), np.zeros((entry_count, count)), np.zeros(points.shape))
+        for part in self._parts(points):
+            entries = self.model.logs(values[:, part])
+            for point, logs in zip(part, entries.values.T.copy(), strict=True):
+                tally = self.tallies[0 if versions is None else versions[point]]
+                found.log_likelihoods[point], found.counts[:, point] = tally.expected(logs)
+            found.by_values[:, part] = entries.pull_back(found.counts[:, part])
+        return found
+
+    def _slopes(self, points: Floats, found: _Pass, is_strict: bool = True) -> Slopes:
+        losses = -found.log_likelihoods / self.subjects
+        gradients = -self.simplices.by_points(points, found.by_values) / self.subjects
+        is_valid = np.isfinite(losses) & np.isfinite(gradients).all(axis=0)
+        if is_strict:
+            is_valid &= self.model.is_valid(self.simplices.values(points))
+        return Slopes(np.where(is_valid, losses, np.inf), np.where(is_valid, gradients, 0))
 
     def _parts(self, points: Floats) -> Iterator[Indices]:
         count, width = points.shape[1], self.model.width

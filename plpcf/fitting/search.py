@@ -8,7 +8,7 @@ import numpy as np
 
 from plpcf.base import progress
 from plpcf.fitting.arrays import Floats, Indices
-from plpcf.fitting.descent import Descent, Slopes, descend
+from plpcf.fitting.descent import Descent, Slopes, Terrain, descend
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.penalty import Penalty
 
@@ -101,7 +101,7 @@ class Climber:
     def _pushed(self, point: Floats) -> Floats:
         """A start to either side of a point. The less the data say of a coordinate, the further it is pushed."""
         with np.errstate(all="ignore"):
-            information = self._likelihood.curvatures(point) * max(self._likelihood.subjects, 1000)
+            information = self._likelihood.terrain(point).curvatures * max(self._likelihood.subjects, 1000)
         push = np.clip(1 / np.sqrt(information), 0.02, 0.5) * self._random.normal(size=point.shape)
         return self._inside(point + np.concatenate((push, -push), axis=1))
 
@@ -145,8 +145,9 @@ class Climber:
         with np.errstate(all="ignore"):
             for steps in rounds:
                 before = found.at(active)
-                curvatures = likelihood.curvatures(before.points, versions[active])
-                points, losses, gaps = descend(loss, before.points, curvatures, tolerance, steps)
+                slopes, curvatures = likelihood.terrain(before.points, versions[active])
+                terrain = Terrain(penalty.added(slopes, before.points, active), curvatures)
+                points, losses, gaps = descend(loss, before.points, terrain, tolerance, steps)
                 gaps += penalty.shift(points, active)
                 found.replace(active, Descent(self._simplices.normalised(points), losses, gaps))
                 has_moved = (losses < before.losses - tolerance) | (gaps < before.gaps / 2) | (losses > before.losses)

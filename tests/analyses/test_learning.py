@@ -65,7 +65,7 @@ def test_closed_forms(text, rows, extra, expected):
 
 
 EACH_ROW_ALONE = {"_SHARED_EFFORT": -(10**9)}
-BLANKS_FILLED_IN = {"_LARGE_PIECE": 0, "_WORTH_FILLING": 0}
+BLANKS_FILLED_IN = {"_WORTH_FILLING": 0}
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,7 @@ from plpcf.transform.annotations import parameters_in
 
 _SHARED_EFFORT = 300_000  # For a circuit that serves many rows. Past it, rows are compiled in smaller groups.
 _LEAST_FILLED = 0.1  # Rows that leave more of their cells blank than this allows have too little in common.
-_WORTH_FILLING = 1_000_000  # Numbers that a piece works out for all the rows.
-_LARGE_PIECE = 1000  # Numbers for one row.
+_WORTH_FILLING = 20_000  # Numbers that a piece works out for all the rows.
 _MAX_TABLE_CELLS = 4_000_000
 
 
@@ -145,7 +144,7 @@ class Factoriser:
 
     def _tables(self, cut: Cut, piece: Piece, size: int, effort: float) -> list[Piece]:
         """The compiled tables of a piece, if it is so large that blanks are better filled in. Otherwise none."""
-        if size < _LARGE_PIECE or size * len(cut.codes) < _WORTH_FILLING:
+        if size * len(cut.codes) < _WORTH_FILLING:
             return []
         tables = cut.tables(piece)
         cells = [math.prod(cut.sizes[_scope(cut, table)].tolist()) for table in tables]
