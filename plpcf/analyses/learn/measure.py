@@ -25,7 +25,7 @@ from plpcf.grounding.worlds import Worlds
 from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
 from plpcf.questions.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
 from plpcf.questions.pipeline import Session
-from plpcf.questions.races import choices_under, races
+from plpcf.questions.races import races
 from plpcf.questions.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
 from plpcf.questions.survey import gates_of
 from plpcf.questions.weighed import WeighedMeasure
@@ -67,7 +67,7 @@ class LearntSemantics(Semantics):
             sites = sites_under(worlds.circuit, gates)
             names = self._learnt_in(sites)
             if names and (self._confidence or not all(map(self.fit.is_settled, names))):
-                has_races = races(worlds.circuit, choices_under(worlds.circuit, gates))
+                has_races = races(worlds.circuit, worlds.circuit.choices_under(gates))
                 if has_races or self.fit.session.options.engine == "sample":
                     self.require_settled(lambda: worlds)
                     raise Error("a sampled figure cannot have a bootstrap interval too", None, "leave out --confidence")

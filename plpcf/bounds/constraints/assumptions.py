@@ -16,7 +16,7 @@ from plpcf.questions import quantities
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key, show
-from plpcf.syntax.terms import AND, NOT, TRUE, Goal, Struct, Term, links, list_items, make_list, matches
+from plpcf.syntax.terms import AND, TRUE, Goal, Struct, Term, links, list_items, make_list, matches, unnegated
 from plpcf.transform.parameters.mechanisms import MONOTONE_EXAMPLE, Mechanism, monotone_mechanism, settings
 from plpcf.transform.program import Program
 
@@ -127,7 +127,7 @@ def _directions(listed: Term, mechanism: Mechanism, program: Program, span: Span
     if items is not None and not items:
         raise Error("monotone needs at least one parent", span, f"write {MONOTONE_EXAMPLE}")
     for item in items or [listed]:
-        parent = item.args[0] if matches(item, NOT, 1) else item
+        parent = unnegated(item)
         if type(parent) is not Struct or parent not in mechanism.parents:
             hint = f"its parents are {key(make_list(mechanism.parents))}"
             raise Error(f"{key(parent)} is not a parent of {key(mechanism.variable)}", span, hint)

@@ -108,8 +108,7 @@ class GroundArm:
                 yield event_of((each for each in members if each.sizes.keys() <= setting.keys()), setting)
 
     def reads(self, gates: Sequence[Gate]) -> frozenset[int]:
-        nodes = map(self.circuit.nodes.__getitem__, self.circuit.cone(gates))
-        return frozenset(node.inputs[0] for node in nodes if node.kind == LEAF)
+        return frozenset(self.circuit.choices_under(gates))
 
     def chances(self, asked: Sequence[Expectation]) -> list[Value]:
         """0 where no model can give the condition."""
