@@ -14,7 +14,7 @@ from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit
 from plpcf.circuit.lowering import lower, with_sparse_cycles_broken
-from plpcf.circuit.simplify import Problem, Reduction, reduction, simplify
+from plpcf.circuit.simplify import Outcomes, Problem, Reduction, reduction, simplify
 from plpcf.engines import budgets
 from plpcf.engines.branching import ONE, ZERO, Branching
 from plpcf.engines.budgets import BLIND_SHARE, ENTRIES_PER_NODE, MANY_NODES, MODEST_NODES, SETUP_PER_GATE, Effort
@@ -104,7 +104,8 @@ def _solve_with_trees(problem: Problem, task: _Task, effort: float) -> Form:
             trees = PendantTrees(problem)
             report(f"{len(trees.core.queries)} queries left" if trees.core else "too few")
         if trees.core:
-            return Weighed(trees.weigh(_solve(trees.core, task, effort).weigh(task.ring), task.ring))
+            core = as_numbers(_solve(trees.core, task, effort).weigh(task.ring), task.options)
+            return Weighed(trees.weigh(core, task.ring))
     return _solve(problem, task, effort)
 
 
@@ -290,7 +291,12 @@ class _Portfolio:
             if not self._whole.circuit.thresholds:
                 max_gates = min(max_gates, max(_LARGE, _DENSE_CYCLE * len(self._whole.circuit.cycles)))
         with _as_too_large():
-            return reduction(lower(self._whole, max_gates), propagate, self._task.free)
+            lowered = lower(self._whole, max_gates)
+        choices = lowered.circuit.choices
+        if not propagate and len(lowered.circuit.nodes) < 2 * self._size and all(map(all, choices)):
+            # With no weight of 0 to take out, and little that the question does not need, a copy would only cost time.
+            return Reduction(lowered, [Outcomes(choice, tuple(range(len(own)))) for choice, own in enumerate(choices)])
+        return reduction(lowered, propagate, self._task.free)
 
     def _each_query(self, report: Report) -> Form:
         """The latest gate goes first. It is likely the hardest, and if it fails the others need not be tried."""

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterator
 
 from plpcf.circuit.gates import ALWAYS, ANY, LEAF, Circuit
 from plpcf.circuit.simplify import Problem, forced_by
@@ -27,26 +25,25 @@ def early_part(problem: Problem, size: int) -> Problem:
     path = [max(map(abs, [*evidence, *queries]), key=heights.__getitem__)]
     while heights[path[-1]]:
         path.append(max(map(abs, circuit.nodes[path[-1]].inputs), key=heights.__getitem__))
-    path.reverse()
-
-    def is_too_high(node: int) -> bool:
-        return next(itertools.islice(_under(circuit, node), size, None), None) is not None
-
-    too_high = bisect.bisect(path, False, key=is_too_high)
-    top = path[too_high - 1] if too_high else ALWAYS
+    top = _highest_within(circuit, path[::-1], size)
     forced = forced_by(circuit, evidence)
     return Problem(circuit, [node * forced[node] for node in circuit.cone([top]) if node in forced], [top])
 
 
-def _under(circuit: Circuit, top: int) -> Iterator[int]:
-    """As `Circuit.cone`, but one node at a time, so that the caller can stop."""
-    seen, pending = {top}, [top]
-    while pending:
-        yield (node := pending.pop())
-        kind, inputs = circuit.nodes[node]
-        if kind != LEAF:
-            pending += (new := set(map(abs, inputs)) - seen)
-            seen |= new
+def _highest_within(circuit: Circuit, path: list[int], size: int) -> int:
+    """The last node of a rising path that has up to `size` nodes under it, itself included."""
+    top, seen = ALWAYS, set[int]()
+    for node in path:
+        pending = [node]
+        while pending:
+            if (below := pending.pop()) not in seen:
+                seen.add(below)
+                kind, inputs = circuit.nodes[below]
+                pending += map(abs, inputs) if kind != LEAF else ()
+            if len(seen) > size:
+                return top
+        top = node
+    return top
 
 
 def is_like_a_network(circuit: Circuit) -> bool:

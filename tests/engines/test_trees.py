@@ -46,3 +46,13 @@ def test_pendant_trees_have_the_weights_of_the_whole(tangle, monkeypatch):
 
 def test_the_core_of_a_tree_is_small():
     assert len(trees.PendantTrees(tree(1, 2000, 0)).core.queries) < 100
+
+
+def test_a_core_that_is_certain_keeps_the_fractions_exact():
+    circuit = Circuit()
+    sure, coin = (circuit.leaf(circuit.choice((chance, 1 - chance)), 0) for chance in (Fraction(1), Fraction(1, 3)))
+    coins = [circuit.leaf(circuit.choice((Fraction(1, 3), Fraction(2, 3))), 0) for _ in range(300)]
+    root = circuit.any([sure, circuit.all([coin, sure]), circuit.all([coin, -sure, coins.pop()]), -coin])
+    queries = [circuit.all([root, own]) for own in coins]
+    weights = engines.weigh(Problem(circuit, [], queries), Options(fractions=True))
+    assert weights == [1, *(Fraction(1, 3) for _ in queries)]
