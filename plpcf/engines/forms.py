@@ -61,6 +61,7 @@ class BranchingForm(Form):
 
     def __init__(self, circuit: Circuit, program: Branching, roots: Sequence[int]) -> None:
         self._choices, self._program, self._roots = circuit.choices, program, roots
+        self.nodes = program.size
 
     def weigh(self, ring: Ring) -> list[Element]:
         weights = self._program.weigh(lambda choice: ring(self._choices[choice]))
