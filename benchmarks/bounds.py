@@ -20,7 +20,8 @@ from .report import heading, line
 PLPCF = [sys.executable, "-m", "plpcf"]
 FIRING_SQUAD = Path(__file__).parent.parent / "programs/firing_squad.pl"
 LIMITS = Limits(60, 4000)
-NETWORKS = 10
+NETWORKS, DENSE_NETWORKS = 100, 10
+TARGET_SECONDS = 5
 
 # Bickel, Hammel and O'Connell (1975): admitted and rejected, in the six largest departments.
 BERKELEY = {
@@ -76,17 +77,30 @@ def admissions_ends() -> tuple[float, float]:
     return least / evidence, most / evidence
 
 
-def network(seed: int) -> Network:
-    """Ten variables with one to three parents each. The cause is any ancestor of the last."""
-    random, generator = Random(seed), np.random.default_rng(seed)
-    parents = [sorted(random.sample(range(child), min(child, random.randint(1, 3)))) for child in range(10)]
-    rows = np.zeros((100_000, 10), int)
+def ancestors_of_the_last(parents: list[list[int]]) -> list[int]:
     ancestors: list[set[int]] = []
+    for own in parents:
+        ancestors.append(set(own).union(*(ancestors[parent] for parent in own)))
+    return sorted(ancestors[-1])
+
+
+def network(seed: int, is_dense: bool) -> Network:
+    """Ten variables with one to three parents each. The cause is any ancestor of the last.
+
+    In a dense network it is the first, and all the others lie between.
+    """
+    random, generator = Random(seed), np.random.default_rng(seed)
+    while True:
+        parents = [sorted(random.sample(range(child), min(child, random.randint(1, 3)))) for child in range(10)]
+        ancestors = ancestors_of_the_last(parents)
+        cause = random.choice(ancestors)
+        if not is_dense or len(ancestors) == 9:
+            break
+    rows = np.zeros((100_000, 10), int)
     for child, own in enumerate(parents):
         chances = generator.uniform(0.1, 0.9, 2 ** len(own))
         rows[:, child] = generator.random(len(rows)) < chances[rows[:, own] @ 2 ** np.arange(len(own))]
-        ancestors.append(set(own).union(*(ancestors[parent] for parent in own)))
-    return Network(parents, rows, random.choice(sorted(ancestors[-1])))
+    return Network(parents, rows, 0 if is_dense else cause)
 
 
 def necessity_with_one_threshold(found: Network) -> float:
@@ -109,16 +123,36 @@ def necessity_with_one_threshold(found: Network) -> float:
     return sum(weight for worlds, weight in seen.items() if not worlds[1][-1]) / sum(seen.values())
 
 
-def necessity(folder: Path, seed: int) -> tuple[Path, float]:
-    found = network(seed)
+def necessity(folder: Path, found: Network) -> Path:
     names = [f"v{at}" for at in range(10)]
     lines = [
         f":- mechanism(v{at}, [{', '.join(names[each] for each in own)}])." for at, own in enumerate(found.parents)
     ]
     lines.append(f"do(\\+v{found.cause}). :- quantity(necessity, prob(\\+v9' | v{found.cause}, v9)).")
-    return write(folder, f"network{seed}", "\n".join(lines), names, found.rows.tolist()), necessity_with_one_threshold(
-        found
-    )
+    return write(folder, "network", "\n".join(lines), names, found.rows.tolist())
+
+
+def necessities(folder: Path, count: int, is_dense: bool) -> str:
+    """Each has twice the time of the target, since a limit keeps some of it in reserve."""
+    seconds, gaps, is_inside = [], [], True
+    for seed in range(count):
+        drawn = network(seed, is_dense)
+        done, document = ask(necessity(folder, drawn), "-t", 2 * TARGET_SECONDS)
+        found = document["answers"]["necessity"]
+        is_inside &= found["lower"] - 1e-6 <= necessity_with_one_threshold(drawn) <= found["upper"] + 1e-6
+        if found["kind"] == "sharp":
+            seconds.append(done.seconds)
+        else:
+            inner = found.get("inner", {"lower": found["upper"], "upper": found["lower"]})
+            gaps.append(max(inner["lower"] - found["lower"], found["upper"] - inner["upper"]))
+    measured = f"{sum(each <= TARGET_SECONDS for each in seconds)} of {count} sharp in time"
+    if seconds:
+        measured += f"; the slowest sharp one in {max(seconds):.2f} s"
+    if gaps:
+        measured += f"; {len(gaps)} outer, by up to {max(gaps):.2g}"
+    subject = f"Necessity on {'dense' if is_dense else 'random'} networks of ten variables, 100,000 rows"
+    answer = "a fitting model lies inside each" if is_inside else "WRONG"
+    return line([subject, f"Sharp, in {TARGET_SECONDS} s", measured, answer])
 
 
 def blame(folder: Path) -> tuple[Path, float, float]:
@@ -162,18 +196,10 @@ def main() -> None:
         answer = f"{sharp}; the one checked is {verdict(document['causes']['late']['necessity'], lower, upper)}"
         print(line(["Blame for four mechanisms, 32 cells", "5 s", f"{done.seconds:.2f} s", answer]), flush=True)
 
-        runs, is_inside = [], True
-        for seed in range(NETWORKS):
-            path, inside = necessity(folder, seed)
-            done, document = ask(path, "-t", 5)
-            found = document["answers"]["necessity"]
-            is_inside &= found["lower"] - 1e-6 <= inside <= found["upper"] + 1e-6
-            runs += [done] if found["kind"] == "sharp" else []
-            if not seed:
-                print(resamples("the first network", path, done), flush=True)
-        slowest = f"{len(runs)} of {NETWORKS} sharp, the slowest of them in {max(each.seconds for each in runs):.2f} s"
-        answer = "a fitting model lies inside each" if is_inside else "WRONG"
-        print(line(["Necessity on random networks of ten variables, 100,000 rows", "Sharp, in 5 s", slowest, answer]))
+        path = necessity(folder, network(0, is_dense=False))
+        print(resamples("the first network", path, ask(path)[0]), flush=True)
+        print(necessities(folder, NETWORKS, is_dense=False), flush=True)
+        print(necessities(folder, DENSE_NETWORKS, is_dense=True))
 
 
 if __name__ == "__main__":

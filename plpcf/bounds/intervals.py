@@ -26,6 +26,7 @@ from plpcf.bounds.unknowns.space import Candidate, ModelSpace
 
 _FAIR_SHARES = 2  # Most searches end early, so each may take more than its share of the time that is left.
 _MAX_SHARE = 0.9
+_FITTED_DECIMALS = 11  # A numerical fit is no more exact than that.
 _SHORTEST_TURN = 1.0  # Seconds. In much less, a large search would not even be set up.
 
 
@@ -94,6 +95,12 @@ class Searches:
         return Extent(float(found.low) + 0.0, float(found.high) + 0.0)  # Neither is -0.0.
 
     def interval(self, value: Value) -> Interval:
+        found = self._interval(value)
+        if not self._space.is_rounded:
+            return found
+        return found._replace(lower=_without_noise(found.lower), upper=_without_noise(found.upper))
+
+    def _interval(self, value: Value) -> Interval:
         """Sharp if true models come within the precision of both bounds, or if the bounds meet."""
         least, most = map(float, self.bounds(value))
         if value not in self._ends:
@@ -220,6 +227,10 @@ class Searches:
         for smaller in spaces_of_the_graph(space, block, forms, self._space.point(near, block)):
             if smaller is space or is_inhabited(smaller, stated):
                 yield from self._smaller(smaller, others, value, near)
+
+
+def _without_noise(end: float) -> float:
+    return round(end, _FITTED_DECIMALS) + 0.0
 
 
 class Clock:

@@ -85,9 +85,12 @@ class Minimum(Bracket):
     def can_branch(self) -> bool:
         return self._branching is not None
 
+    def cannot_branch(self) -> bool:
+        return not self.can_branch()
+
     def suits_descent(self) -> bool:
         """In exact arithmetic it is slow, but for a small formula quicker than setting up branch and bound."""
-        return self.is_multilinear() and (len(nodes(self.objective.simple)) < _FEW_NODES or not self.can_branch())
+        return self.is_multilinear() and (len(nodes(self.objective.simple)) < _FEW_NODES or self.cannot_branch())
 
     def lacks_model(self) -> bool:
         return self.model is None
@@ -213,5 +216,5 @@ THOROUGH = (
     Method("global search", _always, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
     Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.6),
     Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
-    Method("global search", _always, partial(Minimum.search, seconds=math.inf), 1),
+    Method("global search", Minimum.cannot_branch, partial(Minimum.search, seconds=math.inf), 1),
 )

@@ -9,21 +9,24 @@ import functools
 import itertools
 import math
 import random
+import weakref
 from fractions import Fraction
 
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.algebra import blocks_of, denominators, evaluate, substitute
 from plpcf.bounds.unknowns.forms import Block, Event, Form, Slot, size_of
-from plpcf.bounds.unknowns.formulas import Value
+from plpcf.bounds.unknowns.formulas import Formula, Value
 from plpcf.circuit.weights import Intervals
 
 _MIXED = 4  # Product distributions in a random point, so that its slots are not independent.
 _BITS = 40
 
+_cancelled = weakref.WeakSet[Formula]()  # Results, which a fit hands in again for each space that it makes.
+
 
 def without_cancelled(value: Value) -> Value:
     """Raises ZeroDivisionError if a denominator is 0 in every model."""
-    if not denominators(value):
+    if not isinstance(value, Formula) or value in _cancelled or not denominators(value):
         return value
 
     def after_moving(moved: set[Block]) -> Fraction:
@@ -35,7 +38,10 @@ def without_cancelled(value: Value) -> Value:
     causes = set(blocks[1:])  # As a rule all of them cancel, which one test shows.
     idle = causes if causes and after_moving(causes) == reference else set()
     idle |= {block for block in blocks if block not in idle and after_moving({block}) == reference}
-    return substitute(value, lambda block, form: random_value(False, form) if block in idle else None)
+    found = substitute(value, lambda block, form: random_value(False, form) if block in idle else None)
+    if isinstance(found, Formula):
+        _cancelled.add(found)
+    return found
 
 
 def random_value(seed: int, form: Form) -> Fraction:
