@@ -18,6 +18,3 @@ class Linearised(NamedTuple):
 
     values: Floats
     pull_back: Callable[[Floats], Floats]  # From a derivative by the values, to one by the arguments.
-
-
-Differentiable = Linearised

@@ -12,9 +12,9 @@ import numpy as np
 from plpcf.bounds.constraints.causes import has_separate_causes
 from plpcf.bounds.constraints.feasibility import Reached
 from plpcf.bounds.samples.coordinates import Coordinates, HiddenCauses, ResponseShares
-from plpcf.bounds.samples.floats import FloatFormulas
 from plpcf.bounds.unknowns.algebra import blocks_of, evaluate, forms_of
 from plpcf.bounds.unknowns.constraint import Constraint
+from plpcf.bounds.unknowns.floats import FloatFormulas
 from plpcf.bounds.unknowns.forms import CERTAIN, Form, Rational
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.region import Point

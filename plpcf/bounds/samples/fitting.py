@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.base.errors import Error
+from plpcf.base.errors import Error, LimitError
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces, rounded
 from plpcf.bounds.constraints.rewriting import RewritingSpace
 from plpcf.bounds.samples.constrained import ConstrainedEntries, ExactModel
@@ -34,6 +34,8 @@ from plpcf.fitting.arrays import Floats, Mask
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.search import EXACT, Climber
 
+_NEGLIGIBLE_GAIN = 0.01  # In log-likelihood, if a search ends short of the maximum.
+_FEW_SUBJECTS = 1000  # A smaller table, or one of shares, is held to the same precision as one of this size.
 _FEW_VALUES, _MANY_VALUES = 4, 12  # Of a separate hidden cause.
 
 
@@ -117,6 +119,7 @@ class Fitter:
             breaks_inequality |= found.breaks_inequality
         facts = self._facts(frequencies, chances, assumptions)
         space = self._spaces.require(facts.constraints, points)
+        space.is_rounded = True
         return BestFit(facts.with_recoveries(space), chances, leverages, breaks_inequality)
 
     def unfinished(self, frequencies: Frequencies) -> PartialFit:
@@ -190,7 +193,9 @@ class Fitter:
         """From a start, or else from many."""
         climber = Climber(Likelihood(model, frequencies.tally), self._seed)
         peaks = climber.peaks(model.simplices.centre()) if start is None else climber.peak(start)
-        point = climber.finished(peaks.at([0]), EXACT).points
+        point, _, (gap,) = climber.finished(peaks.at([0]), EXACT)
+        if not gap * max(frequencies.tally.subjects, _FEW_SUBJECTS) < _NEGLIGIBLE_GAIN:
+            raise LimitError("the search for the maximum of the likelihood did not converge")
         with np.errstate(all="ignore"):
             found = diagnosis(model, frequencies, model.simplices.values(point)[:, 0], self.sample.blanking)
         return _Maximum(model, point, found)
