@@ -25,6 +25,7 @@ from plpcf.syntax.terms import (
     is_primed,
     matches,
     negation,
+    unnegated,
 )
 from plpcf.syntax.unify import subsumes
 from plpcf.transform import Intervention, Program
@@ -72,7 +73,7 @@ def variables_of(session: Session, outcome: Goal, patterns: Sequence[Goal]) -> l
     found = [] if patterns else _by_default(session, ancestors, outcome.span)
     for atom, pattern in zip(named, patterns, strict=True):
         found += _matching(session, atom, pattern, ancestors)
-    literal = outcome.term.args[0] if matches(outcome.term, NOT, 1) else outcome.term
+    literal = unnegated(outcome.term)
     taken: set[Term] = set()
     distinct = []
     for variable in sorted(found, key=lambda variable: -len(variable.atoms)):

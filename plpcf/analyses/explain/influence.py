@@ -17,7 +17,7 @@ from plpcf.base.progress import stage
 from plpcf.circuit.gates import Origin
 from plpcf.circuit.simplify import Problem
 from plpcf.questions.derivatives import Array, weight_slopes
-from plpcf.questions.races import annotations_of, choices_under
+from plpcf.questions.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 from plpcf.transform import Program
@@ -41,7 +41,7 @@ class Differentiable:
 
     def __init__(self, problem: Problem, options: Options, written: Program, structural: Program) -> None:
         circuit = problem.circuit
-        under = choices_under(circuit, [*problem.evidence, *problem.queries])
+        under = circuit.choices_under([*problem.evidence, *problem.queries])
         origins = {choice: origin for choice in sorted(under) if (origin := circuit.origins[choice])}
         self._priors = {choice: [*map(float, engines.fractions(circuit.choices[choice]))] for choice in origins}
         self._known_slopes: dict[tuple[Term, ...], Mapping[str, Array]] = {}

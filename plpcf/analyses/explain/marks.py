@@ -11,7 +11,7 @@ from plpcf.analyses.graph.result import Graph
 from plpcf.base.figures import Number
 from plpcf.draw.drawing import Vertex
 from plpcf.syntax.printer import key
-from plpcf.syntax.terms import NOT, Struct, Term, matches
+from plpcf.syntax.terms import Struct, Term, unnegated
 from plpcf.transform.program import atom_of
 
 _MOST_REMARKS = 3
@@ -97,5 +97,5 @@ def _mark_story(vertices: _Vertices, story: Story) -> set[tuple[Vertex, Vertex]]
 
 
 def _atom_in(literal: Term) -> Struct | None:
-    atom = literal.args[0] if matches(literal, NOT, 1) else literal
+    atom = unnegated(literal)
     return atom if type(atom) is Struct else None

@@ -27,6 +27,7 @@ from plpcf.syntax.terms import (
     links,
     matches,
     negation,
+    unnegated,
 )
 from plpcf.syntax.unify import Bindings, match, substitute, subsumes, unify
 from plpcf.transform import Intervention
@@ -203,7 +204,7 @@ class Prover:
         return Reason("chance" if is_by_chance else kind, span, tuple(literals), probability)
 
     def _is_generated(self, literal: Term) -> bool:
-        atom = literal.args[0] if matches(literal, NOT, 1) else literal
+        atom = unnegated(literal)
         return type(atom) is Struct and atom.name in self._model.generated
 
 

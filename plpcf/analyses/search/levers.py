@@ -15,14 +15,12 @@ from plpcf.analyses.switches.twin import gates_of, standardised
 from plpcf.base.errors import Error, Span
 from plpcf.questions.alternatives import check_disjunctions
 from plpcf.questions.pipeline import Session, pose
-from plpcf.questions.races import choices_under
 from plpcf.questions.resolver import Setting
 from plpcf.questions.structure import coin_clause
 from plpcf.syntax.arithmetic import rational
 from plpcf.syntax.goals import mentions
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import (
-    NOT,
     TRUE,
     Clause,
     Goal,
@@ -30,6 +28,7 @@ from plpcf.syntax.terms import (
     Term,
     is_ground,
     matches,
+    unnegated,
     variables,
 )
 from plpcf.syntax.unify import substitute
@@ -110,7 +109,7 @@ def _instances(session: Session, pattern: Goal, standing: Sequence[Intervention]
     term = session.resolver.quoted(term, span, listed=variables(term))
     if is_ground(term):
         return [Goal(term, span)]
-    atom = term.args[0] if matches(term, NOT, 1) else term
+    atom = unnegated(term)
     if matches(atom, "=", 2) and atom.args[1] in (TRUE, Struct("false")):
         atom = atom.args[0]
     goal = session.resolver.within(session.resolver.goal(atom, span).term, 0)
@@ -140,7 +139,7 @@ def _called(
     objective = objective_of(probe, asked, interventions)
     worlds = pose(probe, Setting((), interventions), objective.goals()).worlds
     gates = gates_of([each.grounded(worlds) for each in objective.statistics.values()])
-    origins = [worlds.circuit.origins[choice] for choice in sorted(choices_under(worlds.circuit, gates))]
+    origins = [worlds.circuit.origins[choice] for choice in sorted(worlds.circuit.choices_under(gates))]
     return [each.binding for each in origins if each and each.clause.span == span and all(map(is_ground, each.binding))]
 
 

@@ -17,7 +17,6 @@ from plpcf.circuit.gates import NEVER, Circuit, Gate
 from plpcf.questions import quantities
 from plpcf.questions.measure import Measure
 from plpcf.questions.pipeline import Session, pose
-from plpcf.questions.races import choices_under
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Clause, Goal
@@ -119,7 +118,7 @@ def _decided(circuit: Circuit, deciding: list[Clause], gates: list[Gate]) -> dic
     """The decisions under some gates, each with its heads. They come as written, with act(2) before act(10)."""
     written = {clause.span: clause for clause in deciding}
     found = []
-    for choice in choices_under(circuit, gates):
+    for choice in circuit.choices_under(gates):
         origin = circuit.origins[choice]
         if origin and (clause := written.get(origin.clause.span)):
             bindings = dict(zip(choice_variables(clause), origin.binding, strict=True))

@@ -13,7 +13,6 @@ import numpy as np
 from plpcf.circuit.gates import ALWAYS, LEAF, NEVER, Circuit, Gate
 from plpcf.questions.measure import Expectation, Measure, Semantics, Value
 from plpcf.questions.pipeline import Session
-from plpcf.questions.races import choices_under
 from plpcf.questions.structure import coin_clause
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Struct, Term, Var, chain, variables
 from plpcf.syntax.unify import instance, substitute
@@ -81,7 +80,7 @@ class SwitchedTwin:
         self.size = len(read) + len(roots)  # In gates.
         self.matters = np.array([switch in read for switch in switches], bool)
         self.choices = [self.circuit.nodes[switch].inputs[0] for switch in switches]
-        self.moves_evidence = not set(self.choices).isdisjoint(choices_under(self.circuit, measure.evidence))
+        self.moves_evidence = not set(self.choices).isdisjoint(self.circuit.choices_under(measure.evidence))
 
     def expectations(
         self, sets: Sequence[Collection[int]], asked: Sequence[Expectation]
