@@ -137,3 +137,14 @@ def test_a_function_can_be_pickled():
     function = pickle.loads(pickle.dumps(model.compile("cough'", evidence=["ill"], do={"rate": 0.1})))
     assert function.inputs == {"rate": 0.4}
     assert function(rate=[0.2, 0.5])["cough'"] == pytest.approx([0.5 * 0.1 / 0.2, 0.5 * 0.1 / 0.5])
+
+
+@pytest.mark.parametrize("dialect", ["", ":- use_module(library(pita))."])
+def test_a_sweep_puts_the_steps_of_a_function_where_exact_arithmetic_does(dialect):
+    steps = ["floor(r*100)/100", "ceiling(r*100)/100", "integer(r*100)/100", "round(r)/2", "(1+sign(r*100-29))/2"]
+    facts = " ".join(f"a({number}):{step}." for number, step in enumerate(steps))
+    text, values = f"{dialect} :- parameter(r, 0.5). {facts} query(a(_)).", [0.07, 0.29, 0.5, 0.57]
+    swept = plpcf.parse(text).sweep("r", values).answers
+    for position, value in enumerate(values):
+        expected = dict(plpcf.parse(text, parameters={"r": value}).query())
+        assert {label: figures[position] for label, figures in swept.items()} == pytest.approx(expected)
