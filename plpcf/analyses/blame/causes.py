@@ -21,7 +21,6 @@ from plpcf.engines.bdd.attempts import growing
 from plpcf.engines.bdd.diagram import Diagram, Function, for_some
 from plpcf.engines.bdd.reading import form_of
 from plpcf.engines.budgets import capacity
-from plpcf.engines.forms import Form
 
 Outcome = TypeVar("Outcome")
 
@@ -30,6 +29,7 @@ _STEPS_PER_NODE = 30  # Of the largest diagram, for all the experiments.
 _ROWS_TO_JUDGE_BY = 2
 _LENIENCY = 2  # Later rows may be cheaper.
 _PASSES_PER_FLIP = 3
+_STEPS_TO_WEIGH_A_NODE = 10
 
 
 class Shares(NamedTuple):
@@ -113,10 +113,9 @@ class Causes:
 
     def weigh(self, *functions: Function) -> list[Element]:
         (zero,) = self.ring((Fraction(0),))
-        return [zero + weight for weight in self.form(*functions).weigh(self.ring)]
-
-    def form(self, *functions: Function) -> Form:
-        return form_of(self.diagram, functions)
+        form = form_of(self.diagram, functions)
+        self.limit.spend(_STEPS_TO_WEIGH_A_NODE * form.nodes)
+        return [zero + weight for weight in form.weigh(self.ring)]
 
     def shares(self, row: Candidate) -> Shares:
         variable, values, flip, _, _ = next(each for each in self.controls if each.variable == row.variable)

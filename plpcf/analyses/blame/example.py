@@ -11,6 +11,7 @@ from plpcf.base.figures import plain
 from plpcf.circuit.gates import Gate
 from plpcf.engines import Element
 from plpcf.engines.bdd.diagram import Function
+from plpcf.engines.bdd.reading import form_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 
@@ -62,6 +63,6 @@ def _likeliest(causes: Causes) -> tuple[Function, Element]:
     switches = {causes.choice_of(gate) for each in causes.controls for gate in (each.flip, each.hold, *each.targets)}
     weights = {choice: causes.ring(choices[choice]) for choice in diagram.bits if choice not in switches}
     values = {choice: own.index(max(own)) for choice, own in weights.items()}
-    values |= causes.form(causes.given).likeliest(causes.ring, None)
+    values |= form_of(diagram, [causes.given]).likeliest(causes.ring, None)
     weight = math.prod(weights[choice][value] for choice, value in values.items())
     return diagram.all(itertools.starmap(diagram.leaf, values.items())), weight
