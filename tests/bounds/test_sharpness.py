@@ -12,7 +12,7 @@ import plpcf
 from plpcf.bounds.solvers import extremes
 from tests.bounds.scm import Shape
 
-TWO_WORLDS = [{}, {"x": 0}, {"x": 1}]
+WORLDS = [{}, {"x": 0}, {"x": 1}]
 NECESSITY = [(1, "y", 0)], [(0, "x", 1), (0, "y", 1)]
 SUFFICIENCY = [(2, "y", 1)], [(0, "x", 0), (0, "y", 0)]
 BOTH = [(1, "y", 0), (2, "y", 1)], []
@@ -31,7 +31,7 @@ class Network:
             for (name, size), own in zip(self.shape.sizes.items(), parents.values(), strict=True)
         }
 
-    def text(self):
+    def text(self, worlds=WORLDS):
         shape, lines = self.shape, []
         for name, parents in shape.parents.items():
             for setting, counts in zip(shape.settings(parents), self.tables[name], strict=True):
@@ -40,7 +40,7 @@ class Network:
                     lines.append(
                         f":- assume(prob({shape.goal([(0, name, value)])} | {given}) = {count}/{sum(counts)})."
                     )
-        return shape.declarations() + shape.interventions(TWO_WORLDS) + "\n".join(lines)
+        return shape.declarations() + shape.interventions(worlds) + "\n".join(lines)
 
     def bounds(self, event, given):
         return plpcf.parse(self.text()).quantity(f"prob({self.shape.goal(event)} | {self.shape.goal(given)})")
@@ -72,7 +72,7 @@ class Network:
                 row = 0
                 for parent in parents:
                     row = row * shape.sizes[parent] + values[parent]
-                values[name] = TWO_WORLDS[world].get(name, functions[name][picks[name], row])
+                values[name] = WORLDS[world].get(name, functions[name][picks[name], row])
             found &= values[asked] == value
         return found
 
