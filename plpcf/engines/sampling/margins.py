@@ -6,7 +6,7 @@ An error has three parts, which arithmetic carries along:
   loses whatever its two sides share.
 - What the samples may have missed. An outcome with a chance of z² in n is often absent from n samples, and it may lie
   at the far end of the range. The two parts add as variances do. For a rare event that comes close to the exact
-  Poisson limits (Garwood 1936).
+  Poisson limits.
 - What a function that is not linear bends away from its secant, over the intervals of its arguments.
 """
 
@@ -72,8 +72,9 @@ class Margin:
     def ends(self) -> tuple[float, float]:
         if not math.isfinite(self.value + self.bend):
             return self.lowest, self.highest
-        below = math.sqrt(self._variance + self.missed_below**2) + self.bend
-        above = math.sqrt(self._variance + self.missed_above**2) + self.bend
+        spread = math.sqrt(self._variance)
+        below = math.hypot(spread, self.missed_below) + self.bend
+        above = math.hypot(spread, self.missed_above) + self.bend
         return max(self.value - below, self.lowest), min(self.value + above, self.highest)
 
     def shortfall(self, precision: float) -> float:

@@ -173,6 +173,8 @@ def _enough_tries(populations: Populations, tail: Tail | None) -> int:
         successes = populations.weights.sum() ** 2 / squares if squares else 0
         if successes >= _SUCCESSES * len(populations.weights):
             return tries
+        if (successes + 3) * _MOST_TRIES / tries < _FEWEST_SUCCESSES / 2:  # Even with luck, it would not do.
+            return 0
     return _MOST_TRIES if successes >= _FEWEST_SUCCESSES else 0
 
 

@@ -17,6 +17,7 @@ from plpcf.engines.sampling.tapes.tail import Tail, tail_of
 
 _TAIL_TRIES, _TAIL_COST = 16, 0.05  # In each try of a whole tape, and as a share of its cost.
 _SHORT_TAIL = 128  # Gates. So few cost less than the calls of NumPy.
+_TAIL_WORDS = 1 << 21  # A tail that needs more memory than this, and than its tape, is not used.
 _ROWS_AS_ONE = 1024
 
 
@@ -67,7 +68,10 @@ class Populations:
         """
         self._toss()
         holds = self._tape.all_hold(self._values)
-        chances = unpack(holds).astype(float) if tail is None else self._likelihoods(tail)
+        if tail and _TAIL_TRIES * tail.tape.size * self._words <= max(self._values.size, _TAIL_WORDS):
+            chances = self._likelihoods(tail)
+        else:
+            chances = unpack(holds).astype(float)
         self.weights += chances
         _replace(self._proposals, self._state, pack(self._rng.random(len(chances)) * self.weights < chances))
         return chances
