@@ -178,7 +178,7 @@ class _Portfolio:
         from plpcf.engines.shapes import is_like_a_network
 
         task = self._task
-        if self._size < _TINY and (task.often or not task.allows_shortcuts):
+        if self._size < _TINY:
             yield from self._diagrams.best_order(budgets.TINY_NODES)
         if task.unbroken:
             from plpcf.engines.bdd.frontier import frontier_order

@@ -24,9 +24,7 @@ def parity(size):
     return circuit, gates
 
 
-@pytest.mark.parametrize(
-    ("size", "often", "engine"), [(14, False, "sdd"), (14, True, "bdd"), (15, False, "elimination")]
-)
+@pytest.mark.parametrize(("size", "often", "engine"), [(14, False, "sdd"), (14, True, "bdd"), (15, False, "bdd")])
 def test_problog_gets_small_problems_that_come_alone(stages, size, often, engine):
     circuit, gates = parity(size)
     assert engines.weigh(Problem(circuit, [], gates[-1:]), Options(), often=often) == [1, 0.5]
