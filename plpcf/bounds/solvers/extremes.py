@@ -25,7 +25,7 @@ FLOORS = (1e-7, 1e-5, 1e-3)  # How far from 0 a search keeps denominators, as a 
 _FIRST_SEARCH = 1.0  # Seconds. Most searches end at once; before a long one, the other methods get their turn.
 _FEW_NODES = 50
 _FEW_CORNERS, _MANY_CORNERS = 32, 5000
-_FEW_CELLS, _MANY_CELLS = 10, 200_000
+_FEW_CELLS, _SOME_CELLS, _MANY_CELLS = 10, 200, 200_000
 _FEW_HALVINGS, _MANY_HALVINGS = 300, 6000
 _HALVINGS_BETWEEN_GUESSES = 20
 _COUPLED_COST = 6  # A halving with couplings counts as so many.
@@ -85,12 +85,16 @@ class Minimum(Bracket):
     def can_branch(self) -> bool:
         return self._branching is not None
 
-    def cannot_branch(self) -> bool:
-        return not self.can_branch()
+    def is_branching_ahead(self) -> bool:
+        """With many-valued variables its bound may lag far behind that of interval arithmetic."""
+        return self._branching is not None and self.bound - self._branching.bound <= self.gap
+
+    def is_branching_behind(self) -> bool:
+        return not self.is_branching_ahead()
 
     def suits_descent(self) -> bool:
         """In exact arithmetic it is slow, but for a small formula quicker than setting up branch and bound."""
-        return self.is_multilinear() and (len(nodes(self.objective.simple)) < _FEW_NODES or self.cannot_branch())
+        return self.is_multilinear() and (len(nodes(self.objective.simple)) < _FEW_NODES or not self.can_branch())
 
     def lacks_model(self) -> bool:
         return self.model is None
@@ -212,9 +216,10 @@ QUICK = (
 THOROUGH = (
     Method("its parts again", Minimum.has_parts, Minimum.from_parts, 0.5),
     *QUICK,
-    Method("branch and bound", Minimum.can_branch, partial(Minimum.branch, cells=_MANY_CELLS), 1),
+    Method("branch and bound", Minimum.can_branch, partial(Minimum.branch, cells=_SOME_CELLS), 0.3),
+    Method("branch and bound", Minimum.is_branching_ahead, partial(Minimum.branch, cells=_MANY_CELLS), 1),
     Method("global search", _always, partial(Minimum.search, seconds=_FIRST_SEARCH), 0.5),
     Method("linear programs", Minimum.is_multilinear, partial(Minimum.exhaust, limit=_MANY_CORNERS), 0.6),
     Method("subdivision", Minimum.is_curved, partial(Minimum.subdivide, halvings=_MANY_HALVINGS), 0.4),
-    Method("global search", Minimum.cannot_branch, partial(Minimum.search, seconds=math.inf), 1),
+    Method("global search", Minimum.is_branching_behind, partial(Minimum.search, seconds=math.inf), 1),
 )

@@ -30,7 +30,7 @@ from plpcf.fitting.arrays import Floats, Indices
 _NOISE = 1e-11  # Far more than rounding can cost, as a share of the formula's size.
 _SLACK = 1e-12  # The same for a tie between corners.
 _LARGEST_MARGIN = 1e-7
-_SHORT_WALK, _LONG_WALK = 3_000_000, 100_000_000  # In entries of tableaux.
+_MAX_WALK = 3_000_000  # In entries of tableaux.
 _WORTH_RELAXING_AGAIN = 2  # If pruning has divided the number of points by so much.
 
 
@@ -118,10 +118,10 @@ class CornerSearch:
         pruned = self._pruned(cell, relaxation)
         if cell.combinations() >= _WORTH_RELAXING_AGAIN * pruned.combinations():
             return [pruned]
-        cell = self._with_easy_lists(pruned, relaxation)
+        cell = self._with_lists(pruned, relaxation)
         if cell.wholes().keys() != pruned.wholes().keys():
             return [cell]
-        parts = self._halves(cell, relaxation) or self._with_hard_list(cell, relaxation)
+        parts = self._halves(cell, relaxation)
         if not parts:
             self._close(cell.bound)
         return parts
@@ -139,24 +139,14 @@ class CornerSearch:
                 cell = cell.where(at, Listed(domain.corners[~is_high]))
         return cell
 
-    def _with_easy_lists(self, cell: _Cell, relaxation: Relaxation) -> _Cell:
+    def _with_lists(self, cell: _Cell, relaxation: Relaxation) -> _Cell:
         """List the corners that may be best, for each polytope that seems to have few of them."""
         for at, whole in cell.wholes().items():
             gradients = self._terms.gradients(relaxation.box, self._factors[at].places)
             if (edges := whole.projection.open_edges(gradients)) <= whole.max_edges:
-                corners = whole.projection.best_corners(gradients, self._slack, _SHORT_WALK)
+                corners = whole.projection.best_corners(gradients, self._slack, _MAX_WALK)
                 cell = cell.where(at, Whole(whole.projection, edges - 1) if corners is None else Listed(corners))
         return cell
-
-    def _with_hard_list(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:
-        """The last resort, if polytopes are left that cannot be enlarged."""
-        wholes = cell.wholes()
-        if len(wholes) < 2:
-            return []
-        gradients = {at: self._terms.gradients(relaxation.box, self._factors[at].places) for at in wholes}
-        at = min(wholes, key=lambda at: wholes[at].projection.open_edges(gradients[at]))
-        corners = wholes[at].projection.best_corners(gradients[at], self._slack, _LONG_WALK)
-        return [] if corners is None else [cell.where(at, Listed(corners))]
 
     def _halves(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:
         """Split the factor that has most influence for the splits that it needs, across its main coordinate."""
