@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from plpcf.base.errors import LimitError, OutOfTime
@@ -38,6 +38,8 @@ _FEW_COINS, _FEW_GATES = 14, 150
 
 _MANY_QUERIES_FOR_A_DIAGRAM, _MANY_QUERIES_FOR_TREES = 50, 200
 _QUICK_PLAN = 200_000  # Nodes.
+_DEAR_TO_REUSE = 50_000  # Nodes of a finished diagram.
+_DIAGRAM_NODES_PER_TABLE_NODE = 10
 _ENTANGLED_EFFORT = 3_000_000  # A diagram of such counts is either small, as where they hardly differ, or hopeless.
 
 
@@ -55,7 +57,15 @@ def weigh(
 
 def compile(problem: Problem, options: Options, free: Container[int] = (), effort: float = math.inf) -> Compiled:
     """`free` are the choices whose weights of 0 may be changed later. Past a finite `effort` this raises `TooLarge`."""
-    return Compiled(problem, _solve_or_refuse(problem, _Task(options, free=free), effort), options)
+    task = _Task(options, free=free)
+    form = _solve_or_refuse(problem, task, effort)
+    if task.may_choose and isinstance(form, BranchingForm) and form.nodes > _DEAR_TO_REUSE:
+        # It will be evaluated many times, so tables of a few entries for each of its nodes are worth a try.
+        setup = 2 * SETUP_PER_GATE * len(problem.circuit.cone([*problem.evidence, *problem.queries]))
+        with suppress(TooLarge):
+            by_tables = task._replace(options=options._replace(engine="elimination"))
+            form = _solve_or_refuse(problem, by_tables, setup + form.nodes / _DIAGRAM_NODES_PER_TABLE_NODE)
+    return Compiled(problem, form, options)
 
 
 class _Task(NamedTuple):

@@ -9,6 +9,7 @@ from plpcf import engines
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.simplify import Problem
+from plpcf.engines import portfolio
 from plpcf.engines.bdd.attempts import Progress, growing, nodes_to_finish
 from plpcf.engines.bdd.order import depth_first_order, eager_order
 from plpcf.engines.shapes import early_part
@@ -46,3 +47,11 @@ def test_both_orders_are_tried_under_growing_budgets():
 @pytest.mark.parametrize(("gates", "expected"), [(400, 10_000), (200, 28_000), (100, math.inf)])
 def test_the_gates_that_are_left_cost_what_the_latest_did(gates, expected):
     assert nodes_to_finish(Progress(1000, 100), Progress(4000, gates), 1000) == pytest.approx(expected)
+
+
+def test_a_diagram_that_is_dear_to_reuse_gives_way_to_small_tables(stages, monkeypatch):
+    monkeypatch.setattr(portfolio, "_DEAR_TO_REUSE", 10)
+    circuit, gates = parity(20)
+    compiled = engines.compile(Problem(circuit, [], gates[-1:]), Options())
+    assert [name for name, _ in stages if name.startswith("engine")] == ["engine bdd", "engine elimination"]
+    assert compiled.weigh() == [1, 0.5]
