@@ -121,7 +121,7 @@ def _bounded(incumbent: Incumbent, branches: list[_Branch]) -> list[_Branch]:
             hopeful.append(at)
             extremes.append(branch.on.copy())
             extremes[-1][helpers] = True
-    if hopeful:
+    if hopeful and incumbent.can_afford(len(hopeful) * incumbent.evaluator.work_per_set) and not incumbent.is_late:
         scores, parts = incumbent.evaluate(np.array(extremes))
         for at, highest in zip(hopeful, scores - parts, strict=True):
             branches[at] = branches[at]._replace(bound=branches[at].ceiling + highest)

@@ -9,6 +9,7 @@ from plpcf.analyses.search.score import gain_for_cost
 from plpcf.analyses.switches.evaluator import Moves
 
 _USUAL_STEPS = 50
+_SHARE_OF_LEAD = 0.05
 _SURPRISE = 2  # Levers may be dropped together if they lose up to so many times what they lose apart.
 
 
@@ -37,7 +38,8 @@ def _grow(incumbent: Incumbent) -> None:
 def _shrink(incumbent: Incumbent) -> None:
     """From all the levers, drop those that lose least for their cost. This finds those that only help together.
 
-    Many are dropped at once, as long as they lose together about what they lose apart.
+    Many are dropped at once, as long as they lose together about what they lose apart, or little of their lead
+    over the best set so far.
     """
     costs = incumbent.costs
     on = np.zeros(len(costs), bool)
@@ -60,7 +62,9 @@ def _shrink(incumbent: Incumbent) -> None:
             own[levers[order[:size]]] = False
         scores = incumbent.offer(smaller).total
         apart = np.cumsum(np.minimum(gains[order], 0))[np.subtract(sizes, 1)]
-        is_fair = scores - score >= _SURPRISE * apart - incumbent.score.slack(score)
+        lead = score - incumbent.bar if np.isfinite(incumbent.bar) else 0
+        spare = max(lead * _SHARE_OF_LEAD, incumbent.score.slack(score))
+        is_fair = scores - score >= _SURPRISE * apart - spare
         is_fair[-1] = True  # That is one lever alone.
         on, score = smaller[is_fair.argmax()], scores[is_fair.argmax()]
 
