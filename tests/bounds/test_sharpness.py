@@ -143,3 +143,13 @@ def test_with_two_large_polytopes_the_witnesses_attain_the_ends_and_no_descent_p
             solved = linprog(sign * (table @ point if name == "c" else point @ table), A_eq=matrix, b_eq=targets)
             point, value = solved.x, sign * solved.fun
         assert found.lower - 1e-7 <= value <= found.upper + 1e-7
+
+
+@pytest.mark.parametrize("chance", ["0.01", "1/10**9"])
+def test_evidence_too_rare_for_floats_still_gives_the_closed_form(chance):
+    sensors = 60
+    lines = [f"[0.5,0.51]::s({at}) :- a, rare({at}). 0.5::s({at}) :- \\+a, rare({at})." for at in range(sensors)]
+    text = f"[0.2,0.4]::a. {chance}::rare(_). {' '.join(lines)}"
+    found = plpcf.parse(text).query("a", evidence=[f"s({at})" for at in range(sensors)])["a"]
+    odds = 0.4 / 0.6 * 1.02**sensors
+    assert_is(found, (0.2, odds / (1 + odds)))

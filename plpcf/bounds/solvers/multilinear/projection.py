@@ -116,7 +116,7 @@ class Projection:
         that always does. Small random costs break ties. None if the tableaux of the walk have too many entries.
         """
         self.lowest(gradients.middle)
-        costs = slack * self._random.uniform(0.5, 1, self.columns)
+        costs = slack * (1 + self._random.random(len(self._coordinates))) / 2
         costs[self.basis] = 0
         pending = [tuple(sorted(self.basis.tolist()))]
         seen = set(pending)
@@ -186,7 +186,7 @@ def _echelon(matrix: Floats, order: Indices) -> tuple[Indices, Floats]:
     """The first independent columns in that order, and the coefficients that make each column out of them."""
     chosen: list[int] = []
     rows = np.zeros((0, matrix.shape[1]))
-    while len(left := order[matrix.any(axis=0)[order]]):
+    while len(left := order[np.count_nonzero(matrix, axis=0)[order] > 0]):
         column = left[0]
         pivot = matrix[abs(matrix[:, column]).argmax()]
         pivot = pivot / pivot[column]

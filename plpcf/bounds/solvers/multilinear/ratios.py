@@ -33,14 +33,16 @@ class RatioSearch:
         """Says whether more such steps could help."""
         can_go_on = self._search.refine()
         self.bound = max(self.bound, self._level + min(0, self._search.bound))
-        if self._search.least < self._least_taken:
-            self.best, self._least_taken = self._search.best(), self._search.least
-            top, bottom = self._quotient
-            # With a constant denominator, any level leads to the same model.
-            ratio = self._space.at(self.best, top / bottom) if isinstance(bottom, Formula) else None
-            if ratio is not None and float(ratio) < self._level:
-                self._start(float(ratio))
-                return True
+        if self._search.least >= self._least_taken:
+            return can_go_on
+        self.best = self._search.best()
+        top, bottom = self._quotient
+        # With a constant denominator, any level leads to the same model.
+        ratio = self._space.at(self.best, top / bottom) if isinstance(bottom, Formula) else None
+        if ratio is not None and float(ratio) < self._level:
+            self._start(float(ratio))
+            return True
+        self._least_taken = self._search.least
         return can_go_on
 
     def _start(self, level: float) -> None:

@@ -39,7 +39,9 @@ class Relaxation:
         summands = np.hstack([terms.by_coordinate * self._rises(end)[:, np.newaxis] for end in self.box])
         self._used = np.flatnonzero(summands.any(axis=0))
         self._sums = terms.least_sums(self.box, summands[:, self._used])
-        at_low, at_high = np.split(np.bincount(self._used, self._sums.values, 2 * terms.dimension), 2)
+        at_ends = np.zeros(2 * terms.dimension)
+        at_ends[self._used] = self._sums.values
+        at_low, at_high = np.split(at_ends, 2)
         self._chord = self._per_width(at_high - at_low)
         self._point = self._lowest(self._chord)
         self.bound = float(value + at_low.sum() + self._chord @ (self._point - self.box.low))

@@ -26,6 +26,7 @@ from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.fitting.arrays import Floats
 
 _MAX_ENTRIES = 20_000_000  # Nodes times terms.
+_LARGEST_WEIGHT = 10**100  # It would make up for weights that floats can hardly hold.
 _DIGITS = 13  # Slopes that agree to so many are one.
 
 _projection = functools.lru_cache(maxsize=32)(Projection)  # The two ends of a figure need the same ones.
@@ -165,6 +166,8 @@ def _branches(node: _Node) -> Iterator[tuple[Event, float, _Node]]:
     if isinstance(node.value, BlockDraw):
         for rest, form in node.value.terms.items():
             for event, weight in form.items():
+                if abs(weight) > _LARGEST_WEIGHT:
+                    raise Unsuitable
                 yield event, abs(float(weight)), _Node(rest, node.sign if weight > 0 else -node.sign)
 
 

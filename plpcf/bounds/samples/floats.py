@@ -1,3 +1,0 @@
-"""Moved."""
-
-from plpcf.bounds.unknowns.floats import FloatFormulas as FloatFormulas
