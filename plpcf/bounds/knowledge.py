@@ -14,12 +14,15 @@ from plpcf.bounds.samples import tolerance
 from plpcf.bounds.samples.columns import GroundArm, ground_arms
 from plpcf.bounds.samples.fitting import Fitter, RuledOut
 from plpcf.bounds.samples.goodness import Goodness
+from plpcf.bounds.samples.paths import Paths
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.constraint import Constraint
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.space import ModelSpace
+from plpcf.circuit.gates import ALWAYS
+from plpcf.circuit.simplify import Problem
 from plpcf.files.data import read_data
 from plpcf.files.reports import tables_document
 from plpcf.questions.pipeline import Session
@@ -44,6 +47,7 @@ class Knowledge:
         self._spaces = Spaces(mechanisms, self._options.max_responses, occurred)
         self._fitter: Fitter | None = None
         self._goodness: Goodness | None = None
+        self._paths: Paths | None = None
         self._cut_short = ""  # Why the fit was not finished.
         # The blocks for which the space holds models that do not fit, so that no interval on them is sharp.
         self.loose: set[Block] = set()
@@ -67,6 +71,14 @@ class Knowledge:
             return Provenance(document)
         notes = (str(self._goodness),) if self._goodness.worst else ()
         return Provenance(document | {"fit": self._goodness.to_dict()}, notes)
+
+    def identified(self, problem: Problem) -> list[Value | None]:
+        """The weight of the evidence, and of each query with it, where only the identification algorithm gives it."""
+        circuit, evidence, queries = problem
+        gates = (ALWAYS, *queries)
+        if not self._paths:
+            return [None for _ in gates]
+        return [self._paths.weight(circuit, circuit.all([*evidence, gate])) for gate in gates]
 
     def rests_on_data(self, value: Value) -> bool:
         if not self._fitter:
@@ -120,7 +132,7 @@ class Knowledge:
             raise self._misfit(error, "the model rules that out", prior, None) from None
         if goodness.worst and goodness.objection and not self._options.fit:
             raise self._misfit(goodness.worst.error(), goodness.objection, prior, fit.space)
-        self._goodness = goodness
+        self._goodness, self._paths = goodness, fit.paths
         return fit.space
 
     def _fitter_of(self, arms: Sequence[GroundArm], assumptions: Sequence[Constraint]) -> Fitter:

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import plpcf
+from plpcf.bounds.constraints import rewriting
 from tests.bounds.latent import Graph, random_graph
 from tests.bounds.test_samples import model, point
 
@@ -157,3 +158,15 @@ def test_a_register_of_the_treated_settles_their_own_risk_only():
     risk = graph.chance(lambda world: world["x"] and world["y"], {}) / graph.chance(lambda world: world["x"], {})
     assert fitted.quantity("prob(y | x)")[:3] == point(risk)
     assert fitted.quantity("prob(y' | x)", do="\\+x")[:2] == pytest.approx((0, 1))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_causes_too_large_for_linear_programs_are_still_identified(seed, monkeypatch):
+    monkeypatch.setattr(rewriting, "_MAX_IF_SEPARATE", 8)
+    rng = random.Random(seed)
+    graph = random_graph(rng, "abcdy")
+    cause = rng.choice("abcd")
+    effect = model_of(graph, cause, graph.table()).query("y'", "y")["y'"]
+    truth = graph.chance(lambda world: world["y"], {cause: 1})
+    assert effect.lower - 1e-9 <= truth <= effect.upper + 1e-9
+    assert not graph.is_identified(cause, "y") or effect[:3] == point(truth)

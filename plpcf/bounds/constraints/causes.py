@@ -53,7 +53,7 @@ def add_independences(space: ModelSpace, occurred: Collection[Event] = ()) -> No
     for block in [block for block in space.linear if has_separate_causes(block, space.mechanisms)]:
         members = members_of(block, space.mechanisms)
         pending = list(itertools.islice(_independent_events(members), _MAX_EVENTS))
-        while not space.empty_blocks():
+        while space.conditions(block).are_all_kept and not space.empty_blocks():
             forms = {events: _linear_form(space, block, events) for events in pending}
             pending = [events for events, form in forms.items() if form is None]
             new = [form for form in forms.values() if form and space.conditions(block).constant(form) != 0]

@@ -15,12 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.base.errors import Error, LimitError
+from plpcf.bounds.constraints.causes import has_separate_causes
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces, rounded
 from plpcf.bounds.constraints.rewriting import RewritingSpace
 from plpcf.bounds.samples.constrained import ConstrainedEntries, ExactModel
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.goodness import Goodness, goodness_of, is_exact, is_sparse
+from plpcf.bounds.samples.identification import Identification, sources_of
 from plpcf.bounds.samples.leverage import Diagnosis, diagnosis
+from plpcf.bounds.samples.paths import Paths
 from plpcf.bounds.samples.recovery import Recovery
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.samples.selection import SelectedShares, Selection
@@ -33,6 +36,7 @@ from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.fitting.arrays import Floats, Mask
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.search import EXACT, Climber
+from plpcf.syntax.terms import Struct
 
 _NEGLIGIBLE_GAIN = 0.01  # In log-likelihood, if a search ends short of the maximum.
 _FEW_SUBJECTS = 1000  # A smaller table, or one of shares, is held to the same precision as one of this size.
@@ -52,6 +56,7 @@ class _Facts(NamedTuple):
 
     general: list[Constraint]  # The assumptions, and what follows from undoing selections.
     of_tables: list[Constraint]
+    is_pinned: Mask
     selected: list[tuple[Selection, SelectedShares]]  # The selections that cannot be undone.
 
     @property
@@ -68,6 +73,7 @@ class BestFit(NamedTuple):
     chances: list[Fraction]  # Of each entry.
     leverages: Floats  # For each family, the share of its degrees of freedom that the fit has used.
     breaks_inequality: bool
+    paths: Paths | None  # If some separate hidden causes are too large for linear programs.
 
 
 class PartialFit(NamedTuple):
@@ -81,6 +87,7 @@ class Fitter:
         self._spaces = spaces
         self._assumptions = assumptions
         self._seed = seed
+        self._sources = functools.cache(functools.partial(sources_of, sample))
         self._selections = list(filter(None, map(Selection.of, sample.arms)))
         self._free: Floats | None = None  # The first fits, from which those of resamples start.
         self._maxima: dict[tuple[int, ...], _Maximum] = {}
@@ -102,7 +109,7 @@ class Fitter:
         leverages = np.ones(len(self.sample.families))
         facts = self._facts(frequencies, chances, self._assumptions)
         if space := self._spaces.find(facts.constraints):
-            return BestFit(facts.with_recoveries(space), chances, leverages, False)
+            return BestFit(facts.with_recoveries(space), chances, leverages, False, self._paths(space, chances, facts))
         self._require_possible(chances)
         owners = frequencies.families.owners
         breaks_inequality = False
@@ -120,7 +127,9 @@ class Fitter:
         facts = self._facts(frequencies, chances, assumptions)
         space = self._spaces.require(facts.constraints, points)
         space.is_rounded = True
-        return BestFit(facts.with_recoveries(space), chances, leverages, breaks_inequality)
+        return BestFit(
+            facts.with_recoveries(space), chances, leverages, breaks_inequality, self._paths(space, chances, facts)
+        )
 
     def unfinished(self, frequencies: Frequencies) -> PartialFit:
         """What holds of the fit without making it: a mechanism that nothing ties to others keeps its frequencies."""
@@ -154,7 +163,7 @@ class Fitter:
 
     def _facts(self, frequencies: Frequencies, chances: list[Fraction], assumptions: Sequence[Constraint]) -> _Facts:
         is_pinned = self.sample.pinned(frequencies, chances)
-        facts = _Facts(list(assumptions), self.sample.constraints(frequencies, chances, is_pinned), [])
+        facts = _Facts(list(assumptions), self.sample.constraints(frequencies, chances, is_pinned), is_pinned, [])
         for selection in self._selections:
             shares = selection.shares(chances, is_pinned)
             if sizes := selection.settled_sizes(shares, facts.constraints, self.prior):
@@ -162,6 +171,16 @@ class Fitter:
             else:
                 facts.selected.append((selection, shares))
         return facts
+
+    def _paths(self, space: RewritingSpace, chances: list[Fraction], facts: _Facts) -> Paths | None:
+        """This also tells the space what is identified."""
+        separate = (block for block in space.linear if has_separate_causes(block, space.mechanisms))
+        blocks = tuple(at for at in separate if isinstance(at, Struct) and not space.conditions(at).are_all_kept)
+        if not blocks:
+            return None
+        identification = Identification(space.mechanisms, self._sources(blocks), chances, facts.is_pinned)
+        space.identified, space.is_rounded = identification.value, True
+        return Paths(space.mechanisms, blocks, identification)
 
     def _numerical(self, frequencies: Frequencies, families: list[int]) -> tuple[ExactModel, Diagnosis]:
         values = {entry: self.sample.values[entry] for at in families for entry in self.sample.families[at].entries}

@@ -125,8 +125,8 @@ def goodness_of(
         if cells.arm.table.has_counts:
             deviance += 2 * (_saturated(frequencies, frequencies.arms[number], steps, counts) - fitted[number])
             strata.update(_strata(cells, steps, counts, frequencies.families.owners))
-    family_sizes = np.bincount(frequencies.families.owners, frequencies.entry_counts(chances)).round()
-    degrees, mean, variance = _null_moments(sample, strata, chances, leverages / np.maximum(family_sizes, 1))
+    family_sizes = np.bincount(frequencies.families.owners, frequencies.entry_counts(chances)).round().astype(float)
+    degrees, mean, variance = _null_moments(sample, strata, chances, leverages, family_sizes)
     if not misses:
         return Goodness(0.0, round(degrees), 1.0, None, False, False)
     if breaks_inequality:  # On the edge of the model, the deviance has a part that is as a rule one more chi-square.
@@ -145,17 +145,19 @@ def _strata(cells: Cells, steps: list[_Step], counts: Floats, families: np.ndarr
 
 
 def _null_moments(
-    sample: PooledTables, strata: Counter[tuple[int, int]], chances: Floats, leverages: Floats
+    sample: PooledTables, strata: Counter[tuple[int, int]], chances: Floats, leverages: Floats, family_sizes: Floats
 ) -> _Moments:
     """Of the deviance, if the model is true. Each stratum adds its own, less the share that the fit has taken up.
 
-    `leverages` has that share for one subject of each family.
+    Given the fit, a stratum is drawn from its family without replacement. So a single subject's mean loses nothing.
     """
     total = np.zeros(3)
     for (family, size), count in strata.items():
-        if size and (left := 1 - leverages[family] * size) > ROUNDING:
-            own = tuple(chances[sample.families[family].entries].tolist())
-            total += count * left * np.array(_multinomial_moments(size, own))
+        leverage, whole = leverages[family], family_sizes[family]
+        if size and (left := 1 - leverage * size / whole) > ROUNDING:
+            left_of_mean = 1 - leverage * (size - 1) / (whole - 1) if size < min(whole, _LARGE) else left
+            own = _multinomial_moments(size, tuple(chances[sample.families[family].entries].tolist()))
+            total += count * np.multiply(own, (left, left_of_mean, left))
     return _Moments(*total.tolist())
 
 
