@@ -73,8 +73,8 @@ class CauseFinder:
         self.limit = WorkLimit(_STEPS_PER_NODE * max_nodes)
 
     def run(self, experiment: Experiment, job: Callable[[Causes], Outcome]) -> Outcome:
-        measure, controls, before, after = experiment
-        roots = [after, before, *measure.evidence, *(gate for each in controls for gate in each.values)]
+        measure, evidence, controls, before, after = experiment
+        roots = [after, before, *evidence, *(gate for each in controls for gate in each.values)]
         roots += [gate for each in controls for gate in (each.flip, each.hold, *each.targets)]
         while True:
             attempt = self._attempts[0]
@@ -94,10 +94,10 @@ class Causes:
     """`minimal` holds where the flipped variables are an actual cause, given the evidence and the outcome."""
 
     def __init__(self, diagram: Diagram, experiment: Experiment, limit: WorkLimit) -> None:
-        measure, controls, before, after = experiment
+        measure, evidence, controls, before, after = experiment
         self.limit = limit
         self.diagram, self.controls, self.ring = diagram, controls, measure.precise_ring()
-        self.evidence = diagram.all(diagram.functions(measure.evidence))
+        self.evidence = diagram.all(diagram.functions(evidence))
         self.given = self.evidence & self.of(before)
         self.undone = self.of(-after) & diagram.all(
             diagram.any(map(self.of, each.targets)) for each in controls if each.targets

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from plpcf.analyses.blame.variables import Variable
 from plpcf.base.errors import Span
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.lowering import with_sparse_cycles_broken
+from plpcf.circuit.simplify import Problem
 from plpcf.questions.measure import Measure
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
@@ -34,6 +36,7 @@ class Experiment(NamedTuple):
     """The outcome before and after the flips, as gates over the context and the switches."""
 
     measure: Measure
+    evidence: list[Gate]
     controls: list[Controls]
     before: Gate
     after: Gate
@@ -79,15 +82,18 @@ class Experiments:
         for variable, (flip, hold, targets, _) in coins.items():
             unflipped = [gates[value] for value in values[variable]]
             controls.append(Controls(variable, unflipped, gates[flip], gates[hold], [gates[each] for each in targets]))
-        self._general = Experiment(measure, controls, gates[before], gates[after])
+        self._general = Experiment(measure, measure.evidence, controls, gates[before], gates[after])
 
     def imposing(self, imposed: Term | None) -> Experiment:
         """The model as it is, or changed by giving one variable a value."""
-        measure, controls, before, after = self._general
+        measure, evidence, controls, before, after = self._general
         settings = {gate: ALWAYS if value == imposed else NEVER for value, gate in self._imposing.items()}
-        now = measure.circuit.fixed([before, after, *(gate for each in controls for gate in each.values)], settings)
+        gates = [before, after, *(gate for each in controls for gate in each.values)]
+        fixed = measure.circuit.fixed(gates, settings)
+        problem = with_sparse_cycles_broken(Problem(measure.circuit, evidence, [fixed[gate] for gate in gates]))
+        now = dict(zip(gates, problem.queries, strict=True))
         controls = [each._replace(values=[now[gate] for gate in each.values]) for each in controls]
-        return Experiment(measure, controls, now[before], now[after])
+        return Experiment(measure, problem.evidence, controls, now[before], now[after])
 
 
 def _coins(name: str, number: int, variable: Variable) -> _Coins:
