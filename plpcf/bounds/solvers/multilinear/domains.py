@@ -10,23 +10,6 @@ import numpy as np
 from plpcf.bounds.solvers.multilinear.projection import Box, Projection
 from plpcf.fitting.arrays import Floats
 
-_FEW_EDGES = 12  # With so few open edges at its best corner, a polytope is as a rule quick to list.
-_FEW_COLUMNS = 100  # And so is one with no more of these.
-
-
-class Whole:
-    """The polytope itself. Linear programs stand in for a list of its corners."""
-
-    def __init__(self, projection: Projection, max_edges: int | None = None) -> None:
-        self.projection = projection
-        self.box = projection.box
-        if max_edges is None:
-            max_edges = _FEW_COLUMNS if projection.columns <= _FEW_COLUMNS else _FEW_EDGES
-        self.max_edges = max_edges  # With how many open edges a listing is worth a try.
-
-    def lowest(self, gradient: Floats) -> Floats:
-        return self.projection.lowest(gradient)
-
 
 class Listed:
     """Some of its corners."""
@@ -59,7 +42,7 @@ class Enlarged:
         return [Enlarged(Box(low, np.where(is_axis, low, high))), Enlarged(Box(np.where(is_axis, high, low), high))]
 
 
-Domain: TypeAlias = Whole | Listed | Enlarged
+Domain: TypeAlias = Projection | Listed | Enlarged  # The first is the whole polytope.
 
 
 def box_around(domains: Sequence[Domain]) -> Box:

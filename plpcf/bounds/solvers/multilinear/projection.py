@@ -18,6 +18,7 @@ _LARGEST_ENTRY = 100  # Of the equations and of the inverse of a basis. It keeps
 _ZERO = 1e-9  # Entries of a tableau are ratios of small whole numbers, so a smaller one is rounding.
 _SHIFT = 1e-12  # The targets move by about so much, at random, so that no corner has two bases.
 _ROUNDING = 1e-14
+_MAX_WALK = 3_000_000  # Entries of all the tableaux in a listing of corners.
 _ENTRIES_AT_ONCE = 2**20
 _MAX_HULL_DIMENSION = 6
 
@@ -78,7 +79,7 @@ class Projection:
         self._coordinates = changes[independent].T  # A row for each column.
         self.slopes = dict(zip(events, mixing.T, strict=True))  # Of each event's probability, by each coordinate.
 
-        self.columns, self.dimension = self._coordinates.shape
+        self.dimension = len(independent)
         axes = np.eye(self.dimension)
         self.box = Box(*(np.array([self.lowest(sign * axis) @ axis for axis in axes]) for sign in (1, -1)))
         chances = np.array([float(self.origin.probability(event)) for event in events])
@@ -98,22 +99,17 @@ class Projection:
         return self._here.basis
 
     def exact_corner(self, basis: Indices) -> Mixture:
-        cost = np.ones(self.columns, int)
+        cost = np.ones(len(self._coordinates), int)
         cost[basis] = 0
         self._exact.simplex.minimise(cost)
         return self._exact.mixture()
 
-    def open_edges(self, gradients: Box) -> int:
-        """How many edges may lead down from the corner that is best for the middle gradient."""
-        self.lowest(gradients.middle)
-        return int((gradients.image(self._edges(self._here)).low < -_ZERO * abs(gradients.radius).sum()).sum())
-
-    def best_corners(self, gradients: Box, slack: float, max_entries: int) -> Floats | None:
+    def best_corners(self, gradients: Box, slack: float) -> Floats | None:
         """Corners that include a lowest one for each of the gradients, to within `slack * mass`.
 
         As the gradient moves through the box, the best basis changes by one pivot at a time (Gass and Saaty 1955).
         So a walk finds them all, if it follows each edge that may lead down, and leaves out each basis with an edge
-        that always does. Small random costs break ties. None if the tableaux of the walk have too many entries.
+        that always does. Small random costs break ties. None if the walk is too long.
         """
         self.lowest(gradients.middle)
         costs = slack * (1 + self._random.random(len(self._coordinates))) / 2
@@ -123,7 +119,7 @@ class Projection:
         found = []
         at_once = max(1, _ENTRIES_AT_ONCE // self._coordinates.size)
         while pending:
-            if len(seen) * self._coordinates.size > max_entries:
+            if len(seen) * self._coordinates.size > _MAX_WALK:
                 return None
             tableaux = self._tableau(np.array(pending[:at_once]))
             corners, neighbours = self._step(tableaux, gradients, costs)
@@ -138,7 +134,8 @@ class Projection:
         bases, entries, weights, shifted = tableaux
         offsets = costs - np.einsum("br,brc->bc", costs[bases], entries)
         np.put_along_axis(offsets, bases, np.inf, axis=1)
-        prices = gradients.image(self._edges(tableaux))
+        directions = self._coordinates - entries.swapaxes(1, 2) @ self._coordinates[bases]  # As each column rises.
+        prices = gradients.image(directions)
         may_be_best: Mask = (prices.high + offsets).min(axis=1) >= 0
         sources, columns = np.nonzero((prices.low + offsets <= 0) & may_be_best[:, np.newaxis])
         steps = _steps(shifted[sources], entries[sources, :, columns])
@@ -167,10 +164,6 @@ class Projection:
         if abs(inverse).max() > _LARGEST_ENTRY:
             raise Unsuitable
         return _Tableau(basis, inverse @ self._matrix, inverse @ self._targets, inverse @ self._shifted)
-
-    def _edges(self, tableau: _Tableau) -> Floats:
-        """How fast the coordinates change as each column rises."""
-        return self._coordinates - tableau.entries.swapaxes(-1, -2) @ self._coordinates[tableau.basis]
 
 
 def _steps(weights: Floats, rates: Floats) -> Floats:

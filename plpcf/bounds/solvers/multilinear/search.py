@@ -1,8 +1,8 @@
 """Branch and bound over the corners of a product of polytopes, in floating point.
 
-A polytope may have billions of corners. They are listed only once the other factors are so narrowly confined that few
-of them can be best. Where several such polytopes are left, all but one are enlarged to their boxes. If a corner of a
-box is then lower than any true model, a gap remains.
+A polytope may have billions of corners. Those that can be best are listed if they are few, and otherwise linear
+programs stand in for the list. Where several polytopes stay unlisted, all but one are enlarged to their boxes. If a
+corner of a box is then lower than any true model, a gap remains.
 """
 
 from __future__ import annotations
@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.bounds.solvers.multilinear.domains import Domain, Enlarged, Listed, Whole
+from plpcf.bounds.solvers.multilinear.domains import Domain, Enlarged, Listed
+from plpcf.bounds.solvers.multilinear.projection import Projection
 from plpcf.bounds.solvers.multilinear.relaxation import Relaxation
-from plpcf.bounds.solvers.multilinear.terms import Terms
+from plpcf.bounds.solvers.multilinear.terms import Factor, Terms
 from plpcf.bounds.solvers.unsuitable import Unsuitable
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.formulas import BlockDraw
@@ -30,7 +31,6 @@ from plpcf.fitting.arrays import Floats, Indices
 _NOISE = 1e-11  # Far more than rounding can cost, as a share of the formula's size.
 _SLACK = 1e-12  # The same for a tie between corners.
 _LARGEST_MARGIN = 1e-7
-_MAX_WALK = 3_000_000  # In entries of tableaux.
 _WORTH_RELAXING_AGAIN = 2  # If pruning has divided the number of points by so much.
 
 
@@ -42,8 +42,8 @@ class _Cell(NamedTuple):
     def where(self, factor: int, domain: Domain) -> _Cell:
         return self._replace(domains=[*self.domains[:factor], domain, *self.domains[factor + 1 :]])
 
-    def wholes(self) -> dict[int, Whole]:
-        return {at: each for at, each in enumerate(self.domains) if isinstance(each, Whole)}
+    def unlisted(self) -> dict[int, Projection]:
+        return {at: each for at, each in enumerate(self.domains) if isinstance(each, Projection)}
 
     def lists(self) -> dict[int, Listed]:
         """Those that leave a choice."""
@@ -79,7 +79,7 @@ class CornerSearch:
         self._closed = math.inf  # A bound for all that is in no cell.
         self._numbers = itertools.count(0, -1)
         self._visits = 0
-        self._cells = [_Cell(-math.inf, next(self._numbers), [Whole(each.projection) for each in self._factors])]
+        self._cells = [_Cell(-math.inf, next(self._numbers), [each.projection for each in self._factors])]
         self._random = np.random.default_rng(0)
 
     @property
@@ -111,17 +111,17 @@ class CornerSearch:
         """Smaller cells, which hold all that is better than the best so far."""
         relaxation = Relaxation(self._terms, cell.domains)
         self._try(relaxation.guess)
+        is_first = cell.bound == -math.inf
         cell = cell._replace(bound=max(cell.bound, relaxation.bound))
         if cell.bound >= self._enough:
             self._close(cell.bound)
             return []
+        if is_first:
+            return [cell._replace(domains=list(map(self._listed, self._factors)))]
         pruned = self._pruned(cell, relaxation)
         if cell.combinations() >= _WORTH_RELAXING_AGAIN * pruned.combinations():
             return [pruned]
-        cell = self._with_lists(pruned, relaxation)
-        if cell.wholes().keys() != pruned.wholes().keys():
-            return [cell]
-        parts = self._halves(cell, relaxation)
+        parts = self._halves(pruned, relaxation)
         if not parts:
             self._close(cell.bound)
         return parts
@@ -139,14 +139,9 @@ class CornerSearch:
                 cell = cell.where(at, Listed(domain.corners[~is_high]))
         return cell
 
-    def _with_lists(self, cell: _Cell, relaxation: Relaxation) -> _Cell:
-        """List the corners that may be best, for each polytope that seems to have few of them."""
-        for at, whole in cell.wholes().items():
-            gradients = self._terms.gradients(relaxation.box, self._factors[at].places)
-            if (edges := whole.projection.open_edges(gradients)) <= whole.max_edges:
-                corners = whole.projection.best_corners(gradients, self._slack, _MAX_WALK)
-                cell = cell.where(at, Whole(whole.projection, edges - 1) if corners is None else Listed(corners))
-        return cell
+    def _listed(self, factor: Factor) -> Domain:
+        corners = factor.projection.best_corners(self._terms.gradients(factor.places), self._slack)
+        return factor.projection if corners is None else Listed(corners)
 
     def _halves(self, cell: _Cell, relaxation: Relaxation) -> list[_Cell]:
         """Split the factor that has most influence for the splits that it needs, across its main coordinate."""
@@ -166,8 +161,8 @@ class CornerSearch:
 
     def _boxes(self, cell: _Cell, losses: Floats) -> dict[int, Enlarged]:
         """The factors that are enlarged, or may be. The polytope that would lose most by it stays whole."""
-        wholes = sorted(cell.wholes().items(), key=lambda each: losses[self._factors[each[0]].places].sum())
-        boxes = {at: Enlarged(whole.box) for at, whole in wholes[:-1] if whole.projection.has_safe_box}
+        unlisted = sorted(cell.unlisted().items(), key=lambda each: losses[self._factors[each[0]].places].sum())
+        boxes = {at: Enlarged(each.box) for at, each in unlisted[:-1] if each.has_safe_box}
         boxes |= {at: each for at, each in enumerate(cell.domains) if isinstance(each, Enlarged)}
         return {at: each for at, each in boxes.items() if each.box.radius.any()}
 

@@ -124,8 +124,9 @@ class Terms:
         _, slopes = self.at(point)
         return (self.flows(point[self.coordinates]) * slopes) @ self.by_coordinate
 
-    def gradients(self, box: Box, places: slice) -> Box:
-        """A box around the derivatives by some coordinates, at all points of a box."""
+    def gradients(self, places: slice) -> Box:
+        """A box around the derivatives by some coordinates, wherever the others are."""
+        box = self.box
         ends = box.part(self.coordinates)
         _, slopes = self.at(box.middle)
         errors, term_errors = np.zeros((2, len(slopes)))
