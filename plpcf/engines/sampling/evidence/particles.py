@@ -31,8 +31,8 @@ from plpcf.engines.sampling.tapes.tape import Tape
 _FEWEST_WORDS, _FIRST_WORDS, _MOST_WORDS = 8, 32, 1 << 15  # Of a population.
 _FIRST_WORDS_IN_ALL, _MOST_WORDS_IN_ALL = 1 << 20, 1 << 24  # In all the rows of the tape, so a large one gets fewer.
 _POPULATIONS_AT_ONCE = 4
-_MOST_TRIES, _SUCCESSES = 64, 1.5  # A stage's tries, and how many of an average particle's should succeed.
-_FEWEST_SUCCESSES = 40  # Of a population.
+_MOST_TRIES, _REPEATS = 64, 1.4  # In a stage. More repeated successes would hardly make the weights more exact.
+_FEWEST_SURVIVORS = 25  # Of a stage, in a population.
 _RUNS_PER_STAGE = 10  # All else in a stage takes as long as this many tries or moves.
 
 _ACCEPTANCE = 0.35  # What a move aims for.
@@ -166,16 +166,18 @@ class Particles:
 
 
 def _enough_tries(populations: Populations, tail: Tail | None) -> int:
-    """Try until the effective number of successes (Kish's) is high enough. Gives how often, or 0 if they stay few."""
-    squares = successes = 0.0
+    """Try until those particles that can succeed have mostly done so. Gives how often, or 0 if they are too few."""
+    own_squares = survivors = 0.0
     for tries in range(1, _MOST_TRIES + 1):
-        squares += np.square(populations.try_once(tail)).sum()
-        successes = populations.weights.sum() ** 2 / squares if squares else 0
-        if successes >= _SUCCESSES * len(populations.weights):
-            return tries
-        if (successes + 3) * _MOST_TRIES / tries < _FEWEST_SUCCESSES / 2:  # Even with luck, it would not do.
-            return 0
-    return _MOST_TRIES if successes >= _FEWEST_SUCCESSES else 0
+        own_squares += np.square(populations.try_once(tail)).sum()
+        squares = np.square(populations.weights).sum()
+        survivors = populations.weights.sum() ** 2 / squares if squares else 0  # The effective sample size.
+        # The ratio of the squares is 1 plus how often, on average, a success has been repeated by its particle.
+        is_enough = squares > (1 + _REPEATS) * own_squares
+        is_hopeless = (survivors + 3) * _MOST_TRIES / tries < _FEWEST_SURVIVORS / 2
+        if is_enough or is_hopeless:
+            break
+    return tries if survivors >= _FEWEST_SURVIVORS else 0
 
 
 def _tuned(populations: Populations, blocks: int, coins: int) -> int:
