@@ -31,7 +31,7 @@ from plpcf.engines.sampling.tapes.tape import Tape
 _FEWEST_WORDS, _FIRST_WORDS, _MOST_WORDS = 8, 32, 1 << 15  # Of a population.
 _FIRST_WORDS_IN_ALL, _MOST_WORDS_IN_ALL = 1 << 20, 1 << 24  # In all the rows of the tape, so a large one gets fewer.
 _POPULATIONS_AT_ONCE = 4
-_MOST_TRIES, _REPEATS = 64, 1.4  # In a stage. More repeated successes would hardly make the weights more exact.
+_MOST_TRIES, _ENOUGH_REPEATS = 64, 25  # In a stage.
 _FEWEST_SURVIVORS = 25  # Of a stage, in a population.
 _RUNS_PER_STAGE = 10  # All else in a stage takes as long as this many tries or moves.
 
@@ -166,14 +166,15 @@ class Particles:
 
 
 def _enough_tries(populations: Populations, tail: Tail | None) -> int:
-    """Try until those particles that can succeed have mostly done so. Gives how often, or 0 if they are too few."""
+    """Try until more tries would gain little. Gives how often, or 0 if too few particles succeed."""
     own_squares = survivors = 0.0
     for tries in range(1, _MOST_TRIES + 1):
         own_squares += np.square(populations.try_once(tail)).sum()
         squares = np.square(populations.weights).sum()
         survivors = populations.weights.sum() ** 2 / squares if squares else 0  # The effective sample size.
-        # The ratio of the squares is 1 plus how often, on average, a success has been repeated by its particle.
-        is_enough = squares > (1 + _REPEATS) * own_squares
+        repeats = squares / own_squares - 1 if squares else 0  # How often a success was repeated by its particle.
+        # One more try cuts the variance by about 1 / (tries * repeats), which must pay for its share of the cost.
+        is_enough = tries * repeats > _ENOUGH_REPEATS
         is_hopeless = (survivors + 3) * _MOST_TRIES / tries < _FEWEST_SURVIVORS / 2
         if is_enough or is_hopeless:
             break
