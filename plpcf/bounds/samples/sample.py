@@ -10,7 +10,7 @@ import numpy as np
 
 from plpcf.base.progress import check_time
 from plpcf.bounds.samples.columns import GroundArm
-from plpcf.bounds.samples.families import Cells, EntryFamily, Families
+from plpcf.bounds.samples.families import Cells, EntryFamily, Families, Response
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.worst_cases import worst_cases
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
@@ -81,13 +81,15 @@ class PooledTables:
             elif len(cells.steps[-1]) > 1:
                 shares = np.array(chances, object)[cells.entries].prod(axis=1)
                 if shares.sum() == 1:  # These follow from the exact constraints, and spare a search much work.
-                    found += worst_cases([(cells, shares)], ())
+                    found += worst_cases([(cells, shares)], (), {})
+        if not hidden:
+            return found
         settled = {each.response.row for each in self.families if each.response and is_pinned[each.entries[0]]}
-        return [*found, *worst_cases(hidden, settled)]
+        return [*found, *worst_cases(hidden, settled, self._known_events(chances, is_pinned))]
 
     def of_families(self, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
         found: list[Constraint] = []
-        known: dict[Event, Fraction] = {}
+        known = self._known_events(chances, is_pinned)
         for family in self.families:
             pinned = [entry for entry in family.entries if is_pinned[entry]]
             if family.is_loose or not pinned:
@@ -95,19 +97,29 @@ class PooledTables:
             if family.floors:
                 found += _floors(family, chances)
                 continue
-            targets = {entry: (self.values[entry], chances[entry]) for entry in pinned}
-            if family.response and all(event in known for event in family.response.given):
-                # With no division, the fitted numbers stay out of the matrix of a linear program, which keeps it quick.
-                whole = math.prod(known[event] for event in family.response.given)
-                for entry in pinned:
-                    event = family.response.event(entry - family.entries.start)
-                    known[event] = whole * chances[entry]
-                    if family.response.given:
-                        targets[entry] = draw(family.response.row.group, chance_of(event)), known[event]
             if len(pinned) == len(family.entries) and all(self.values[entry] for entry in pinned):
-                targets.popitem()  # It follows from the others.
-            found += [Constraint(value, Relation.EQUAL, target, family.statement) for value, target in targets.values()]
+                pinned.pop()  # It follows from the others.
+            for entry in pinned:
+                value, target = self.values[entry], chances[entry]
+                if (response := family.response) and response.given and all(map(known.__contains__, response.given)):
+                    event = response.event(entry - family.entries.start)
+                    value, target = draw(response.row.group, chance_of(event)), target * _joint(response, known)
+                found.append(Constraint(value, Relation.EQUAL, target, family.statement))
         return found
+
+    def _known_events(self, chances: Sequence[Fraction], is_pinned: Mask) -> dict[Event, Fraction]:
+        """What confounded mechanisms do together, where the product of their families settles it.
+
+        A constraint on such an event needs no division. The fitted numbers then stay out of the matrix of a linear
+        program, which keeps it quick.
+        """
+        known: dict[Event, Fraction] = {}
+        for family in self.families:
+            if (response := family.response) and all(map(known.__contains__, response.given)):
+                for value, entry in enumerate(family.entries):
+                    if is_pinned[entry]:
+                        known[response.event(value)] = _joint(response, known) * chances[entry]
+        return known
 
     def _of_blank_rows(self, cells: Cells, chances: Sequence[Fraction], is_pinned: Mask) -> Iterator[Constraint]:
         """An entry that only blanks stand for is not settled by itself. The probabilities of those rows are."""
@@ -134,6 +146,11 @@ class PooledTables:
         if len(rests) == len(family.entries) and len(set(rests.values())) == 1:
             return rests[family.entries[0]]
         return sum((values[entry] * rest for entry, rest in rests.items()), Fraction(0))
+
+
+def _joint(response: Response, known: Mapping[Event, Fraction]) -> Fraction:
+    """The chance of all that is given, whose parts are independent."""
+    return math.prod((known[event] for event in response.given), start=Fraction(1))
 
 
 def _floors(family: EntryFamily, chances: Sequence[Fraction]) -> Iterator[Constraint]:

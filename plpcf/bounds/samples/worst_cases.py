@@ -7,7 +7,7 @@ for the fit to every way of filling in the blanks, so there are useful outer bou
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -35,7 +35,9 @@ class _Votes(NamedTuple):
     statement: Statement
 
 
-def worst_cases(arms: Iterable[tuple[Cells, np.ndarray]], settled: Container[Row]) -> Iterator[Constraint]:
+def worst_cases(
+    arms: Iterable[tuple[Cells, np.ndarray]], settled: Container[Row], known: Mapping[Event, Fraction]
+) -> Iterator[Constraint]:
     """Each arm comes with the counts of its rows. The `settled` rows of mechanisms are known from other tables."""
     pooled = defaultdict(list)
     for cells, counts in arms:
@@ -45,9 +47,12 @@ def worst_cases(arms: Iterable[tuple[Cells, np.ndarray]], settled: Container[Row
     for (row, value, given), found in pooled.items():
         sure, against = sum(each.sure for each in found), sum(each.against for each in found)
         if sure and row not in settled:
-            whole = draw(row.group, chance_of(given)) if given else 1
-            chance = ratio(draw(row.group, chance_of(given | {(row, value)})), whole, PROBABILITY)
-            yield Constraint(chance, Relation.AT_LEAST, Fraction(sure, sure + against), found[0].statement)
+            chance, least = draw(row.group, chance_of(given | {(row, value)})), Fraction(sure, sure + against)
+            if given in known:
+                least *= known[given]
+            elif given:
+                chance = ratio(chance, draw(row.group, chance_of(given)), PROBABILITY)
+            yield Constraint(chance, Relation.AT_LEAST, least, found[0].statement)
 
 
 def _votes(arm: GroundArm, counts: np.ndarray, column: GroundColumn) -> Iterator[tuple[_Outcome, _Votes]]:
