@@ -76,25 +76,35 @@ class BoundedMeasure(SymbolicMeasure):
 
     def weigh(self, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None = None) -> list[Value]:
         problem = lower(Problem(self.circuit, evidence, gates), self.options.max_ground)
-        identified = [None] * (1 + len(gates)) if ring else self._knowledge.identified(problem)
-        left = [at for at in range(len(gates)) if identified[1 + at] is None]
-        if not left and identified[0] is not None:
-            return [weight or 0 for weight in identified]
-        problem = problem._replace(queries=[problem.queries[at] for at in left])
+        total, *identified = [None] * (1 + len(gates)) if ring else self._knowledge.identified(problem)
+        weights: dict[int, Value] = {at: weight for at, weight in enumerate(identified) if weight is not None}
+        left = [at for at in range(len(gates)) if at not in weights]
+        whole: Value = total or 0
+        if left or total is None:
+            rest = problem._replace(queries=[problem.queries[at] for at in left])
+            weighed, *found = self._weigh_in_parts(rest, evidence, [gates[at] for at in left], ring)
+            whole = total or weighed
+            weights.update(zip(left, found, strict=True))
+        return [whole, *(weights[at] for at in range(len(gates)))]
+
+    def _weigh_in_parts(
+        self, problem: Problem, evidence: list[Gate], gates: list[Gate], ring: engines.Ring | None
+    ) -> list[Value]:
+        """The problem is that of the evidence and the gates, lowered. Known tables make some of its parts precise."""
         # For a confidence interval, what the data settle must stay open to resampling.
         known = self._space.copy(freed=self._space.linear) if self.options.confidence else self._space
         totals: list[Value] = []
-        weights = {at: weight for at, weight in enumerate(identified[1:]) if weight is not None}
+        weights: dict[int, Value] = {}
         for positions, part in KnownTables(problem, self._moved, known).problems():
             try:
                 total, *found = self._weigh_part(part, ring)
             except LimitError:
                 if ring:
                     raise
-                total, *found = self._opaque.weights(evidence, [gates[left[at]] for at in positions])
+                total, *found = self._opaque.weights(evidence, [gates[at] for at in positions])
             totals.append(total)
-            weights.update(zip((left[at] for at in positions), found, strict=True))
-        return [identified[0] or totals[-1], *(weights[at] for at in range(len(gates)))]
+            weights.update(zip(positions, found, strict=True))
+        return [totals[-1], *(weights[at] for at in range(len(gates)))]
 
     def joint(self, sums: Sequence[Mapping[Gate, int]]) -> Joint:
         weighed = super().joint

@@ -2,11 +2,13 @@
 
 import json
 import pickle
+from fractions import Fraction
 
 import pytest
 
 import plpcf
-from plpcf.bounds.intervals import Clock
+from plpcf.bounds.intervals import Clock, Searches
+from plpcf.bounds.unknowns.space import ModelSpace
 
 TWO_RATIOS = "[0,1]::a. [0,1]::b. :- quantity(a, prob(a)). :- quantity('A', prob(b | a)). :- quantity('../x', prob(b))."
 
@@ -52,3 +54,10 @@ def test_an_outer_interval_shows_what_was_attained():
     found = plpcf.Interval(0.1, 0.8, "outer", (0.2, 0.7))
     assert found.to_dict()["inner"] == {"lower": 0.2, "upper": 0.7}
     assert str(found) == "[0.1, 0.8] (outer, attained [0.2, 0.7])"
+
+
+@pytest.mark.parametrize("is_rounded, shown", [(True, 0), (False, 1e-14)])
+def test_the_noise_of_a_numerical_fit_is_not_shown(is_rounded, shown):
+    space = ModelSpace({}, max_responses=1)
+    space.is_rounded = is_rounded
+    assert Searches(space, 1).interval(Fraction(1, 10**14)) == plpcf.Interval(shown, shown)
