@@ -18,7 +18,6 @@ from plpcf.engines.sampling.tapes.tail import Tail, tail_of
 _TAIL_TRIES, _TAIL_COST = 16, 0.05  # In each try of a whole tape, and as a share of its cost.
 _SHORT_TAIL = 128  # Gates. So few cost less than the calls of NumPy.
 _TAIL_WORDS = 1 << 21  # A tail that needs more memory than this, and than its tape, is not used.
-_ROWS_AS_ONE = 1024
 
 
 class Histories(NamedTuple):
@@ -73,7 +72,8 @@ class Populations:
         else:
             chances = unpack(holds).astype(float)
         self.weights += chances
-        _replace(self._proposals, self._state, pack(self._rng.random(len(chances)) * self.weights < chances))
+        is_taken = pack(self._rng.random(len(chances)) * self.weights < chances)
+        self._proposals = choose(is_taken, self._state, self._proposals)
         return chances
 
     def resample(self, populations: int) -> None:
@@ -139,14 +139,3 @@ class Populations:
             block_of = (self._rng.permutation(len(units)) % blocks)[unit_of]
             for block in self._rng.permutation(blocks):
                 yield np.flatnonzero(block_of == block)
-
-
-def _replace(rows: Bits, others: Bits, samples: Bits) -> None:
-    """Take these samples from the other rows. Many rows are treated as one, as NumPy is slow to repeat a short row."""
-    pattern = np.tile(samples, min(len(rows), _ROWS_AS_ONE) or 1)
-    rows, others = rows.reshape(-1), others.reshape(-1)
-    for start in range(0, len(rows), len(pattern)):
-        own = rows[start : start + len(pattern)]
-        change = own ^ others[start : start + len(pattern)]
-        change &= pattern[: len(own)]
-        own ^= change
