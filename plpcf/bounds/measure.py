@@ -69,6 +69,7 @@ class BoundedMeasure(SymbolicMeasure):
         self._space = semantics.knowledge.space
         self._clock = semantics.clock
         self._conditions: list[Value] = []  # The probabilities that the figures need to be positive.
+        self._shown: dict[Value, Interval] = {}
         self._opaque = Opaque(self.circuit, self._precise_weight)
         self._moved = self._moved_mechanisms()
 
@@ -181,6 +182,9 @@ class BoundedMeasure(SymbolicMeasure):
     # From formulas to intervals
 
     def exceeds(self, one: Value, other: Value) -> bool:
+        above, below = self._shown.get(one), self._shown.get(other)
+        if above and below and above.lower > below.upper + PRECISION:
+            return True
         difference = one - other
         searches = self._searched({difference: "a difference of values"})
         least, most = searches.bounds(difference)
@@ -190,6 +194,7 @@ class BoundedMeasure(SymbolicMeasure):
         names = {value: str(name) for name, value in values.items()}
         searches = self._searched(names)
         intervals = {value: self._with_witnesses(searches, value, name) for value, name in names.items()}
+        self._shown |= intervals
         if self.options.confidence:
             sampled = {value: name for value, name in names.items() if self._knowledge.rests_on_data(value)}
             seconds = self._clock.left() * _SHARE_FOR_SEARCHES if self._clock.is_limited else math.inf

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import plpcf
-from plpcf.bounds.intervals import Clock
+from plpcf.bounds.intervals import Clock, Searches
 from tests.bounds.test_intervals import figures
 from tests.bounds.test_sharpness import Network
 
@@ -56,3 +56,14 @@ def test_an_expected_utility_that_the_tables_identify_is_a_point_by_the_first_me
     ]
     expected = independent @ (10 * chances["y"] - chances["b"])[:, 0, 0, 0]
     assert found.lower == found.upper == pytest.approx(expected)
+
+
+def test_an_option_whose_interval_is_above_the_others_is_best_with_no_further_search(monkeypatch):
+    model = plpcf.parse(NETWORK.text(worlds=[]) + DECISION + " utility(x, 100).")
+    run = Searches.run
+    monkeypatch.setattr(
+        Searches, "run", lambda self, names, seconds: run(self, names, seconds) if len(names) > 1 else None
+    )
+    decision = model.harm()
+    assert decision.options["go"].value.lower > decision.options["stay"].value.upper
+    assert decision.best == ["go"]

@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.progress import check_time
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.bounds.unknowns.forms import CERTAIN, Condition, Event, Form, Slot, scaled, size_of
 from plpcf.bounds.unknowns.simplex import ExactSimplex, Integers
@@ -66,6 +67,7 @@ class Polytope:
     """
 
     def __init__(self, parts: Sequence[Part], conditions: Sequence[Condition]) -> None:
+        check_time()
         self.parts = parts
         self.conditions = conditions
         self._shapes = [tuple(map(size_of, part)) for part in parts]
