@@ -49,7 +49,9 @@ def harm(
         amounts = {option.name: amounts_of(measure.worlds, own) for option, own in zip(options, utilities, strict=True)}
         outcomes = {name: _outcome_atoms(session, measure, pattern) for name, pattern in patterns.items()}
     comparisons = {
-        name: compare(measure, amounts[name], amounts[baseline.name], outcomes.get(name))
+        name: compare(
+            measure, amounts[name], amounts[baseline.name], outcomes.get(name), session.reasoner.is_partly_known
+        )
         for name, baseline in against.items()
     }
     cells: dict[_Cell, Value] = {}

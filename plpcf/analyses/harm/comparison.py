@@ -22,6 +22,7 @@ from plpcf.syntax.terms import Term, make_list
 WholeSum: TypeAlias = Mapping[Gate, int]
 
 _FEW_GATES = 30  # The joint distribution of sums over so few costs little more than that of one.
+_FEW_BOUNDED_GATES = 6  # Their regret has few levels, each of which is a gate to weigh.
 _MOST_CONDITIONS, _MOST_LEVELS = 64, 1000  # For a summed figure from samples.
 _MAX_DECIMAL_BITS = 120
 _WHOLE = decimal.Context(prec=5000)  # Room for every digit of a utility.
@@ -68,8 +69,7 @@ class Comparison:
         circuit, labelled = self._measure.circuit, self._utility if self._atoms is None else self._outcome
         at_least = circuit.at_least_each(labelled.items(), _totals(labelled, _MOST_CONDITIONS))
         conditions = [circuit.both(one, -above) for one, above in zip(at_least, [*at_least[1:], NEVER], strict=True)]
-        loss = self._positive_part(self._regret)
-        gain = self._positive_part({gate: -amount for gate, amount in self._regret.items()})
+        loss, gain = self._loss_and_gain()
         means = self._measure.expectations([Expectation(part, given) for given in conditions for part in (loss, gain)])
         zero = self._measure.number(Fraction(0))
         return HarmAndBenefit(*(sum((each for each in means[at::2] if each is not None), zero) for at in (0, 1)))
@@ -98,6 +98,10 @@ class Comparison:
 
     def _scaled(self, amounts: Amounts) -> dict[Gate, int]:
         return {gate: amount.numerator * (self._scale // amount.denominator) for gate, amount in amounts.items()}
+
+    def _loss_and_gain(self) -> tuple[Amounts, Amounts]:
+        relief = {gate: -amount for gate, amount in self._regret.items()}
+        return self._positive_part(self._regret), self._positive_part(relief)
 
     def _positive_part(self, amounts: WholeSum) -> Amounts:
         """max(0, sum) as a sum over gates: it rises by a step at each positive total that it reaches."""
@@ -130,8 +134,23 @@ class LongComparison(Comparison):
         return self._measure.expectations([Expectation(self._utility), Expectation(sizes)])
 
 
-def compare(measure: Measure, own: Amounts, baseline: Amounts, atoms: Mapping[Term, Gate] | None) -> Comparison:
+class BoundedComparison(Comparison):
+    """Each figure is an expectation of its own, which known tables may settle where the joint one is out of reach."""
+
+    def utility(self) -> Value:
+        (mean,) = self._measure.expectations([Expectation(self._utility)])
+        return mean * self._unit
+
+    def expected(self) -> HarmAndBenefit:
+        return HarmAndBenefit(*self._measure.expectations([Expectation(part) for part in self._loss_and_gain()]))
+
+
+def compare(
+    measure: Measure, own: Amounts, baseline: Amounts, atoms: Mapping[Term, Gate] | None, is_bounded: bool
+) -> Comparison:
     gates = list(own.keys() | baseline.keys())
+    if is_bounded and len(gates) <= _FEW_BOUNDED_GATES:
+        return BoundedComparison(measure, own, baseline, atoms)
     is_long = len(gates) > _FEW_GATES and few_choices(measure.circuit, gates) is None
     return (LongComparison if is_long else Comparison)(measure, own, baseline, atoms)
 
