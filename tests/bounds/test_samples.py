@@ -187,6 +187,23 @@ def test_unknown_blanks_in_many_columns_leave_each_row_its_worst_case():
     assert found[:3] == (pytest.approx(30 / 50), pytest.approx(50 / 60), "outer")
 
 
+def test_unknown_blanks_in_a_covariate_give_the_extremes_over_all_fillings():
+    text = ":- mechanism(z, []). :- mechanism(x, [z]). :- mechanism(y, [x, z]). do(x'). do(\\+x'')."
+    without, having, blank = counts = np.array([[76, 31, 24, 33], [22, 13, 21, 54], [9, 4, 5, 8]])
+    rows = table(
+        "zxy", dict(zip(map("".join, itertools.product("01_", "01", "01")), counts.ravel().tolist(), strict=True))
+    )
+
+    def effect(shares, sign):
+        cells = np.reshape([without + shares * blank, having + (1 - shares) * blank], (2, 2, 2))
+        rates = cells[..., 1] / cells.sum(axis=2)
+        return sign * cells.sum(axis=(1, 2)) @ (rates[:, 1] - rates[:, 0]) / cells.sum()
+
+    ends = [sign * optimize.minimize(effect, [0.5] * 4, sign, bounds=[(0, 1)] * 4, tol=1e-12).fun for sign in (1, -1)]
+    found = model(text, rows, "missing(unknown)").quantity("prob(y') - prob(y'')")
+    assert found[:3] == (*(pytest.approx(end, abs=1e-6) for end in ends), "sharp")
+
+
 def test_small_strata_do_not_pin_down_what_unknown_blanks_hide():
     """Only ones are blanked. With a stratum for each subject, the likeliest fit would be the complete rows' rate."""
     names = "abcdey"

@@ -33,7 +33,7 @@ from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.parameters.mechanisms import Mechanism
 
 _MAX_CELLS = 2_000_000
-_MAX_TRUTHS, _MAX_STRATA = 4, 2  # For several columns with unknown blanks. Past these, no search would end.
+_MAX_TRUTHS = 12  # Of several columns with unknown blanks. Past these, no search would end.
 _LARGE_STRATUM = 50
 
 
@@ -249,7 +249,7 @@ def _can_be_exact(arm: GroundArm, codes: Indices, hidden: list[GroundColumn], ea
     """
     strata = _alike(codes, earlier).labels
     truths = math.prod(len(column.gates) for column in hidden)
-    if len(hidden) > 1 and (truths > _MAX_TRUTHS or strata.max() >= _MAX_STRATA):
+    if len(hidden) > 1 and truths > _MAX_TRUTHS:
         return False
     if all(map(arm.is_readable, hidden)):
         read = [each for column in hidden for each in arm.context(column).columns if each in earlier]
