@@ -3,9 +3,11 @@
 import random
 
 import pytest
+from scipy import stats
 
 import plpcf
 from plpcf.bounds.constraints import rewriting
+from plpcf.bounds.samples import fitting
 from tests.bounds.latent import Graph, random_graph
 from tests.bounds.test_samples import model, point
 
@@ -170,3 +172,39 @@ def test_causes_too_large_for_linear_programs_are_still_identified(seed, monkeyp
     truth = graph.chance(lambda world: world["y"], {cause: 1})
     assert effect.lower - 1e-9 <= truth <= effect.upper + 1e-9
     assert not graph.is_identified(cause, "y") or effect[:3] == point(truth)
+
+
+CHAIN_OF_CAUSES = {"a": "", "b": "a", "c": "a", "d": "c", "e": "d", "y": "a"}, ["ce", "cy", "be"]
+
+
+@pytest.mark.parametrize("as_shares", [True, False])
+def test_causes_too_large_to_fit_go_by_the_identification_formula(as_shares):
+    graph = Graph(random.Random(0), *CHAIN_OF_CAUSES)
+    rows = graph.table() if as_shares else graph.table(0, 10**6)
+    if as_shares:
+        total = sum(row["count"] for row in rows)
+        rows = [row | {"count": row["count"] / total} for row in rows]
+    found = model_of(graph, "a", rows).query("y'")["y'"]
+    assert found[:3] == point(graph.chance(lambda world: world["y"], {"a": 1}), 1e-8 if as_shares else 0.005)
+
+
+@pytest.mark.parametrize(
+    "shape, more",
+    [(NAPKIN, {"y": "xz"}), (({"w": "", "m": "", "x": "w", "y": "x"}, ["wm", "my"]), {"y": "xw"})],
+)
+def test_the_identification_formula_comes_with_a_test_of_the_verma_constraints(shape, more, monkeypatch):
+    monkeypatch.setattr(rewriting, "_MAX_IF_SEPARATE", 8)
+    graph, other = Graph(random.Random(1), *shape), Graph(random.Random(1), shape[0] | more, shape[1])
+    fits = [model_of(graph, "x", graph.table(seed, 5000)).query("y'").to_dict()["fit"] for seed in range(30)]
+    assert stats.kstest([fit["p_value"] for fit in fits], "uniform").pvalue > 0.01
+    with pytest.raises(plpcf.Error, match=r"an effect on .* that is not chance"):
+        model_of(graph, "x", other.table(0, 50_000)).query("y'")
+    with pytest.raises(plpcf.Error, match="no counts"):
+        model_of(graph, "x", [row | {"count": row["count"] / 50_000} for row in other.table(0, 50_000)]).query("y'")
+
+
+def test_a_fit_of_separate_causes_that_is_given_up_still_leaves_a_point(monkeypatch):
+    monkeypatch.setattr(fitting, "_NEGLIGIBLE_GAIN", -1)
+    graph = Graph(random.Random(2), *NAPKIN)
+    found = model_of(graph, "x", graph.table(0, 10**6)).query("y'")["y'"]
+    assert found[:3] == point(graph.chance(lambda world: world["y"], {"x": 1}), 0.01)

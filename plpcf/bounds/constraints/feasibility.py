@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import itertools
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from plpcf.base.errors import Error, LimitError, OutOfTime
 from plpcf.base.progress import time_left, time_limit
-from plpcf.bounds.constraints.causes import add_independences
+from plpcf.bounds.constraints.causes import add_independences, has_separate_causes
 from plpcf.bounds.constraints.rewriting import RewritingSpace
 from plpcf.bounds.solvers.extremes import FLOORS
 from plpcf.bounds.solvers.polishing import polished
@@ -82,6 +83,12 @@ class Spaces:
         self._occurred = occurred
         self.mechanisms = mechanisms
         self._max_responses = max_responses
+        self.is_relaxed = False  # Separate hidden causes then count as one, which gives outer bounds.
+
+    def relaxed(self) -> Spaces:
+        spaces = copy.copy(self)
+        spaces.is_relaxed = True
+        return spaces
 
     def find(self, constraints: Sequence[Constraint]) -> RewritingSpace | None:
         """None if no model meets the constraints, or none is found soon, or they tie too much together to look."""
@@ -108,7 +115,12 @@ class Spaces:
     def _constrained(self, constraints: Sequence[Constraint]) -> RewritingSpace:
         space = RewritingSpace(self.mechanisms, self._max_responses)
         space.constrain(constraints)
-        add_independences(space, self._occurred)
+        if not self.is_relaxed:
+            add_independences(space, self._occurred)
+        elif any(has_separate_causes(block, self.mechanisms) for block in space.empty_blocks()):
+            space = RewritingSpace(self.mechanisms, self._max_responses)
+            space.sets_aside = True
+            space.constrain(constraints)
         return space
 
 

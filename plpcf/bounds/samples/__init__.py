@@ -9,7 +9,7 @@ fitting.py      the choice between those two
 selection.py    undoing the selection of a case-control study
 recovery.py     the figures that a selected sample settles all the same
 identification.py and paths.py: effects under separate hidden causes, where linear programs would be too large
-goodness.py     the test of fit, with leverage.py
+goodness.py     the test of fit, with leverage.py and verma.py
 tolerance.py    `--tolerance`, which takes the place of a fit
 worst_cases.py  bounds on each row of a mechanism, whatever the blanks hide
 """

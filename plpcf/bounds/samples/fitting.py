@@ -7,6 +7,7 @@ of the shape has those very probabilities, and the bounds range over all that do
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from fractions import Fraction
@@ -15,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.base.errors import Error, LimitError
+from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached, Spaces, rounded
 from plpcf.bounds.constraints.rewriting import RewritingSpace
@@ -27,6 +29,7 @@ from plpcf.bounds.samples.paths import Paths
 from plpcf.bounds.samples.recovery import Recovery
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.samples.selection import SelectedShares, Selection
+from plpcf.bounds.samples.verma import verma_miss
 from plpcf.bounds.unknowns.algebra import blocks_of
 from plpcf.bounds.unknowns.conditions import merged
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
@@ -41,6 +44,8 @@ from plpcf.syntax.terms import Struct
 _NEGLIGIBLE_GAIN = 0.01  # In log-likelihood, if a search ends short of the maximum.
 _FEW_SUBJECTS = 1000  # A smaller table, or one of shares, is held to the same precision as one of this size.
 _FEW_VALUES, _MANY_VALUES = 4, 12  # Of a separate hidden cause.
+_MAX_WORK_IF_SEPARATE = 10_000  # Numbers for one point. A larger fit is slow, and seldom converges.
+_SHARE_IF_SEPARATE = 0.6  # Of the time that is left.
 
 
 class _Maximum(NamedTuple):
@@ -103,6 +108,22 @@ class Fitter:
         return np.array([bool(self.prior.at({}, value)) for value in self.sample.values])
 
     def fit(self, frequencies: Frequencies) -> BestFit:
+        """If separate hidden causes are too hard to fit, the identification algorithm takes over from then on."""
+        if self._can_relax():
+            with contextlib.suppress(LimitError), time_limit(time_left() * _SHARE_IF_SEPARATE):
+                return self._fit(frequencies)
+            self._spaces = self._spaces.relaxed()
+        return self._fit(frequencies)
+
+    def _can_relax(self) -> bool:
+        """The identification algorithm knows nothing of selection, of unknown blanks or of assumptions."""
+        if self._spaces.is_relaxed or self.sample.blanking or any(at.arm.table.given for at in self.sample.arms):
+            return False
+        mechanisms = self._spaces.mechanisms
+        separate = {each.group[0] for name, each in mechanisms.items() if has_separate_causes(name, mechanisms)}
+        return bool(separate) and separate.isdisjoint(blocks_of(*(each.value for each in self._assumptions)))
+
+    def _fit(self, frequencies: Frequencies) -> BestFit:
         chances = frequencies.free_maximum(self._free)
         if self._free is None:
             self._free = np.array(chances, float)
@@ -159,7 +180,14 @@ class Fitter:
             frequencies = frequencies.imputed(chances, np.random.default_rng(self._seed))
             tested = self.fit(frequencies)
         chances = np.array(tested.chances, float)
-        return goodness_of(self.sample, frequencies, chances, tested.leverages, fit.breaks_inequality)
+        verma = None
+        if fit.paths:
+            counts = chances * frequencies.families.sums(frequencies.seen)
+            is_sample = any(cells.arm.table.has_counts for cells in self.sample.arms)
+            verma = verma_miss(self._sources(fit.paths.blocks), counts, is_sample, self._seed)
+        found = goodness_of(self.sample, frequencies, chances, tested.leverages, fit.breaks_inequality, verma)
+        strained = (each.model for each in self._maxima.values() if each.diagnosis.breaks_inequality)
+        return found._replace(is_breach_proved=not all(model.separate for model in strained))
 
     def _facts(self, frequencies: Frequencies, chances: list[Fraction], assumptions: Sequence[Constraint]) -> _Facts:
         is_pinned = self.sample.pinned(frequencies, chances)
@@ -175,7 +203,9 @@ class Fitter:
     def _paths(self, space: RewritingSpace, chances: list[Fraction], facts: _Facts) -> Paths | None:
         """This also tells the space what is identified."""
         separate = (block for block in space.linear if has_separate_causes(block, space.mechanisms))
-        blocks = tuple(at for at in separate if isinstance(at, Struct) and not space.conditions(at).are_all_kept)
+        if not self._spaces.is_relaxed:
+            separate = (block for block in separate if not space.conditions(block).are_all_kept)
+        blocks = tuple(block for block in separate if isinstance(block, Struct))
         if not blocks:
             return None
         identification = Identification(space.mechanisms, self._sources(blocks), chances, facts.is_pinned)
@@ -200,6 +230,8 @@ class Fitter:
             return ConstrainedEntries(self.sample.values, is_fitted, self.is_possible, self.prior, cause_size)
 
         model = model_with(_FEW_VALUES)
+        if model.separate and model.work > _MAX_WORK_IF_SEPARATE and self._can_relax():
+            raise LimitError("the separate hidden causes are too large to fit")
         start = model.simplices.random_points(2, np.random.default_rng(self._seed))[:, :1]
         has_one_peak = model.is_one_block and frequencies.is_complete
         best = self._climbed(frequencies, model, start if has_one_peak else None)

@@ -23,6 +23,7 @@ from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.samples.families import Cells
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.samples.sample import PooledTables
+from plpcf.bounds.samples.verma import VermaMiss
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.polytope import classes_of
 from plpcf.fitting.arms import BLANK
@@ -45,6 +46,7 @@ class Goodness(NamedTuple):
     worst: Reached | None  # The frequency that counts most against the fit. None if the fit is exact.
     is_untested: bool  # The fit misses a table that has no counts.
     breaks_inequality: bool
+    is_breach_proved: bool = True  # A search among separate hidden causes may only have stopped short.
 
     @property
     def objection(self) -> str | None:
@@ -52,7 +54,7 @@ class Goodness(NamedTuple):
             return None
         if self.is_untested:
             return "the table has no counts to tell whether that is chance"
-        if self.breaks_inequality:
+        if self.breaks_inequality and (self.is_breach_proved or self.p_value < LEVEL):
             return "the data break an inequality that the model implies"
         return f"that is not chance ({self._test()})" if self.p_value < LEVEL else None
 
@@ -112,7 +114,12 @@ def is_exact(sample: PooledTables, chances: Floats) -> bool:
 
 
 def goodness_of(
-    sample: PooledTables, frequencies: Frequencies, chances: Floats, leverages: Floats, breaks_inequality: bool
+    sample: PooledTables,
+    frequencies: Frequencies,
+    chances: Floats,
+    leverages: Floats,
+    breaks_inequality: bool,
+    verma: VermaMiss | None,
 ) -> Goodness:
     """`leverages` says, for each family, what share of its degrees of freedom the fit has used."""
     deviance = 0.0
@@ -127,6 +134,11 @@ def goodness_of(
             strata.update(_strata(cells, steps, counts, frequencies.families.owners))
     family_sizes = np.bincount(frequencies.families.owners, frequencies.entry_counts(chances)).round().astype(float)
     degrees, mean, variance = _null_moments(sample, strata, chances, leverages, family_sizes)
+    if verma:
+        is_untested = not any(cells.arm.table.has_counts for cells in sample.arms)
+        misses.append(_Miss(is_untested, verma.statistic - verma.degrees, verma.worst))
+        deviance += verma.statistic
+        degrees, mean, variance = degrees + verma.degrees, mean + verma.degrees, variance + 2 * verma.degrees
     if not misses:
         return Goodness(0.0, round(degrees), 1.0, None, False, False)
     if breaks_inequality:  # On the edge of the model, the deviance has a part that is as a rule one more chi-square.

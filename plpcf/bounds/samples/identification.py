@@ -32,6 +32,7 @@ class KernelSource:
         self.members = [arm.mechanisms[column.variable] for column in columns]
         self.sizes = {name: size for member in self.members for name, size in member.sizes.items()}
         self.axes = {name: axis for axis, name in enumerate(self.sizes)}
+        self.table = arm.table
         self._arm = arm
         self._columns = columns
         responses = ((each.response, each.entries.start) for each in sample.families if each.response)
@@ -51,6 +52,21 @@ class KernelSource:
                 entries[codes] = -1 if first is None else first + setting[member.variable]
             found.append(entries)
         return found
+
+    def summed(self, kernel: Floats, members: Sequence[Mechanism]) -> Floats:
+        return kernel.sum(tuple(self.axes[member.variable] for member in members), keepdims=True)
+
+    def factor(self, kernel: Floats, within: Sequence[Mechanism], district: Sequence[Mechanism]) -> Floats:
+        """From the kernel of some members, that of one of their districts."""
+        if len(district) == len(within):
+            return kernel
+        places = [place for place, member in enumerate(within) if member in district]
+        steps = [self.summed(kernel, within[at + 1 :]) / self.summed(kernel, within[at:]) for at in places]
+        return functools.reduce(lambda before, step: np.where(before == 0, 0, before * step), steps)
+
+    def idle(self, district: Sequence[Mechanism]) -> list[Struct]:
+        """The variables that should make no difference to the kernel of a district."""
+        return [name for name in self.sizes if not any(name in member.sizes for member in district)]
 
     def weights(self, names: Sequence[Struct]) -> Floats:
         """How common each setting of some variables is, if they were independent."""
@@ -127,7 +143,7 @@ class Identification:
             one, other = (_identified(source, wanted, self._filled(source, seed)) for seed in range(2))
             own = tuple(source.axes[name] for name in names)
             is_known = np.broadcast_to((abs(one - other) < _SAME).all(axis=own, keepdims=True), shape)
-            idle = [name for name in source.sizes if not any(name in member.sizes for member in wanted)]
+            idle = source.idle(wanted)
             weights, axes = is_known * source.weights(idle), tuple(source.axes[name] for name in idle)
             mean = (weights * np.nan_to_num(one)).sum(axes, keepdims=True) / weights.sum(axes, keepdims=True)
         return np.broadcast_to(mean, shape)
@@ -146,26 +162,18 @@ class Identification:
 
 def _identified(source: KernelSource, wanted: list[Mechanism], kernel: Floats) -> Floats:
     """In turn, sum out what is no ancestor of a district, and divide out what no hidden cause links to it."""
-
-    def summed(members: Sequence[Mechanism]) -> Floats:
-        return kernel.sum(tuple(source.axes[member.variable] for member in members), keepdims=True)
-
     within = source.members
     while len(within) > len(wanted):
         ancestors = list(wanted)
         for member in reversed(within):
             if member not in ancestors and any(member.variable in child.parents for child in ancestors):
                 ancestors.append(member)
-        kernel = summed([member for member in within if member not in ancestors])
+        kernel = source.summed(kernel, [member for member in within if member not in ancestors])
         ancestors = [member for member in within if member in ancestors]
         district = next(each for each in districts(ancestors) if wanted[0] in each)
         if len(district) == len(within):
             return kernel * np.nan
-        if len(district) < len(ancestors):
-            places = [place for place, member in enumerate(ancestors) if member in district]
-            steps = [summed(ancestors[place + 1 :]) / summed(ancestors[place:]) for place in places]
-            kernel = functools.reduce(lambda before, step: np.where(before == 0, 0, before * step), steps)
-        within = district
+        within, kernel = district, source.factor(kernel, ancestors, district)
     return kernel
 
 

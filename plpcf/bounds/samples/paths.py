@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import graphlib
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 from plpcf.base.progress import check_time
 from plpcf.bounds.samples.identification import Identification
-from plpcf.bounds.unknowns.forms import Block, chance_of
+from plpcf.bounds.unknowns.forms import chance_of
 from plpcf.bounds.unknowns.formulas import Value, draw
 from plpcf.bounds.unknowns.known import row_of
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
@@ -25,11 +25,11 @@ _MAX_PATHS = 5000
 
 class Paths:
     def __init__(
-        self, mechanisms: Mapping[Struct, Mechanism], blocks: Container[Block], identification: Identification
+        self, mechanisms: Mapping[Struct, Mechanism], blocks: tuple[Struct, ...], identification: Identification
     ) -> None:
         """The `blocks` are those for which the identification is needed."""
         self._mechanisms = mechanisms
-        self._blocks = blocks
+        self.blocks = blocks
         self._identification = identification
         order = graphlib.TopologicalSorter({name: each.parents for name, each in mechanisms.items()}).static_order()
         self._ranks = {name: rank for rank, name in enumerate(order)}
@@ -38,7 +38,7 @@ class Paths:
         """None unless the gate reads those blocks, only reads mechanisms, and is identified."""
         rows = {choice: row_of(circuit.choices[choice]) for choice in circuit.choices_under([gate])}
         known = {choice: row for choice, row in rows.items() if row}
-        if len(known) < len(rows) or not any(row.group in self._blocks for row in known.values()):
+        if len(known) < len(rows) or not any(row.group in self.blocks for row in known.values()):
             return None
         total: Value = 0
         pending: list[tuple[Gate, dict[Row, int]]] = [(gate, {})]
@@ -54,7 +54,7 @@ class Paths:
             elif left != NEVER:
                 choice = min(circuit.choices_under([left]), key=lambda each: self._ranks[known[each].variable])
                 row = known[choice]
-                if row.group in self._blocks and any(row.variable == each.variable for each in path):
+                if row.group in self.blocks and any(row.variable == each.variable for each in path):
                     return None
                 pending += [(_given(circuit, left, choice, value), path | {row: value}) for value in range(row.size)]
         return None
@@ -65,7 +65,7 @@ class Paths:
             by_block[row.group][row] = value
         product: Value = 1
         for block, own in by_block.items():
-            if block in self._blocks and self._identification.chance(frozenset(own.items())) is None:
+            if block in self.blocks and self._identification.chance(frozenset(own.items())) is None:
                 return None
             product = draw(block, chance_of(frozenset(own.items())), product)
         return product
