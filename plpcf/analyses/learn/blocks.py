@@ -122,7 +122,7 @@ class Factoriser:
     def _add_group(self, cut: Cut, rows: Indices, power: int, effort: float) -> None:
         """Everything is compiled before anything is added, as a piece may prove too large."""
         cut.require_one_value(self._options, effort)
-        pieces = {piece: self._compiled(piece, effort).size for piece in cut.pieces()}
+        pieces = {piece: self._compiled(piece, effort, len(rows)).size for piece in cut.pieces()}
         tables = {piece: self._tables(cut, piece, size, effort) for piece, size in pieces.items()}
         for piece, size in pieces.items():
             left = np.arange(len(rows))
@@ -147,16 +147,16 @@ class Factoriser:
         if size * len(cut.codes) < _WORTH_FILLING:
             return []
         tables = cut.tables(piece)
-        cells = sum(math.prod(cut.sizes[_scope(cut, table)].tolist()) for table in tables)
-        if len(tables) == 1 or cells > _MAX_TABLE_CELLS:
+        cells = [math.prod(cut.sizes[_scope(cut, table)].tolist()) for table in tables]
+        if len(tables) == 1 or sum(cells) > _MAX_TABLE_CELLS:
             return []
-        for table in tables:
-            self._compiled(table, effort)
+        for table, count in zip(tables, cells, strict=True):
+            self._compiled(table, effort, min(count, len(cut.codes)))
         return tables
 
-    def _compiled(self, piece: Piece, effort: float) -> engines.Compiled:
+    def _compiled(self, piece: Piece, effort: float, rows: int) -> engines.Compiled:
         if piece.shape not in self._shapes:
-            self._shapes[piece.shape] = _Shape(piece.compile(self._options, effort), [], [])
+            self._shapes[piece.shape] = _Shape(piece.compile(self._options, effort, rows), [], [])
         return self._shapes[piece.shape].compiled
 
     def _cases(self, cut: Cut, piece: Piece, codes: Indices) -> Indices:

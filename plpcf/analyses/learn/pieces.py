@@ -8,6 +8,8 @@ pieces, and pieces of one shape, as in a relational model, share their compilati
 
 from __future__ import annotations
 
+import contextlib
+import math
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator, Sequence
 from fractions import Fraction
@@ -26,6 +28,7 @@ from plpcf.questions.races import annotations_of
 from plpcf.transform.annotations import parameters_in
 
 _EFFORT_PER_GATE = 200
+_WORTH_COMPARING = 50_000  # Numbers that are worked out for all the rows.
 
 
 class Cut:
@@ -142,9 +145,20 @@ class Piece:
         )
         self.shape = (*circuit.nodes,), (*circuit.thresholds.items(),), possible, (*self._problem.evidence,)
 
-    def compile(self, options: Options, effort: float) -> engines.Compiled:
+    def compile(self, options: Options, effort: float, rows: int) -> engines.Compiled:
+        """A diagram is the quickest to make. For many rows, it is worth seeing whether elimination is smaller."""
+        if math.isinf(effort):
+            return engines.compile(self._problem, options, self._free)
         effort += _EFFORT_PER_GATE * len(self._problem.circuit.nodes)
-        return engines.compile(self._problem, options, self._free, effort)
+        found = []
+        for engine in ("auto", "elimination") if options.engine == "auto" else (options.engine,):
+            with contextlib.suppress(engines.TooLarge):
+                found.append(engines.compile(self._problem, options._replace(engine=engine), self._free, effort))
+            if found and rows * found[0].size < _WORTH_COMPARING:
+                break
+        if not found:
+            raise engines.TooLarge("no circuit of a modest size serves all these rows")
+        return min(found, key=lambda each: each.size)
 
 
 def _copied(source: Circuit, component: Sequence[int], now: dict[Gate, Gate], into: Circuit) -> dict[int, Gate]:
