@@ -213,3 +213,21 @@ def test_the_text_keeps_its_layout(cli, tmp_path):
 def test_refusals(text, rows, extra, message):
     with pytest.raises(plpcf.Error, match=message):
         fitted(text, rows, extra)
+
+
+def test_latent_classes_get_a_circuit_that_is_linear_in_their_items(monkeypatch):
+    factorised, sizes = blocks.Factoriser.factorised, []
+
+    def measured(self):
+        found = factorised(self)
+        sizes.extend(block.compiled.size for block in found.blocks)
+        return found
+
+    monkeypatch.setattr(blocks.Factoriser, "factorised", measured)
+    items = [f"v{number}" for number in range(10)]
+    text = "t(_)::c(0); t(_)::c(1); t(_)::c(2). " + " ".join(f"t(_,C)::{item} :- c(C)." for item in items)
+    random = np.random.default_rng(0)
+    answers = random.random((1000, len(items))) < random.random((3, len(items)))[random.integers(3, size=1000)]
+    rows = [dict(zip(items, each, strict=True)) for each in answers.tolist()]
+    found = plpcf.parse(f"{text} :- data(t).", tables={"t": rows}).query("v0")["v0"]
+    assert found == pytest.approx(answers[:, 0].mean()) and max(sizes) < 50 * len(items)
