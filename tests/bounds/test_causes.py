@@ -16,9 +16,9 @@ BACK_DOOR = {"z": "", "x": "z", "y": "xz"}
 M_GRAPH = {"x": "", "m": "", "y": "x"}, ["xm", "my"]
 
 
-def model_of(graph, cause, rows, more=""):
+def model_of(graph, cause, rows, more="", **options):
     text = f"{graph.declarations()} :- data('t.csv'). do({cause}'). do(\\+{cause}''). {more}"
-    return plpcf.parse(text, tables={"t.csv": rows})
+    return plpcf.parse(text, tables={"t.csv": rows}, **options)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -208,3 +208,18 @@ def test_a_fit_of_separate_causes_that_is_given_up_still_leaves_a_point(monkeypa
     graph = Graph(random.Random(2), *NAPKIN)
     found = model_of(graph, "x", graph.table(0, 10**6)).query("y'")["y'"]
     assert found[:3] == point(graph.chance(lambda world: world["y"], {"x": 1}), 0.01)
+
+
+def test_the_formula_needs_no_cells_of_variables_that_do_not_act_on_the_outcome(monkeypatch):
+    """A front door, in which b only shares hidden causes. The cells of x and m are all seen, or else one is not."""
+    monkeypatch.setattr(rewriting, "_MAX_IF_SEPARATE", 8)
+    graph = Graph(random.Random(0), {"x": "", "b": "", "m": "x", "y": "m"}, ["xb", "by", "xy"])
+    rows = graph.table(0, 10**5)
+    seen, unseen = (
+        model_of(graph, "x", [row for row in rows if not all(row[name] for name in names)], fit=True).quantity(
+            "prob(y'')"
+        )
+        for names in ("xbm", "xm")
+    )
+    assert seen[:3] == point(graph.chance(lambda world: world["y"], {"x": 0}), 0.05)
+    assert unseen.upper - unseen.lower > 0.01

@@ -68,7 +68,12 @@ class KernelSource:
         """The variables that should make no difference to the kernel of a district."""
         return [name for name in self.sizes if not any(name in member.sizes for member in district)]
 
-    def weights(self, names: Sequence[Struct]) -> Floats:
+    def mean(self, values: Floats, is_known: Mask, names: Sequence[Struct]) -> Floats:
+        """Over the settings of some variables. It is nan where none is known."""
+        weights, axes = is_known * self._weights(names), tuple(self.axes[name] for name in names)
+        return (weights * np.nan_to_num(values)).sum(axes, keepdims=True) / weights.sum(axes, keepdims=True)
+
+    def _weights(self, names: Sequence[Struct]) -> Floats:
         """How common each setting of some variables is, if they were independent."""
         arm = self._arm
         found = np.ones([1 for _ in self.sizes])
@@ -140,20 +145,36 @@ class Identification:
         wanted = [member for member in source.members if member.variable in names]
         shape = list(source.sizes.values())
         with np.errstate(all="ignore"):
-            one, other = (_identified(source, wanted, self._filled(source, seed)) for seed in range(2))
+            bystanders = self._bystanders(source, names)
+            one, other = (_identified(source, wanted, self._filled(source, bystanders, seed)) for seed in range(2))
             own = tuple(source.axes[name] for name in names)
             is_known = np.broadcast_to((abs(one - other) < _SAME).all(axis=own, keepdims=True), shape)
-            idle = source.idle(wanted)
-            weights, axes = is_known * source.weights(idle), tuple(source.axes[name] for name in idle)
-            mean = (weights * np.nan_to_num(one)).sum(axes, keepdims=True) / weights.sum(axes, keepdims=True)
-        return np.broadcast_to(mean, shape)
+            return np.broadcast_to(source.mean(one, is_known, source.idle(wanted)), shape)
 
-    def _filled(self, source: KernelSource, seed: int) -> Floats:
-        """The source's own kernel, with random distributions where the fit settles none."""
+    def _bystanders(self, source: KernelSource, names: frozenset[Struct]) -> list[Struct]:
+        """The source's variables that are surely no ancestors of these."""
+        while names <= self._mechanisms.keys():
+            more = names.union(*(self._mechanisms[name].parents for name in names))
+            if more == names:
+                return [name for name in source.sizes if name not in names]
+            names = more
+        return []
+
+    def _filled(self, source: KernelSource, bystanders: list[Struct], seed: int) -> Floats:
+        """The source's own kernel, with random distributions where the fit settles none.
+
+        The formula has no need of the bystanders, so a gap that is only due to them gets the mean over their values.
+        """
         random = np.random.default_rng(seed)
         kernel = np.ones(list(source.sizes.values()))
         for member, entries in zip(source.members, source.entries, strict=True):
             chances, axis = self._chances[entries], source.axes[member.variable]
+            is_open = np.isnan(chances).any(axis, keepdims=True)
+            if member.variable in bystanders:
+                chances = np.where(is_open, 1 / chances.shape[axis], chances)
+            else:
+                read = [name for name in bystanders if chances.shape[source.axes[name]] > 1]
+                chances = np.where(is_open, source.mean(chances, ~is_open, read), chances)
             anything = random.random(entries.shape)
             is_open = np.isnan(chances).any(axis, keepdims=True)
             kernel *= np.where(is_open, anything / anything.sum(axis, keepdims=True), chances)
