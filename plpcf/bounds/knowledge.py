@@ -27,6 +27,8 @@ from plpcf.files.data import read_data
 from plpcf.files.reports import tables_document
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.numbers import exact
+from plpcf.syntax.printer import key
+from plpcf.syntax.terms import Struct
 from plpcf.transform.parameters.mechanisms import mechanisms_of
 
 _SHARE_FOR_THE_FIT = 0.6  # Of the time that is left.
@@ -69,8 +71,16 @@ class Knowledge:
             return Provenance(document | {"fit": None}, (note,))
         if not self._goodness:
             return Provenance(document)
-        notes = (str(self._goodness),) if self._goodness.worst else ()
+        notes: tuple[str, ...] = (str(self._goodness),) if self._goodness.worst else ()
+        if untested := ", ".join(map(key, self._untested())):
+            notes += (f"The data were not tested against the inequalities of {untested}.",)
         return Provenance(document | {"fit": self._goodness.to_dict()}, notes)
+
+    def _untested(self) -> list[Struct]:
+        """The confounded mechanisms for which no model with the fitted probabilities was looked for."""
+        space, by_formula = self.space, self._paths.blocks if self._paths else ()
+        groups = {name: each.group[0] for name, each in space.mechanisms.items() if len(each.group) > 1}
+        return [name for name, at in groups.items() if at in by_formula or not space.conditions(at).are_all_kept]
 
     def identified(self, problem: Problem) -> list[Value | None]:
         """The weight of the evidence, and of each query with it, where only the identification algorithm gives it."""

@@ -248,3 +248,9 @@ def test_a_misfit_names_the_table_that_the_others_fit_without():
     with pytest.raises(plpcf.Error, match="the data in c") as caught:
         plpcf.parse(f"{CAUSE} :- data(a). :- data(b). :- data(c).", tables=tables).query("y")
     assert "the others fit without c;" in caught.value.hint
+
+
+def test_inequalities_that_are_too_many_to_test_are_named():
+    rows = table("zxy", [60, 10, 20, 10, 10, 60, 10, 20])
+    answers = model(INSTRUMENT, rows, "z", max_responses=8).query("y'", do="x")
+    assert "not tested against the inequalities of x, y" in str(answers)
