@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.base.progress import check_time
 from plpcf.fitting.arrays import Floats, Indices
 
@@ -150,7 +151,10 @@ class ExactSimplex:
         return basic @ self._table[:, :-1]
 
     def _reduced(self, cost: Integers, columns: Indices | slice) -> Integers:
-        return cost[columns].astype(object) * self._determinant - self._duals(cost) @ self.matrix[:, columns]
+        duals, matrix = self._duals(cost), self.matrix[:, columns]
+        if matrix.dtype != object and sum(map(abs, duals)) * int(abs(matrix).max(initial=1)) < LARGEST_NATIVE:
+            duals = duals.astype(np.int64)  # The product is then many times quicker.
+        return cost[columns].astype(object) * self._determinant - duals @ matrix
 
     def _blocking(self, direction: Integers) -> list[int]:
         """The rows whose column reaches 0 first. In a solution, an artificial column must stay there."""
