@@ -72,9 +72,10 @@ class Knowledge:
         if not self._goodness:
             return Provenance(document)
         notes: tuple[str, ...] = (str(self._goodness),) if self._goodness.worst else ()
-        if untested := ", ".join(map(key, self._untested())):
-            notes += (f"The data were not tested against the inequalities of {untested}.",)
-        return Provenance(document | {"fit": self._goodness.to_dict()}, notes)
+        untested = list(map(key, self._untested()))
+        if untested:
+            notes += (f"The data were not tested against the inequalities of {', '.join(untested)}.",)
+        return Provenance(document | {"fit": self._goodness.to_dict() | {"untested": untested}}, notes)
 
     def _untested(self) -> list[Struct]:
         """The confounded mechanisms for which no model with the fitted probabilities was looked for."""

@@ -11,7 +11,7 @@ from plpcf.bounds.unknowns.forms import Block, Form, Rational
 from plpcf.bounds.unknowns.formulas import Formula, Value
 from plpcf.bounds.unknowns.space import ModelSpace
 
-_MAX_IF_SEPARATE = 20_000
+_MAX_IF_SEPARATE = 60_000
 _MAX_IF_SET_ASIDE = 256
 
 

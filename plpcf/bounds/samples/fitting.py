@@ -44,7 +44,9 @@ from plpcf.syntax.terms import Struct
 _NEGLIGIBLE_GAIN = 0.01  # In log-likelihood, if a search ends short of the maximum.
 _FEW_SUBJECTS = 1000  # A smaller table, or one of shares, is held to the same precision as one of this size.
 _FEW_VALUES, _MANY_VALUES = 4, 12  # Of a separate hidden cause.
-_MAX_WORK_IF_SEPARATE = 10_000  # Numbers for one point. A larger fit is slow, and seldom converges.
+# Numbers for one point, past which separate hidden causes take the identification formula. For a sample that is not
+# quite the maximum, so it is worth seconds more. On a true table of shares it is exact.
+_MAX_WORK_FOR_COUNTS, _MAX_WORK_FOR_SHARES = 20_000, 5_000
 _SHARE_IF_SEPARATE = 0.6  # Of the time that is left.
 
 
@@ -92,6 +94,7 @@ class Fitter:
         self._spaces = spaces
         self._assumptions = assumptions
         self._seed = seed
+        self._has_counts = all(cells.arm.table.has_counts for cells in sample.arms)
         self._sources = functools.cache(functools.partial(sources_of, sample))
         self._selections = list(filter(None, map(Selection.of, sample.arms)))
         self._free: Floats | None = None  # The first fits, from which those of resamples start.
@@ -175,8 +178,7 @@ class Fitter:
         """Of the fit to the tables themselves."""
         frequencies, tested = self.sample.observed, fit
         chances = np.array(fit.chances, float)
-        has_counts = all(cells.arm.table.has_counts for cells in self.sample.arms)
-        if has_counts and is_sparse(self.sample) and not is_exact(self.sample, chances):
+        if self._has_counts and is_sparse(self.sample) and not is_exact(self.sample, chances):
             frequencies = frequencies.imputed(chances, np.random.default_rng(self._seed))
             tested = self.fit(frequencies)
         chances = np.array(tested.chances, float)
@@ -187,7 +189,7 @@ class Fitter:
             verma = verma_miss(self._sources(fit.paths.blocks), counts, is_sample, self._seed)
         found = goodness_of(self.sample, frequencies, chances, tested.leverages, fit.breaks_inequality, verma)
         strained = (each.model for each in self._maxima.values() if each.diagnosis.breaks_inequality)
-        return found._replace(is_breach_proved=not all(model.separate for model in strained))
+        return found._replace(is_breach_proved=not all(model.separate for model in strained), is_maximum=not verma)
 
     def _facts(self, frequencies: Frequencies, chances: list[Fraction], assumptions: Sequence[Constraint]) -> _Facts:
         is_pinned = self.sample.pinned(frequencies, chances)
@@ -230,7 +232,8 @@ class Fitter:
             return ConstrainedEntries(self.sample.values, is_fitted, self.is_possible, self.prior, cause_size)
 
         model = model_with(_FEW_VALUES)
-        if model.separate and model.work > _MAX_WORK_IF_SEPARATE and self._can_relax():
+        max_work = _MAX_WORK_FOR_COUNTS if self._has_counts else _MAX_WORK_FOR_SHARES
+        if model.separate and model.work > max_work and self._can_relax():
             raise LimitError("the separate hidden causes are too large to fit")
         start = model.simplices.random_points(2, np.random.default_rng(self._seed))[:, :1]
         has_one_peak = model.is_one_block and frequencies.is_complete

@@ -47,6 +47,7 @@ class Goodness(NamedTuple):
     is_untested: bool  # The fit misses a table that has no counts.
     breaks_inequality: bool
     is_breach_proved: bool = True  # A search among separate hidden causes may only have stopped short.
+    is_maximum: bool = True  # Otherwise the fit has the graph's independences, but not its Verma constraints.
 
     @property
     def objection(self) -> str | None:
@@ -64,12 +65,14 @@ class Goodness(NamedTuple):
             "exact": self.worst is None,
             **(dict.fromkeys(test) if self.is_untested else test),
             "breaks_inequality": self.breaks_inequality,
+            "is_maximum": self.is_maximum,
         }
 
     def __str__(self) -> str:
         test = "no counts to test with" if self.is_untested else self._test()
         inequality = "; the data break an inequality" if self.breaks_inequality else ""
-        return f"Fitted by maximum likelihood: {test}{inequality}."
+        method = "by maximum likelihood" if self.is_maximum else "to the graph's conditional independences only"
+        return f"Fitted {method}: {test}{inequality}."
 
     def _test(self) -> str:
         degrees = "1 degree" if self.degrees_of_freedom == 1 else f"{self.degrees_of_freedom} degrees"
