@@ -11,8 +11,8 @@ import plpcf
 
 PACKAGE = Path(plpcf.__file__).parent
 LAYERS = [
-    *("base", "syntax", "transform", "circuit", "files", "workers", "engines", "grounding", "questions"),
-    *("fitting", "bounds", "draw", "analyses", "model", "cli", "__init__", "__main__"),
+    *("base", "syntax", "transform", "circuit", "files", "workers", "engines", "grounding", "measures"),
+    *("questions", "fitting", "bounds", "draw", "analyses", "model", "cli", "__init__", "__main__"),
 ]
 HOMES = {"oxidd": "engines.", "lark": ("syntax.", "files.networks.")}
 # What ProbLog's tutorial and reference show to its users.

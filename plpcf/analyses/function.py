@@ -17,12 +17,12 @@ from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Error, Source, did_you_mean
 from plpcf.base.options import Options
 from plpcf.circuit.weights import is_unknown
+from plpcf.measures.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.measures.reweighing import checked_weights
+from plpcf.measures.symbolic import Evaluated, SymbolicSemantics, Unevaluated
 from plpcf.questions import arguments
-from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
-from plpcf.questions.reweighing import checked_weights
-from plpcf.questions.symbolic import Evaluated, SymbolicSemantics, Unevaluated
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import NOT, Clause, Goal, Struct, Term, is_ground
 from plpcf.transform import Program

@@ -11,9 +11,9 @@ from plpcf.base.figures import Figure, plain
 from plpcf.base.progress import stage, turns_left
 from plpcf.circuit.gates import ALWAYS, NEVER
 from plpcf.grounding.worlds import is_general
+from plpcf.measures.measure import Expectation, Value
 from plpcf.questions import arguments, quantities
 from plpcf.questions.arguments import Literals
-from plpcf.questions.measure import Expectation, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.questions.sorting import Question, copies, questions

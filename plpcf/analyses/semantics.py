@@ -7,8 +7,8 @@ from plpcf.base.errors import Source
 from plpcf.base.machine import usable_megabytes
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
-from plpcf.questions.exact import ExactSemantics
-from plpcf.questions.measure import Semantics
+from plpcf.measures.exact import ExactSemantics
+from plpcf.measures.measure import Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.questions.reading import read_program
 
@@ -40,7 +40,7 @@ def semantics_of(session: Session) -> Semantics:
 
         return BoundedSemantics(session)
     if session.options.estimate or session.options.engine == "sample":
-        from plpcf.questions.sampled import SampledSemantics
+        from plpcf.measures.sampled import SampledSemantics
 
         return SampledSemantics(session.options)
     return ExactSemantics(session.options)

@@ -15,8 +15,8 @@ from plpcf.base import progress
 from plpcf.base.errors import Error, LimitError, Source
 from plpcf.base.figures import Estimate, Figure, ends, text_of
 from plpcf.files.plots import new_figure, save_figure
+from plpcf.measures.exact import ExactSemantics
 from plpcf.questions import arguments
-from plpcf.questions.exact import ExactSemantics
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import rational

@@ -29,7 +29,7 @@ from plpcf.circuit.lowering import lower
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Unknown
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, Semantics
+from plpcf.measures.measure import Evidence, Expectation, Joint, Measure, Name, Semantics
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Struct
 from plpcf.transform.parameters.mechanisms import atoms_of

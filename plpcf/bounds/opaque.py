@@ -15,7 +15,7 @@ from plpcf.bounds.unknowns.forms import Block, Rational, form_of
 from plpcf.bounds.unknowns.formulas import Extent, Value, draw, ratio
 from plpcf.circuit.gates import ALL, ALWAYS, Circuit, Gate
 from plpcf.circuit.weights import Intervals
-from plpcf.questions.measure import Column, Joint, Statistic
+from plpcf.measures.measure import Column, Joint, Statistic
 
 _MAX_CONJUNCTS = 4
 _MAX_OUTCOMES = 1_000_000

@@ -1,1 +1,1 @@
-"""Names, worlds and evidence, and the way from them to a measure."""
+"""From what a user asks to the measure that answers it. Start at `pose`, in pipeline.py."""

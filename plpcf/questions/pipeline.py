@@ -14,14 +14,14 @@ from plpcf.base.figures import Provenance
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.grounding.reasoner import Reasoner
-from plpcf.questions.measure import Evidence, Measure, Semantics
+from plpcf.measures.measure import Evidence, Measure, Semantics
 from plpcf.questions.reading import Reading
 from plpcf.questions.resolver import Resolver, Setting
 from plpcf.syntax.terms import Goal
 from plpcf.transform import Program
 
 if TYPE_CHECKING:
-    from plpcf.questions.coupling import Coupler
+    from plpcf.questions.noise.coupling import Coupler
 
 
 def pose(session: Session, setting: Setting, goals: Sequence[Goal]) -> Measure:
@@ -75,7 +75,7 @@ class Session:
 
     @cached_property
     def coupler(self) -> Coupler:
-        from plpcf.questions.coupling import Coupler
+        from plpcf.questions.noise.coupling import Coupler
 
         return Coupler(self.reasoner)
 

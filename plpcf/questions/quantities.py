@@ -11,7 +11,7 @@ from typing import NamedTuple
 from plpcf.base.errors import Error, Span
 from plpcf.circuit.gates import NEVER
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Expectation, Value
+from plpcf.measures.measure import Expectation, Value
 from plpcf.questions.resolver import Resolver
 from plpcf.syntax import arithmetic
 from plpcf.syntax.goals import TOTALS, free_variables, map_totals

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import plpcf
-from plpcf.questions import coupling
+from plpcf.questions.noise import coupling
 
 VALUES = ("a", "b", "c")
 TENTHS = 10

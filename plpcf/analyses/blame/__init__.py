@@ -15,8 +15,8 @@ from plpcf.base.errors import Error, LimitError, OutOfTime, did_you_mean
 from plpcf.base.figures import Number, ends, plain
 from plpcf.base.progress import stage, time_left, time_limit
 from plpcf.engines import TooLarge
-from plpcf.questions.exact import ExactSemantics
-from plpcf.questions.measure import NotPrecise
+from plpcf.measures.exact import ExactSemantics
+from plpcf.measures.measure import NotPrecise
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key

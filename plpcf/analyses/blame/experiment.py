@@ -14,7 +14,7 @@ from plpcf.base.errors import Span
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.lowering import with_sparse_cycles_broken
 from plpcf.circuit.simplify import Problem
-from plpcf.questions.measure import Measure
+from plpcf.measures.measure import Measure
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.questions.structure import coin_clause

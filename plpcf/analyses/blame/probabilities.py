@@ -10,7 +10,7 @@ from plpcf.analyses.blame.result import PROBABILITIES, Figures
 from plpcf.analyses.blame.variables import Candidate, Variable
 from plpcf.base.progress import turns_left
 from plpcf.circuit.gates import ALWAYS
-from plpcf.questions.measure import Expectation, NotPrecise, Value
+from plpcf.measures.measure import Expectation, NotPrecise, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key

@@ -21,7 +21,7 @@ from plpcf.analyses.switches.exact import exact_evaluator
 from plpcf.analyses.switches.twin import SwitchedTwin, with_switches
 from plpcf.base.figures import plain
 from plpcf.base.progress import stage
-from plpcf.questions.measure import Expectation
+from plpcf.measures.measure import Expectation
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.terms import Goal, negation

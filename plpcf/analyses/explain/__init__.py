@@ -17,10 +17,10 @@ from plpcf.base.figures import plain
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
 from plpcf.circuit.simplify import Problem
+from plpcf.measures.measure import Measure, NotPrecise
+from plpcf.measures.races import races
 from plpcf.questions import quantities, sorting
-from plpcf.questions.measure import Measure, NotPrecise
 from plpcf.questions.pipeline import Session, pose
-from plpcf.questions.races import races
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.terms import Goal
 

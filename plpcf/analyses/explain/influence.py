@@ -16,8 +16,8 @@ from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import Origin
 from plpcf.circuit.simplify import Problem
-from plpcf.questions.derivatives import Array, weight_slopes
-from plpcf.questions.races import annotations_of
+from plpcf.measures.derivatives import Array, weight_slopes
+from plpcf.measures.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
 from plpcf.transform import Program

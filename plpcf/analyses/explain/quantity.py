@@ -8,9 +8,9 @@ from fractions import Fraction
 
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS
+from plpcf.measures.derivatives import Calculator, Dual
+from plpcf.measures.measure import Measure, Value
 from plpcf.questions import quantities
-from plpcf.questions.derivatives import Calculator, Dual
-from plpcf.questions.measure import Measure, Value
 from plpcf.questions.quantities import Mean, Probability
 from plpcf.syntax.arithmetic import PARAMETER
 from plpcf.syntax.terms import Goal, Struct, Term

@@ -14,7 +14,7 @@ from plpcf.base.errors import Error, OutOfTime
 from plpcf.base.figures import plain
 from plpcf.base.graphs import reachable
 from plpcf.base.progress import stage
-from plpcf.questions.measure import Measure
+from plpcf.measures.measure import Measure
 from plpcf.syntax.goals import atoms
 from plpcf.syntax.terms import Goal, Struct, Term, is_ground
 from plpcf.transform import Intervention

@@ -13,8 +13,8 @@ from plpcf.analyses.harm.result import COLUMNS, Deferred, Harm, Prospect
 from plpcf.base.figures import Figure, Number, ends
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Gate
+from plpcf.measures.measure import Measure, NotPrecise, Value
 from plpcf.questions.alternatives import check_disjunctions
-from plpcf.questions.measure import Measure, NotPrecise, Value
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key

@@ -14,8 +14,8 @@ import numpy as np
 from plpcf.analyses.harm.decision import Amounts
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.questions.contexts import few_choices
-from plpcf.questions.measure import Column, Expectation, Joint, Measure, Statistic, Value
+from plpcf.measures.contexts import few_choices
+from plpcf.measures.measure import Column, Expectation, Joint, Measure, Statistic, Value
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term, make_list
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from plpcf.base.figures import Number
-from plpcf.questions.measure import Measure, Value
+from plpcf.measures.measure import Measure, Value
 
 _ROUNDING = Fraction(1, 10**13)
 

@@ -19,8 +19,8 @@ from plpcf.fitting.arms import BLANK, Arm, gates_of_arm
 from plpcf.fitting.arrays import Indices
 from plpcf.fitting.completions import FilledIn
 from plpcf.fitting.tally import RowFactors, combined
+from plpcf.measures.reweighing import for_arrays, sites_under
 from plpcf.questions.pipeline import Session
-from plpcf.questions.reweighing import for_arrays, sites_under
 from plpcf.syntax.terms import Struct
 from plpcf.transform.annotations import parameters_in
 

@@ -22,13 +22,13 @@ from plpcf.circuit.simplify import Problem
 from plpcf.files.reports import tables_document
 from plpcf.fitting.bootstrap import FigureEnds, confidence_ends
 from plpcf.grounding.worlds import Worlds
-from plpcf.questions.derivatives import Array, Calculator, Dual, stated_values
-from plpcf.questions.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.measures.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.measures.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.measures.races import races
+from plpcf.measures.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
+from plpcf.measures.weighed import WeighedMeasure
+from plpcf.questions.noise.rows import gates_of
 from plpcf.questions.pipeline import Session
-from plpcf.questions.races import races
-from plpcf.questions.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
-from plpcf.questions.survey import gates_of
-from plpcf.questions.weighed import WeighedMeasure
 from plpcf.syntax.terms import Goal, Struct
 from plpcf.transform.annotations import parameters_in
 from plpcf.transform.parameters import declared_name, parameters_of

@@ -24,7 +24,7 @@ from plpcf.circuit.gates import ALWAYS, LEAF, NEVER, Circuit, Gate, Origin
 from plpcf.circuit.simplify import Problem
 from plpcf.fitting.arms import BLANK
 from plpcf.fitting.arrays import Indices
-from plpcf.questions.races import annotations_of
+from plpcf.measures.races import annotations_of
 from plpcf.transform.annotations import parameters_in
 
 _EFFORT_PER_GATE = 200

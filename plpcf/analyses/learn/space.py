@@ -15,7 +15,7 @@ import numpy as np
 from plpcf.analyses.learn.weights import WeightTable
 from plpcf.fitting.arrays import Floats, Mask
 from plpcf.fitting.simplices import Simplices
-from plpcf.questions.derivatives import Calculator, Dual, stated_values
+from plpcf.measures.derivatives import Calculator, Dual, stated_values
 from plpcf.syntax.arithmetic import PARAMETER, rational
 from plpcf.syntax.terms import Struct, Term, matches
 from plpcf.transform.annotations import parameters_in

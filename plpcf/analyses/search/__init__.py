@@ -24,8 +24,8 @@ from plpcf.analyses.search.task import Task
 from plpcf.analyses.switches.exact import exact_evaluator, is_far_from_quick, quick_evaluator
 from plpcf.base.errors import Error, Source
 from plpcf.base.progress import stage
+from plpcf.measures.measure import NotPrecise
 from plpcf.questions import arguments
-from plpcf.questions.measure import NotPrecise
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.arithmetic import rational

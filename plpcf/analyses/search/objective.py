@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 from plpcf.analyses.harm import decision
 from plpcf.base.errors import Error
 from plpcf.grounding.worlds import Worlds
+from plpcf.measures.measure import Expectation
 from plpcf.questions import quantities, sorting
-from plpcf.questions.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import Mean, Probability
 from plpcf.syntax.arithmetic import FUNCTIONS

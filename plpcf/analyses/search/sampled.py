@@ -15,7 +15,7 @@ from plpcf.base.progress import stage
 from plpcf.engines.sampling.bits import WORD
 from plpcf.engines.sampling.lazy import Lazy
 from plpcf.engines.sampling.margins import Margin
-from plpcf.questions.sampled import SampledMeasure
+from plpcf.measures.sampled import SampledMeasure
 
 # Work is counted in gates times words of samples, at the default precision: for a proof, and for all else.
 _PROOF, _SCREENING = 5 * 10**8, 2 * 10**9

@@ -14,8 +14,8 @@ from plpcf.analyses.switches.evaluator import Floats
 from plpcf.analyses.switches.twin import Amounts, summed
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS
+from plpcf.measures.measure import Value
 from plpcf.questions import quantities
-from plpcf.questions.measure import Value
 
 _ROUNDING = 1e-12  # Values that agree to this share of their size are equal.
 

@@ -14,8 +14,8 @@ from plpcf.base.errors import Error
 from plpcf.base.figures import Figure
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import NEVER, Circuit, Gate
+from plpcf.measures.measure import Measure
 from plpcf.questions import quantities
-from plpcf.questions.measure import Measure
 from plpcf.questions.pipeline import Session, pose
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key

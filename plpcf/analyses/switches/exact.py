@@ -16,8 +16,8 @@ from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import check_time, update
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.counting.parting import is_entangled
-from plpcf.questions.measure import Expectation
-from plpcf.questions.races import races
+from plpcf.measures.measure import Expectation
+from plpcf.measures.races import races
 
 COMPILING_ENGINES = "auto", "bdd", "elimination"
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from plpcf.circuit.gates import ALWAYS, LEAF, NEVER, Circuit, Gate
-from plpcf.questions.measure import Expectation, Measure, Semantics, Value
+from plpcf.measures.measure import Expectation, Measure, Semantics, Value
 from plpcf.questions.pipeline import Session
 from plpcf.questions.structure import coin_clause
 from plpcf.syntax.terms import AND, OR, Clause, Goal, Struct, Term, Var, chain, variables

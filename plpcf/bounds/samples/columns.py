@@ -18,7 +18,7 @@ from plpcf.circuit.gates import ALWAYS, LEAF, Gate
 from plpcf.files.data import Dataset
 from plpcf.fitting.arms import BLANK, Arm, arms_of_table, gates_of_arm
 from plpcf.fitting.arrays import Indices
-from plpcf.questions.measure import Expectation
+from plpcf.measures.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term

@@ -28,7 +28,7 @@ from plpcf.circuit.weights import Intervals, Row, Unknown
 from plpcf.fitting.arms import BLANK
 from plpcf.fitting.arrays import Indices
 from plpcf.fitting.completions import Completions, completion_counts, completions
-from plpcf.questions.measure import Expectation
+from plpcf.measures.measure import Expectation
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.parameters.mechanisms import Mechanism
 

@@ -29,7 +29,7 @@ from plpcf.bounds.unknowns.polytope import classes_of
 from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.circuit.gates import Gate
 from plpcf.fitting.arrays import Mask
-from plpcf.questions.measure import Expectation
+from plpcf.measures.measure import Expectation
 
 Vector: TypeAlias = list[Fraction]
 Cell: TypeAlias = tuple[int, ...]  # A code for each cause of the selection, the deciders first.

@@ -15,7 +15,7 @@ from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.unknowns.algebra import denominators
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.space import ModelSpace
-from plpcf.questions.measure import Expectation
+from plpcf.measures.measure import Expectation
 
 _MAX_CELLS = 4096
 _SECONDS = 4.0

@@ -15,8 +15,8 @@ from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Intervals, Unknown, Weight
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Evidence, Limits, Name, NotPrecise
-from plpcf.questions.weighed import WeighedMeasure
+from plpcf.measures.measure import Evidence, Limits, Name, NotPrecise
+from plpcf.measures.weighed import WeighedMeasure
 from plpcf.syntax.terms import Struct
 
 

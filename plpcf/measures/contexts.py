@@ -14,7 +14,7 @@ from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import ALWAYS, NEVER, Circuit, Gate
 from plpcf.circuit.lowering import lower_gates
 from plpcf.circuit.nodes import Kind
-from plpcf.questions.measure import Column, Weigher
+from plpcf.measures.measure import Column, Weigher
 
 _CONTEXTS_PER_GATE = 4
 _FEW_GATES = 50  # A tally of so few is quick in any case.

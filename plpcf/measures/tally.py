@@ -19,7 +19,7 @@ from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.weights import Marker, Weight
 from plpcf.engines import decimals
-from plpcf.questions.measure import Column, Value, Weigher
+from plpcf.measures.measure import Column, Value, Weigher
 
 _FEW_GATES = 100  # With no more than these, Decimals are fast enough, and give every digit.
 _BYTES_PER_TOTAL = 600

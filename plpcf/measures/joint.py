@@ -10,9 +10,9 @@ import numpy as np
 
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.questions.contexts import Contexts, few_choices
-from plpcf.questions.measure import Column, Joint, Limits, Statistic, Value, Weigher
-from plpcf.questions.tally import grouped, numbers, tally
+from plpcf.measures.contexts import Contexts, few_choices
+from plpcf.measures.measure import Column, Joint, Limits, Statistic, Value, Weigher
+from plpcf.measures.tally import grouped, numbers, tally
 
 
 class WeighedJoint(Joint):

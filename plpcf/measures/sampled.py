@@ -27,9 +27,9 @@ from plpcf.engines.sampling.lazy import Lazy, figure_of, refine
 from plpcf.engines.sampling.pool import FixedContexts
 from plpcf.engines.sampling.simulator import Amounts
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
-from plpcf.questions.quick import QuickMeasure
-from plpcf.questions.races import Race, races
+from plpcf.measures.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Statistic, Value
+from plpcf.measures.quick import QuickMeasure
+from plpcf.measures.races import Race, races
 from plpcf.syntax.terms import Term
 
 _RARE_CONDITION = 0.02  # One that holds less often is met like evidence, with samples of its own.

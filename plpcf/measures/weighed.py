@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from plpcf.base.errors import Error, LimitError
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.questions.measure import Expectation, Joint, Limits, Value, Weigher
+from plpcf.measures.measure import Expectation, Joint, Limits, Value, Weigher
 from plpcf.syntax.printer import key
 
 if TYPE_CHECKING:
-    from plpcf.questions.joint import Joints
+    from plpcf.measures.joint import Joints
 
 _MAX_CLASH_TESTS = 60
 _MAX_NAMED = 12
@@ -57,7 +57,7 @@ class WeighedMeasure(Weigher):
 
     @functools.cached_property
     def _joints(self) -> Joints:
-        from plpcf.questions.joint import Joints
+        from plpcf.measures.joint import Joints
 
         return Joints(self)
 

@@ -8,8 +8,8 @@ from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.sampling.effort import effort_for
 from plpcf.engines.sampling.evidence.propagation import Impossible, propagate
-from plpcf.questions.exact import ExactMeasure
-from plpcf.questions.measure import Value
+from plpcf.measures.exact import ExactMeasure
+from plpcf.measures.measure import Value
 
 
 class QuickMeasure(ExactMeasure):

@@ -13,8 +13,8 @@ from plpcf.base.options import Options
 from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.grounding.reasoner import Worlds
-from plpcf.questions.measure import Evidence, Measure, Name, Semantics, Value
-from plpcf.questions.weighed import WeighedMeasure
+from plpcf.measures.measure import Evidence, Measure, Name, Semantics, Value
+from plpcf.measures.weighed import WeighedMeasure
 
 _FEW_WEIGHINGS = 10  # After these, ProbLog's compiler costs more than it is worth, even on a small model.
 

@@ -15,8 +15,8 @@ from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Weight
 from plpcf.grounding.reasoner import Reasoner
 from plpcf.grounding.worlds import Worlds
-from plpcf.questions.exclusion import Exclusions, Facts, clash
-from plpcf.questions.races import races
+from plpcf.measures.races import races
+from plpcf.questions.noise.exclusion import Exclusions, Facts, clash
 from plpcf.questions.resolver import Setting
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Goal, Struct, Term, Var, variables
@@ -42,7 +42,7 @@ class Doubt(NamedTuple):
     bodies: list[Body]
 
 
-class Survey:
+class ReachedRows:
     """`probe` is a reasoner for `tables.probe()`. With independent picks, it meets every row that shared noise can."""
 
     def __init__(self, tables: NoiseTables, probe: Reasoner, setting: Setting, goals: Sequence[Goal]) -> None:

@@ -9,8 +9,8 @@ from plpcf.base.errors import Error, LimitError, Span
 from plpcf.base.progress import stage
 from plpcf.circuit.weights import distribution
 from plpcf.grounding.reasoner import Reasoner
+from plpcf.questions.noise.rows import ReachedRows
 from plpcf.questions.resolver import Setting
-from plpcf.questions.survey import Survey
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import TRUE, Clause, Goal, Struct, is_ground
 from plpcf.transform import Intervention, Program
@@ -50,9 +50,9 @@ class Coupler:
         reasoner = self._reasoner
         if self._tables and self._tables.rows:
             with stage("share noise") as report:
-                survey = Survey(self._tables, self._probe, setting, goals)
-                picks = _Picks(self._tables, survey, reasoner, setting, is_varied, may_sample)
-                report(f"{len(survey.bodies)} variables")
+                reached = ReachedRows(self._tables, self._probe, setting, goals)
+                picks = _Picks(self._tables, reached, reasoner, setting, is_varied, may_sample)
+                report(f"{len(reached.bodies)} variables")
             if picks.coupled:
                 reasoner = Reasoner(picks.program(), reasoner.options)
                 setting = setting._replace(interventions=(*setting.interventions, *picks.policies))
@@ -61,7 +61,7 @@ class Coupler:
     def check_tables(self, setting: Setting, goals: Sequence[Goal]) -> None:
         """Refuse overlapping rows, for a caller that looks at one world alone, where shared noise changes nothing."""
         if self._tables and self._tables.rows:
-            Survey(self._tables, self._probe, setting, goals)
+            ReachedRows(self._tables, self._probe, setting, goals)
 
     @functools.cached_property
     def _probe(self) -> Reasoner:
@@ -95,21 +95,21 @@ class _Picks:
     def __init__(
         self,
         tables: NoiseTables,
-        survey: Survey,
+        reached: ReachedRows,
         reasoner: Reasoner,
         setting: Setting,
         is_varied: bool,
         may_sample: bool,
     ) -> None:
-        self._tables, self._survey, self._is_varied, self._may_sample = tables, survey, is_varied, may_sample
+        self._tables, self._reached, self._is_varied, self._may_sample = tables, reached, is_varied, may_sample
         self._is_switched = any(each.switch != TRUE for each in setting.interventions)
         self._moves_left = _QUICK_MOVES if may_sample else reasoner.options.max_ground // _STEPS_FOR_A_MOVE
-        shared = {each for each in survey.bodies if survey.departures(each) and len(survey.chancy_rows(each)) > 1}
+        shared = {each for each in reached.bodies if reached.departures(each) and len(reached.chancy_rows(each)) > 1}
         self.coupled: set[Noise] = set(map(tables.noise_of, shared))
         self.policies: list[Intervention] = []
         self._clauses: list[Clause] = []
-        for variable in survey.bodies:
-            noise, rows = tables.noise_of(variable), survey.chancy_rows(variable)
+        for variable in reached.bodies:
+            noise, rows = tables.noise_of(variable), reached.chancy_rows(variable)
             if variable not in shared:
                 self._add_own_picks(variable, rows if noise in self.coupled else [])
             elif noise.kind == "monotone" or has_two_values(rows):
@@ -125,7 +125,7 @@ class _Picks:
         monotone = Monotone(self._tables, variable, rows)
         chances = [chance for row in rows for chance in row.chances.values()]
         may_move = len(chances) > _FEW_BANDS and not parameters_in(*chances) and not self._joins_many(variable)
-        starts, is_sure = self._survey.starts(variable) if may_move else ([], False)
+        starts, is_sure = self._reached.starts(variable) if may_move else ([], False)
         if is_sure and len(starts) == 1:
             self._add_moves(variable, rows, monotone.moves)
         else:
@@ -135,8 +135,8 @@ class _Picks:
         kernel = functools.partial(gumbel_moves, is_varied=self._is_varied)
         joins_many = self._joins_many(variable)
         if not joins_many:
-            targets = self._survey.chancy_rows(variable, self._survey.departures(variable)[0])
-            self._moves_left -= len(self._survey.starts(variable)[0]) * sum(len(row.chances) for row in targets)
+            targets = self._reached.chancy_rows(variable, self._reached.departures(variable)[0])
+            self._moves_left -= len(self._reached.starts(variable)[0]) * sum(len(row.chances) for row in targets)
         if joins_many and len(rows) == 2:
             self._add_own_picks(variable, rows[:1])
             self._clauses += MovedPicks(self._tables, variable, rows[1:], kernel).after_pick(rows[0])
@@ -153,16 +153,16 @@ class _Picks:
         ]
 
     def _add_moves(self, variable: Struct, rows: list[GroundRow], kernel: Kernel) -> None:
-        (worlds,) = self._survey.departures(variable)
-        starts, is_sure = self._survey.starts(variable)
-        picks = MovedPicks(self._tables, variable, self._survey.chancy_rows(variable, worlds), kernel)
+        (worlds,) = self._reached.departures(variable)
+        starts, is_sure = self._reached.starts(variable)
+        picks = MovedPicks(self._tables, variable, self._reached.chancy_rows(variable, worlds), kernel)
         self._add_own_picks(variable, rows)
         self._clauses += picks.clauses(starts, is_sure)
         self.policies += [policy for world in worlds for policy in picks.policies(world)]
 
     def _joins_many(self, variable: Struct) -> bool:
         """Whether more than two worlds matter. A world with switches stands for many."""
-        return self._is_switched or len(self._survey.departures(variable)) > 1
+        return self._is_switched or len(self._reached.departures(variable)) > 1
 
 
 def _not_exact(variable: Struct, span: Span, joins_many: bool) -> Error:

@@ -15,9 +15,9 @@ from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines import Ring
 from plpcf.grounding.worlds import Worlds
-from plpcf.questions.derivatives import Array, Calculator, Dual
-from plpcf.questions.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Value
-from plpcf.questions.reweighing import Reweighable, Reweighing
+from plpcf.measures.derivatives import Array, Calculator, Dual
+from plpcf.measures.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Value
+from plpcf.measures.reweighing import Reweighable, Reweighing
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.annotations import applied, named, number
 

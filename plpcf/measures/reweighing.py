@@ -13,8 +13,8 @@ from plpcf.base.errors import Error, Span
 from plpcf.base.options import Options
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
-from plpcf.questions.derivatives import Array, Calculator
-from plpcf.questions.races import annotations_of
+from plpcf.measures.derivatives import Array, Calculator
+from plpcf.measures.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term
 from plpcf.transform.annotations import parameters_in
