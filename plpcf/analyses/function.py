@@ -16,7 +16,7 @@ from plpcf.analyses.results import Result
 from plpcf.analyses.semantics import open_session
 from plpcf.base.errors import Error, Source, did_you_mean
 from plpcf.base.options import Options
-from plpcf.circuit.weights import is_unknown
+from plpcf.circuit.weights import first_unknown
 from plpcf.measures.derivatives import Array, Calculator, Dual, stated_values
 from plpcf.measures.reweighing import checked_weights
 from plpcf.measures.symbolic import Evaluated, SymbolicSemantics, Unevaluated
@@ -136,9 +136,8 @@ class ModelFunction:
 def compile_question(session: Session, goals: Sequence[Goal], setting: Setting) -> ModelFunction:
     program = session.program
     if session.reasoner.is_partly_known:
-        unknown = (clause.span for clause in program.clauses if any(map(is_unknown, clause.weights)))
         hint = "give each unknown probability a number, or a parameter with one"
-        raise Error("a partly known model cannot be compiled", next(unknown, None), hint)
+        raise Error("a partly known model cannot be compiled", first_unknown(program.clauses), hint)
     return ModelFunction(session.with_program(_with_facts_as_parameters(program)), goals, setting, False)
 
 

@@ -14,6 +14,7 @@ from plpcf.analyses.semantics import open_session
 from plpcf.base import progress
 from plpcf.base.errors import Error, LimitError, Source
 from plpcf.base.figures import Estimate, Figure, ends, text_of
+from plpcf.base.options import ARRAY_ENGINES
 from plpcf.files.plots import new_figure, save_figure
 from plpcf.measures.exact import ExactSemantics
 from plpcf.questions import arguments
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Picture
 
 _MAX_VALUES = 100_000
-_COMPILING_ENGINES = ("auto", "bdd", "elimination")
 
 
 class Sweep(Result):
@@ -131,7 +131,7 @@ def sweep(
         return open_session(session.sources, options._replace(parameters=settings))
 
     first = session_at(values[0]) if declared.interval or declared.is_learnt else session
-    if type(first.semantics) is ExactSemantics and options.engine in _COMPILING_ENGINES and not options.fractions:
+    if type(first.semantics) is ExactSemantics and options.engine in ARRAY_ENGINES and not options.fractions:
         result = _at_once(first, question, values)
     else:
         result = _one_by_one(session_at, question, values)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 ENGINES = ("auto", "bdd", "elimination", "sdd", "ddnnf", "problog", "sample")
+ARRAY_ENGINES = ("auto", "bdd", "elimination")  # Only our own exact engines can weigh arrays.
 
 
 class Options(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -65,6 +66,11 @@ def distribution_of(clause: Clause) -> tuple[Weight, ...]:
 
 def is_unknown(annotation: Term) -> bool:
     return type(annotation) is Struct and (annotation.name == RESPONSE or list_items(annotation) is not None)
+
+
+def first_unknown(clauses: Iterable[Clause]) -> Span | None:
+    """Where a model first has an interval or a mechanism, for whoever must refuse those."""
+    return next((clause.span for clause in clauses if any(map(is_unknown, clause.weights))), None)
 
 
 def _precise(annotations: tuple[Term, ...]) -> tuple[Fraction, ...] | None:

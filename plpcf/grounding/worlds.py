@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Protocol
 
 from plpcf.base.errors import Error
@@ -69,6 +70,10 @@ class Worlds:
         if general:
             return [(term, ALWAYS if any(subsumes(each, term) for each in general) else gate) for term, gate in found]
         return found or [(goal.term, NEVER)]
+
+    def gates(self, goals: Iterable[Goal]) -> list[Gate]:
+        """Those of all their instances."""
+        return [gate for goal in goals for _, gate in self.instances(goal)]
 
     def gate(self, goal: Goal) -> Gate:
         """The gate of a goal that has one instance."""

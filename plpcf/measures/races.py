@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from plpcf.circuit.gates import LEAF, Circuit, Gate, Origin
+from plpcf.circuit.gates import Circuit, Origin
 from plpcf.syntax.arithmetic import PARAMETER
 from plpcf.syntax.terms import Struct, Term, matches, variables
 from plpcf.syntax.unify import substitute
@@ -40,11 +40,6 @@ def annotations_of(origin: Origin) -> tuple[Term, ...]:
         return weights
     bindings = dict(zip(variables(*heads, *weights), origin.binding, strict=True))
     return tuple(substitute(weight, bindings) for weight in weights)
-
-
-def choices_under(circuit: Circuit, gates: Iterable[Gate]) -> list[int]:
-    nodes = (circuit.nodes[node] for node in circuit.cone(gates))
-    return list(dict.fromkeys(inputs[0] for kind, inputs in nodes if kind == LEAF))
 
 
 def _mark(annotation: Term) -> Struct | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from plpcf import engines
 from plpcf.base.errors import Error, Span
-from plpcf.base.options import Options
+from plpcf.base.options import ARRAY_ENGINES, Options
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.measures.derivatives import Array, Calculator
@@ -54,8 +54,7 @@ def checked_weights(calculator: Calculator, annotations: Sequence[Term], span: S
 
 
 def for_arrays(options: Options) -> Options:
-    """Only our own exact engines can weigh arrays."""
-    return options if options.engine in ("bdd", "elimination") else options._replace(engine="auto")
+    return options if options.engine in ARRAY_ENGINES else options._replace(engine="auto")
 
 
 class Reweighable:

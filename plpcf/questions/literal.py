@@ -9,7 +9,7 @@ from fractions import Fraction
 from plpcf import transform
 from plpcf.base.errors import Error, Span
 from plpcf.base.progress import stage
-from plpcf.circuit.weights import is_unknown
+from plpcf.circuit.weights import first_unknown
 from plpcf.questions import quantities
 from plpcf.questions.pipeline import Session
 from plpcf.questions.quantities import Mean, Probability
@@ -31,9 +31,8 @@ def listing(session: Session, setting: Setting, queries: Sequence[Goal]) -> List
     reasoner, (evidence, interventions) = session.coupled(setting, queries)
     program, goals = reasoner.program, [*evidence, *queries]
     if session.reasoner.is_partly_known:
-        span = next((clause.span for clause in program.clauses if any(map(is_unknown, clause.weights))), None)
         hint = "--witness DIR writes precise models that attain the bounds, and each of those has a twin"
-        raise Error("a partly known model has no twin in plain ProbLog", span, hint)
+        raise Error("a partly known model has no twin in plain ProbLog", first_unknown(program.clauses), hint)
     session.semantics.require_settled(lambda: reasoner.worlds(interventions, goals))
 
     # Only the predicates that are copied need named choices. The others are printed as they were written.

@@ -15,7 +15,7 @@ from plpcf.analyses.learn.space import ParameterSpace
 from plpcf.analyses.learn.weights import WeightTable
 from plpcf.base.errors import Error
 from plpcf.base.progress import stage
-from plpcf.circuit.weights import is_unknown
+from plpcf.circuit.weights import first_unknown
 from plpcf.files.data import Dataset, read_data
 from plpcf.fitting import bootstrap
 from plpcf.fitting.arms import Arm, arm_of_examples, arms_of_table
@@ -182,12 +182,10 @@ def _require_blanks_at_random(tables: Sequence[Dataset]) -> None:
 
 
 def _require_precise(program: Program) -> None:
-    unknown = [clause.span for clause in program.clauses if any(map(is_unknown, clause.weights))]
-    if spans := unknown + [goal.span for goal in program.declarations["assume"]]:
+    assumed = (goal.span for goal in program.declarations["assume"])
+    if span := first_unknown(program.clauses) or next(assumed, None):
         hint = "write t(_) for each unknown probability to learn one model, or [0,1] for bounds over all that fit"
-        raise Error(
-            "a model with probabilities to learn cannot also have intervals, mechanisms or assume", spans[0], hint
-        )
+        raise Error("a model with probabilities to learn cannot also have intervals, mechanisms or assume", span, hint)
 
 
 def _add_constraints(program: Program, touched: set[Struct], table: WeightTable) -> None:

@@ -27,7 +27,6 @@ from plpcf.measures.measure import Evidence, Expectation, Limits, Measure, Name,
 from plpcf.measures.races import races
 from plpcf.measures.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
 from plpcf.measures.weighed import WeighedMeasure
-from plpcf.questions.noise.rows import gates_of
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.terms import Goal, Struct
 from plpcf.transform.annotations import parameters_in
@@ -93,7 +92,7 @@ class LearntSemantics(Semantics):
 
     def _gates(self, worlds: Worlds) -> list[Gate]:
         start = self.fit.session.sources[0].whole()
-        return gates_of(worlds, [Goal(term, start) for term in worlds.twin.asked])
+        return worlds.gates([Goal(term, start) for term in worlds.twin.asked])
 
     def _learnt_in(self, sites: list[Site]) -> list[Struct]:
         return [name for site in sites for name in parameters_in(*site.annotations) if self.fit.is_learnt(name)]

@@ -13,13 +13,12 @@ from plpcf.analyses.switches.evaluator import Flags, Floats, Moves, SetEvaluator
 from plpcf.analyses.switches.twin import Amounts, SwitchedTwin
 from plpcf.analyses.switches.weights import as_weights
 from plpcf.base.errors import Error, LimitError
+from plpcf.base.options import ARRAY_ENGINES
 from plpcf.base.progress import check_time, update
 from plpcf.circuit.simplify import Problem
 from plpcf.engines.counting.parting import is_entangled
 from plpcf.measures.measure import Expectation
 from plpcf.measures.races import races
-
-COMPILING_ENGINES = "auto", "bdd", "elimination"
 
 # Efforts to compile, in the nodes of a diagram.
 _EFFORT = 30_000_000
@@ -59,7 +58,7 @@ def is_far_from_quick(twin: SwitchedTwin) -> bool:
 def _may_compile(twin: SwitchedTwin, sums: Sequence[Amounts]) -> bool:
     """Long counts in several worlds are within reach of a single question, but not of a compiled form."""
     problem = Problem(twin.circuit, twin.measure.evidence, [gate for amounts in sums for gate in amounts])
-    return twin.measure.options.engine in COMPILING_ENGINES and not is_entangled(problem)
+    return twin.measure.options.engine in ARRAY_ENGINES and not is_entangled(problem)
 
 
 class CompiledEvaluator(SetEvaluator):

@@ -14,7 +14,6 @@ from plpcf.circuit.gates import NEVER, Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.circuit.weights import Weight
 from plpcf.grounding.reasoner import Reasoner
-from plpcf.grounding.worlds import Worlds
 from plpcf.measures.races import races
 from plpcf.questions.noise.exclusion import Exclusions, Facts, clash
 from plpcf.questions.resolver import Setting
@@ -53,9 +52,9 @@ class ReachedRows:
         asked = [*setting.evidence, *goals]
         self._worlds = probe.worlds(setting.interventions, [*asked, *self._patterns()])
         self._circuit = self._worlds.circuit
-        self._evidence = gates_of(self._worlds, setting.evidence)
+        self._evidence = self._worlds.gates(setting.evidence)
         self.bodies: dict[Struct, dict[int, list[Body]]] = {}  # For each ground variable and each world.
-        gates = gates_of(self._worlds, asked)
+        gates = self._worlds.gates(asked)
         while found := self._new_variables(gates):
             self.bodies |= {each: {world: self._bodies(each, world) for world in self._numbers} for each in found}
             gates = [body.gate for each in found for bodies in self.bodies[each].values() for body in bodies]
@@ -170,7 +169,3 @@ class ReachedRows:
             span = self._tables.noise_of(variable.within(0)).span
             raise type(error)(f"cannot check that {key(variable)} is a table: {error.message}", span, hint) from None
         return next((at for at, weight in enumerate(weights) if weight), None)
-
-
-def gates_of(worlds: Worlds, goals: Sequence[Goal]) -> list[Gate]:
-    return [gate for goal in goals for _, gate in worlds.instances(goal)]
