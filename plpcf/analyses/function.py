@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from plpcf.analyses import query
 from plpcf.analyses.results import Result
 from plpcf.analyses.semantics import open_session
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error, Source, did_you_mean
 from plpcf.base.options import Options
 from plpcf.circuit.weights import first_unknown
-from plpcf.measures.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.measures.derivatives import Calculator, Dual, stated_values
 from plpcf.measures.reweighing import checked_weights
 from plpcf.measures.symbolic import Evaluated, SymbolicSemantics, Unevaluated
 from plpcf.questions import arguments
@@ -32,13 +33,13 @@ from plpcf.transform.parameters import LEARNT, parameters_of
 Inputs: TypeAlias = Mapping[str, ArrayLike]  # Anything that prints as a name will do as one.
 
 
-class Arrays(Result, Mapping[str, "float | Array"]):
+class Arrays(Result, Mapping[str, "float | Floats"]):
     """A read-only mapping to numbers, or to arrays in the shape of the inputs."""
 
-    def __init__(self, arrays: Mapping[str, Array], shape: tuple[int, ...]) -> None:
+    def __init__(self, arrays: Mapping[str, Floats], shape: tuple[int, ...]) -> None:
         self._arrays, self._shape = arrays, shape
 
-    def __getitem__(self, name: object) -> float | Array:
+    def __getitem__(self, name: object) -> float | Floats:
         array = self._arrays[_known(name, self._arrays)].reshape(self._shape)
         return array if self._shape else float(array)
 
@@ -102,7 +103,7 @@ class ModelFunction:
     def __repr__(self) -> str:
         return f"<a function from {len(self.inputs)} inputs to {', '.join(self.outputs)}>"
 
-    def _values(self, inputs: Inputs) -> tuple[dict[Struct, Array], tuple[int, ...]]:
+    def _values(self, inputs: Inputs) -> tuple[dict[Struct, Floats], tuple[int, ...]]:
         """Flat arrays of one length, and the shape that they stand for."""
         arrays = {}
         for given, value in inputs.items():

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Indices
 from plpcf.base.errors import Error, Span
 from plpcf.circuit.gates import ALWAYS, Gate
 from plpcf.files.data import Dataset
-from plpcf.fitting.arrays import Indices
 from plpcf.grounding.worlds import Worlds
 from plpcf.questions.pipeline import Session
 from plpcf.questions.resolver import Resolver, Setting

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats, Mask
+from plpcf.base.arrays import Flags, Floats
 from plpcf.fitting.tally import Counts
 
 _FEWEST_RESAMPLES = 200
@@ -40,7 +40,7 @@ def resample_count(level: float) -> int:
     return max(_FEWEST_RESAMPLES, round(2 * _RESAMPLES_IN_A_TAIL / (1 - level)))
 
 
-def resample(rows: Floats, may_gain: Mask, seed: int, number: int) -> Counts:
+def resample(rows: Floats, may_gain: Flags, seed: int, number: int) -> Counts:
     """When it is smoothed, each entry that `may_gain` gets one more subject at the toss of a coin.
 
     For one rate, that gives the mid-p interval (Lancaster 1961). Each resample has a stream of its own, so that it is

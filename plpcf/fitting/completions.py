@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
 from plpcf.fitting.arms import BLANK
-from plpcf.fitting.arrays import Floats, Indices, Mask
 from plpcf.fitting.tally import RowFactors
 
 
@@ -95,7 +95,7 @@ class FilledIn:
         return RowFactors(rows, np.repeat(np.arange(len(rows)), len(fillings)), entries.reshape(-1, len(gap.tables)))
 
 
-def _gaps(codes: Indices, reads: Mask) -> Iterator[_Gap]:
+def _gaps(codes: Indices, reads: Flags) -> Iterator[_Gap]:
     readers = [frozenset(np.flatnonzero(column).tolist()) for column in reads.T]
     rows_of = defaultdict(list)
     for row, is_blank in enumerate((codes == BLANK) & reads.any(axis=0)):

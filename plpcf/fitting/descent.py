@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
-from plpcf.fitting.arrays import Floats, Indices, Mask
 
 _MEMORY = 20
 _DIAGONAL, _ABOVE_DIAGONAL = np.eye(_MEMORY), np.tri(_MEMORY, k=-1).T
@@ -44,7 +44,7 @@ class Descent(NamedTuple):
     losses: Floats
     gaps: Floats  # About how much lower each loss could still get.
 
-    def at(self, columns: Indices | list[int] | Mask) -> Descent:
+    def at(self, columns: Indices | list[int] | Flags) -> Descent:
         return Descent(self.points[:, columns], self.losses[columns], self.gaps[columns])
 
     def best_first(self) -> Descent:
@@ -53,7 +53,7 @@ class Descent(NamedTuple):
     def joined(self, other: Descent) -> Descent:
         return Descent(*(np.concatenate(pair, axis=-1) for pair in zip(self, other, strict=True)))
 
-    def replace(self, columns: Indices | Mask, other: Descent) -> None:
+    def replace(self, columns: Indices | Flags, other: Descent) -> None:
         self.points[:, columns], self.losses[columns], self.gaps[columns] = other
 
 

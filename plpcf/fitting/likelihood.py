@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats, Indices, Linearised, Mask
+from plpcf.base.arrays import Flags, Floats, Indices
+from plpcf.fitting.arrays import Linearised
 from plpcf.fitting.descent import Descent, Slopes, Terrain
 from plpcf.fitting.simplices import Simplices
 from plpcf.fitting.tally import Counts, RowTally, combined
@@ -22,7 +23,7 @@ class Parametrisation(ABC):
     simplices: Simplices
     work: int  # The numbers that are worked out for one point.
     width = 1024  # How many points are best taken at once.
-    is_equality: Mask = np.zeros(0, bool)  # For each constraint.
+    is_equality: Flags = np.zeros(0, bool)  # For each constraint.
 
     @abstractmethod
     def logs(self, values: Floats) -> Linearised:
@@ -36,7 +37,7 @@ class Parametrisation(ABC):
         """What must come to 0, or to at least 0. The search may pass through points at which it does not."""
         return Linearised(np.zeros((0, values.shape[1])), lambda _: np.zeros(values.shape))
 
-    def is_valid(self, values: Floats) -> Mask:
+    def is_valid(self, values: Floats) -> Flags:
         """Whether the entries mean anything at each point. The search never leaves the points at which they do."""
         return np.ones(values.shape[1], bool)
 
@@ -47,7 +48,7 @@ class Parametrisation(ABC):
         """Go on from where descents have met the edge of the valid points."""
         return found
 
-    def only(self, entries: Mask) -> Parametrisation:
+    def only(self, entries: Flags) -> Parametrisation:
         """One that may leave the other entries at 1, if that is quicker."""
         return self
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats, Indices
+from plpcf.base.arrays import Floats, Indices
 from plpcf.fitting.descent import Slopes
 from plpcf.fitting.likelihood import Parametrisation
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from plpcf.base import progress
-from plpcf.fitting.arrays import Floats, Indices
+from plpcf.base.arrays import Floats, Indices
 from plpcf.fitting.descent import Descent, Slopes, Terrain, descend
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.penalty import Penalty

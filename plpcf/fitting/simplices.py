@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats
+from plpcf.base.arrays import Floats
 
 _OFF_THE_EDGE = 1e-4  # A share that starts at 0 could never leave it.
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats, Indices, Mask
+from plpcf.base.arrays import Flags, Floats, Indices
 
 
 class RowFactors(NamedTuple):
@@ -39,7 +39,7 @@ class RowFactors(NamedTuple):
         """The first term of each factor."""
         return np.searchsorted(self.owners, np.arange(len(self.rows)))
 
-    def only(self, terms: Mask) -> RowFactors:
+    def only(self, terms: Flags) -> RowFactors:
         kept, owners = np.unique(self.owners[terms], return_inverse=True)
         return RowFactors(self.rows[kept], owners, self.entries[terms], self.power)
 

@@ -5,19 +5,17 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.syntax import arithmetic
 from plpcf.syntax.numbers import exact
 from plpcf.syntax.terms import Signature, Struct, Term, list_items, matches, subterms
 from plpcf.transform.annotations import GUMBEL, number, parameters_in, with_values
 from plpcf.transform.noise.gumbel import moves
-
-Array: TypeAlias = NDArray[np.float64]
 
 _STEP = 1e-6  # For the derivative of a function that has no rule here.
 _STEPWISE = ("floor", "ceiling", "round", "integer", "truncate")
@@ -28,8 +26,8 @@ _ROUNDING = 5e-16  # Two units in the last place.
 class Dual:
     """Values, with their derivative by each parameter that they depend on."""
 
-    def __init__(self, value: ArrayLike, slopes: Mapping[Struct, Array] | None = None) -> None:
-        self.value: Array = np.asarray(value, float)
+    def __init__(self, value: ArrayLike, slopes: Mapping[Struct, Floats] | None = None) -> None:
+        self.value: Floats = np.asarray(value, float)
         self.slopes = slopes or {}
 
     @classmethod
@@ -52,9 +50,9 @@ class Dual:
         return _chain(ratio, (self, 1 / other.value), (other, -ratio / other.value))
 
 
-def _chain(value: Array, *inputs: tuple[Dual, Array | int]) -> Dual:
+def _chain(value: Floats, *inputs: tuple[Dual, Floats | int]) -> Dual:
     """The chain rule, given each input with the derivative by it."""
-    slopes: dict[Struct, Array] = {}
+    slopes: dict[Struct, Floats] = {}
     for dual, factor in inputs:
         for name, slope in dual.slopes.items():
             slopes[name] = slopes.get(name, 0) + slope * factor
@@ -141,7 +139,7 @@ class Calculator:
             except (Error, *arithmetic.FAULTS):
                 return math.nan
 
-        def shifted(moved: Struct, step: float) -> Array:
+        def shifted(moved: Struct, step: float) -> Floats:
             return at(*(each.value + step if name == moved else each.value for name, each in given.items()))
 
         sloping = [] if term.name in _STEPWISE else [name for name, each in given.items() if each.slopes]
@@ -172,7 +170,7 @@ def stated_values(*annotations: Term) -> dict[Struct, float]:
     return {name: float(arithmetic.evaluate(value)) for name, value in marked if type(name) is Struct and name in names}
 
 
-def weight_slopes(annotations: Sequence[Term]) -> dict[Struct, Array]:
+def weight_slopes(annotations: Sequence[Term]) -> dict[Struct, Floats]:
     """For each parameter of a choice, the derivative of each head's weight, and then of the weight of none."""
     values = {name: Dual.parameter(name, value) for name, value in stated_values(*annotations).items()}
     weights = Calculator(values).weights(annotations)

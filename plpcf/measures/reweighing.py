@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf import engines
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error, Span
 from plpcf.base.options import ARRAY_ENGINES, Options
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.circuit.simplify import Problem
-from plpcf.measures.derivatives import Array, Calculator
+from plpcf.measures.derivatives import Calculator
 from plpcf.measures.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Struct, Term
@@ -39,7 +40,7 @@ def sites_under(circuit: Circuit, gates: Iterable[Gate]) -> list[Site]:
     return [site for site in found.values() if parameters_in(*site.annotations)]
 
 
-def checked_weights(calculator: Calculator, annotations: Sequence[Term], span: Span, size: int) -> Array:
+def checked_weights(calculator: Calculator, annotations: Sequence[Term], span: Span, size: int) -> Floats:
     """With the shape (values, size)."""
     weights = np.array([np.broadcast_to(weight.value, size) for weight in calculator.weights(annotations)])
     is_valid = (weights >= -_ROUNDING).all(axis=0)
@@ -70,19 +71,19 @@ class Reweighing:
     def __init__(self, problem: Reweighable, calculator: Calculator, size: int) -> None:
         self._calculator = calculator
         self._sites = [site for site in problem.sites if calculator.varies(*site.annotations)]
-        weights: dict[int, Array] = {}
+        weights: dict[int, Floats] = {}
         for site in self._sites:
             own = checked_weights(calculator, site.annotations, site.span, size)
             weights |= dict.fromkeys(site.choices, own / own.sum(axis=0))
         self._evaluation = problem.compiled.evaluate(weights)
-        self.log_evidence: Array = np.broadcast_to(self._evaluation.log_evidence, size)
-        self.probabilities: Array = np.broadcast_to(
+        self.log_evidence: Floats = np.broadcast_to(self._evaluation.log_evidence, size)
+        self.probabilities: Floats = np.broadcast_to(
             self._evaluation.probabilities, (len(problem.compiled.problem.queries), size)
         )
 
-    def gradient(self, of_probabilities: Array) -> dict[Struct, Array]:
+    def gradient(self, of_probabilities: Floats) -> dict[Struct, Floats]:
         """The derivative by each parameter of the probabilities' sum, each times its factor."""
-        found: dict[Struct, Array] = defaultdict(lambda: np.zeros(self.log_evidence.shape))
+        found: dict[Struct, Floats] = defaultdict(lambda: np.zeros(self.log_evidence.shape))
         by_choice = self._evaluation.gradient(of_probabilities=of_probabilities) if self._sites else {}
         for site in self._sites:
             by_weight = np.sum([by_choice[choice] for choice in site.choices], axis=0)

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.base.figures import Figure
 from plpcf.base.options import Options
@@ -15,7 +16,7 @@ from plpcf.circuit.gates import Gate
 from plpcf.circuit.simplify import Problem
 from plpcf.engines import Ring
 from plpcf.grounding.worlds import Worlds
-from plpcf.measures.derivatives import Array, Calculator, Dual
+from plpcf.measures.derivatives import Calculator, Dual
 from plpcf.measures.measure import Evidence, Expectation, Joint, Measure, Name, NotPrecise, Semantics, Value
 from plpcf.measures.reweighing import Reweighable, Reweighing
 from plpcf.syntax.terms import Struct, Term
@@ -51,7 +52,7 @@ class Sum(NamedTuple):
 
     problem: int
     queries: list[int]
-    amounts: Array
+    amounts: Floats
 
 
 class SymbolicSemantics(Semantics):
@@ -81,19 +82,19 @@ class Evaluated:
         )
         self.log_evidence = self._results[0].log_evidence
 
-    def value(self, formula: Unevaluated) -> Array:
+    def value(self, formula: Unevaluated) -> Floats:
         """It is nan where it is undefined."""
         value = np.broadcast_to(self._calculator.value(formula.term).value, self._size)
         return np.where(np.isfinite(value), value, np.nan)
 
-    def gradient(self, formula: Unevaluated) -> dict[Struct, Array]:
+    def gradient(self, formula: Unevaluated) -> dict[Struct, Floats]:
         """It leaves out parameters that the formula cannot depend on."""
-        factors: dict[int, Array] = {}
+        factors: dict[int, Floats] = {}
         for name, slope in self._calculator.value(formula.term).slopes.items():
             problem, queries, amounts = self._sums[name]
             own = factors.setdefault(problem, np.zeros(self._results[problem].probabilities.shape))
             np.add.at(own, queries, np.outer(amounts, np.where(np.isfinite(slope), slope, 0)))
-        found: dict[Struct, Array] = {}
+        found: dict[Struct, Floats] = {}
         for problem, own in factors.items():
             for name, slope in self._results[problem].gradient(own).items():
                 found[name] = found.get(name, 0) + slope

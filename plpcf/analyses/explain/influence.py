@@ -12,11 +12,12 @@ from typing import NamedTuple
 from plpcf import engines
 from plpcf.analyses.explain.names import Namer
 from plpcf.analyses.explain.parts import Sensitivity
+from plpcf.base.arrays import Floats
 from plpcf.base.options import Options
 from plpcf.base.progress import stage
 from plpcf.circuit.gates import Origin
 from plpcf.circuit.simplify import Problem
-from plpcf.measures.derivatives import Array, weight_slopes
+from plpcf.measures.derivatives import weight_slopes
 from plpcf.measures.races import annotations_of
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term
@@ -44,7 +45,7 @@ class Differentiable:
         under = circuit.choices_under([*problem.evidence, *problem.queries])
         origins = {choice: origin for choice in sorted(under) if (origin := circuit.origins[choice])}
         self._priors = {choice: [*map(float, engines.fractions(circuit.choices[choice]))] for choice in origins}
-        self._known_slopes: dict[tuple[Term, ...], Mapping[str, Array]] = {}
+        self._known_slopes: dict[tuple[Term, ...], Mapping[str, Floats]] = {}
         self._slopes = {choice: slopes for choice, origin in origins.items() if (slopes := self._slopes_of(origin))}
 
         namer = Namer(written, structural, list({name for slopes in self._slopes.values() for name in slopes}))
@@ -96,7 +97,7 @@ class Differentiable:
         impossible = [value for value, prior in enumerate(self._priors[choice]) if not prior]
         return any(abs(slopes[impossible]).sum() > _ROUNDING for slopes in self._slopes[choice].values())
 
-    def _slopes_of(self, origin: Origin) -> Mapping[str, Array]:
+    def _slopes_of(self, origin: Origin) -> Mapping[str, Floats]:
         """For each named parameter, the derivatives of a choice's weights."""
         if not parameters_in(*origin.clause.weights, *origin.binding):
             return {}

@@ -14,9 +14,9 @@ from plpcf import engines
 from plpcf.analyses.learn.pieces import Cut, Piece
 from plpcf.analyses.learn.weights import WeightTable
 from plpcf.base import progress
+from plpcf.base.arrays import Indices
 from plpcf.circuit.gates import Circuit, Gate
 from plpcf.fitting.arms import BLANK, Arm, gates_of_arm
-from plpcf.fitting.arrays import Indices
 from plpcf.fitting.completions import FilledIn
 from plpcf.fitting.tally import RowFactors, combined
 from plpcf.measures.reweighing import for_arrays, sites_under

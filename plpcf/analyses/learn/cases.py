@@ -8,9 +8,10 @@ import numpy as np
 
 from plpcf.analyses.learn.blocks import CaseBlock, Places
 from plpcf.analyses.learn.space import ParameterSpace
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
 from plpcf.engines.arrays.evaluation import Evaluation
-from plpcf.fitting.arrays import Floats, Indices, Linearised, Mask
+from plpcf.fitting.arrays import Linearised
 from plpcf.fitting.descent import Descent
 from plpcf.fitting.likelihood import Likelihood, Parametrisation
 from plpcf.fitting.search import AS_GOOD, CONVERGED
@@ -75,14 +76,14 @@ class Cases(Parametrisation):
                 np.add.at(squares[:, part], indexes, subjects * (slopes - 1) ** 2)
         return self.space.by_values(weights, squares, power=2)
 
-    def only(self, entries: Mask) -> Cases:
+    def only(self, entries: Flags) -> Cases:
         blocks = []
         for compiled, places, own in self._blocks:
             if len(kept := np.flatnonzero(entries[own])):
                 blocks.append(CaseBlock(compiled, [each.in_cases(kept) for each in places], own[kept]))
         return Cases(blocks, self.space, self.case_count)
 
-    def is_valid(self, values: Floats) -> Mask:
+    def is_valid(self, values: Floats) -> Flags:
         if not self.space.formulas:
             return super().is_valid(values)
         return np.all(self.space.weights(values).table >= -_ROUNDING, axis=0)

@@ -13,13 +13,13 @@ from plpcf.analyses.learn.blocks import Factorised, Factoriser
 from plpcf.analyses.learn.cases import Cases
 from plpcf.analyses.learn.space import ParameterSpace
 from plpcf.analyses.learn.weights import WeightTable
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.base.progress import stage
 from plpcf.circuit.weights import first_unknown
 from plpcf.files.data import Dataset, read_data
 from plpcf.fitting import bootstrap
 from plpcf.fitting.arms import Arm, arm_of_examples, arms_of_table
-from plpcf.fitting.arrays import Floats
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.search import CONVERGED, ROUGH, Climber
 from plpcf.fitting.tally import RowTally, combined

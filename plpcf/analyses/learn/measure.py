@@ -15,6 +15,7 @@ import numpy as np
 from plpcf import engines
 from plpcf.analyses.learn.fitted import fitted_program
 from plpcf.analyses.learn.fitting import Fit
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.base.figures import Estimate, Figure, Interval, Provenance, plain
 from plpcf.circuit.gates import Gate
@@ -22,7 +23,7 @@ from plpcf.circuit.simplify import Problem
 from plpcf.files.reports import tables_document
 from plpcf.fitting.bootstrap import FigureEnds, confidence_ends
 from plpcf.grounding.worlds import Worlds
-from plpcf.measures.derivatives import Array, Calculator, Dual, stated_values
+from plpcf.measures.derivatives import Calculator, Dual, stated_values
 from plpcf.measures.measure import Evidence, Expectation, Limits, Measure, Name, NotPrecise, Semantics, Value
 from plpcf.measures.races import races
 from plpcf.measures.reweighing import Reweighable, Reweighing, Site, checked_weights, sites_under
@@ -219,8 +220,8 @@ class _LearntMeasure(WeighedMeasure):
         raise NotPrecise("this needs one fit, with no bootstrap, and probabilities that the data settle")
 
     def _with_guesses(
-        self, values: Mapping[Struct, Array], untouched: Mapping[Struct, float], sites: list[Site]
-    ) -> tuple[Calculator, Array]:
+        self, values: Mapping[Struct, Floats], untouched: Mapping[Struct, float], sites: list[Site]
+    ) -> tuple[Calculator, Floats]:
         """Any valid value of a parameter that no row touches fits as well. This also gives the sites' weights."""
         guesses = np.random.default_rng(self.options.seed).uniform(size=(len(untouched), self._size))
         stated = np.array([*untouched.values()])[:, np.newaxis]

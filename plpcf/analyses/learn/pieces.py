@@ -18,12 +18,12 @@ import numpy as np
 
 from plpcf import engines
 from plpcf.analyses.learn.weights import WeightTable
+from plpcf.base.arrays import Indices
 from plpcf.base.graphs import components
 from plpcf.base.options import Options
 from plpcf.circuit.gates import ALWAYS, LEAF, NEVER, Circuit, Gate, Origin
 from plpcf.circuit.simplify import Problem
 from plpcf.fitting.arms import BLANK
-from plpcf.fitting.arrays import Indices
 from plpcf.measures.races import annotations_of
 from plpcf.transform.annotations import parameters_in
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plpcf.analyses.learn.weights import WeightTable
-from plpcf.fitting.arrays import Floats, Mask
+from plpcf.base.arrays import Flags, Floats
 from plpcf.fitting.simplices import Simplices
 from plpcf.measures.derivatives import Calculator, Dual, stated_values
 from plpcf.syntax.arithmetic import PARAMETER, rational
@@ -124,7 +124,7 @@ class ParameterSpace:
                 found[declared_name(names[0])].append(first + len(names))
         return found
 
-    def varying_places(self) -> Mask:
+    def varying_places(self) -> Flags:
         """Which places of the table depend on the point."""
         varies = np.zeros(len(self._fixed), bool)
         varies[self._places] = True

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from plpcf.base.arrays import Indices
 from plpcf.base.errors import Span
-from plpcf.fitting.arrays import Indices
 from plpcf.syntax.terms import Term
 from plpcf.transform.annotations import parameters_in
 

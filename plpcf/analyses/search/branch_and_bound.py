@@ -16,7 +16,8 @@ import numpy as np
 
 from plpcf.analyses.search.incumbent import Incumbent, Scores
 from plpcf.analyses.search.score import gain_for_cost
-from plpcf.analyses.switches.evaluator import Flags, Levers, Moves
+from plpcf.analyses.switches.evaluator import Levers, Moves
+from plpcf.base.arrays import Flags
 
 _WORK_PER_BRANCH = 1e-5  # What the search itself adds to the evaluator's work.
 _WORK_AT_ONCE, _BRANCHES_AT_ONCE = 0.02, 512

@@ -12,7 +12,8 @@ import numpy as np
 
 from plpcf.analyses.search.score import Score
 from plpcf.analyses.search.task import Task
-from plpcf.analyses.switches.evaluator import Flags, Floats, Moves, SetEvaluator
+from plpcf.analyses.switches.evaluator import Moves, SetEvaluator
+from plpcf.base.arrays import Flags, Floats
 from plpcf.base.errors import Error
 from plpcf.base.progress import check_time, time_left
 

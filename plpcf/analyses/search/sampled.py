@@ -7,8 +7,9 @@ import math
 import numpy as np
 
 from plpcf.analyses.search.score import Score, gain_for_cost
-from plpcf.analyses.switches.evaluator import Flags, Floats, Levers, Moves, SetEvaluator
+from plpcf.analyses.switches.evaluator import Levers, Moves, SetEvaluator
 from plpcf.analyses.switches.twin import SwitchedTwin
+from plpcf.base.arrays import Flags, Floats
 from plpcf.base.errors import Error
 from plpcf.base.options import Options
 from plpcf.base.progress import stage

@@ -10,8 +10,8 @@ import numpy as np
 
 from plpcf.analyses.search.monotonicity import trends
 from plpcf.analyses.search.task import Task
-from plpcf.analyses.switches.evaluator import Floats
 from plpcf.analyses.switches.twin import Amounts, summed
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.circuit.gates import ALWAYS
 from plpcf.measures.measure import Value

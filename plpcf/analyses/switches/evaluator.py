@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Flags: TypeAlias = NDArray[np.bool_]  # A set of levers, or a row for each of several sets.
-Levers: TypeAlias = NDArray[np.intp]  # By their numbers.
+from plpcf.base.arrays import Flags, Floats
+
+Levers: TypeAlias = NDArray[np.intp]  # By their numbers. `Flags` hold a set of them, or a row for each set.
 
 
 class Moves(NamedTuple):

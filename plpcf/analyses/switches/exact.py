@@ -9,9 +9,10 @@ from contextlib import suppress
 import numpy as np
 
 from plpcf import engines
-from plpcf.analyses.switches.evaluator import Flags, Floats, Moves, SetEvaluator
+from plpcf.analyses.switches.evaluator import Moves, SetEvaluator
 from plpcf.analyses.switches.twin import Amounts, SwitchedTwin
 from plpcf.analyses.switches.weights import as_weights
+from plpcf.base.arrays import Flags, Floats
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.options import ARRAY_ENGINES
 from plpcf.base.progress import check_time, update

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.analyses.switches.evaluator import Floats
 from plpcf.analyses.switches.twin import readers_of
+from plpcf.base.arrays import Floats
 from plpcf.circuit.gates import ALL, ANY, LEAF, Circuit, Gate, Node
 from plpcf.circuit.simplify import Problem
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Indices
 from plpcf.bounds.constraints.causes import districts, event_of
 from plpcf.bounds.unknowns.forms import Event
 from plpcf.bounds.unknowns.formulas import Value
@@ -17,7 +18,6 @@ from plpcf.bounds.unknowns.weighing import SymbolicMeasure
 from plpcf.circuit.gates import ALWAYS, LEAF, Gate
 from plpcf.files.data import Dataset
 from plpcf.fitting.arms import BLANK, Arm, arms_of_table, gates_of_arm
-from plpcf.fitting.arrays import Indices
 from plpcf.measures.measure import Expectation
 from plpcf.questions.pipeline import Session
 from plpcf.syntax.printer import key

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats
 from plpcf.bounds.constraints.causes import has_separate_causes
 from plpcf.bounds.constraints.feasibility import Reached
 from plpcf.bounds.samples.coordinates import Coordinates, HiddenCauses, ResponseShares
@@ -19,7 +20,7 @@ from plpcf.bounds.unknowns.forms import CERTAIN, Form, Rational
 from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
-from plpcf.fitting.arrays import Floats, Linearised, Mask
+from plpcf.fitting.arrays import Linearised
 from plpcf.fitting.likelihood import Parametrisation
 from plpcf.fitting.simplices import Simplices
 
@@ -37,7 +38,7 @@ class ConstrainedEntries(Parametrisation):
     """The entries that are not `is_fitted` count as 1 if the assumptions allow them, and otherwise as 0."""
 
     def __init__(
-        self, values: Sequence[Value], is_fitted: Mask, is_possible: Mask, prior: ModelSpace, cause_size: int
+        self, values: Sequence[Value], is_fitted: Flags, is_possible: Flags, prior: ModelSpace, cause_size: int
     ) -> None:
         """A separate hidden cause gets `cause_size` values."""
         self._prior = prior

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.bounds.constraints.causes import members_of
 from plpcf.bounds.unknowns.forms import Block, Event, Form, chance_of, size_of
 from plpcf.bounds.unknowns.polytope import Mixture, Part, Polytope
 from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.circuit.weights import Row
-from plpcf.fitting.arrays import Floats, Linearised
+from plpcf.fitting.arrays import Linearised
 
 _GRID = 2**48  # A fitted share is rounded to a multiple of one part in so many.
 _MAX_COMBINATIONS = 1024  # Of the values of a block's hidden causes.

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Indices
 from plpcf.base.errors import LimitError, Source
 from plpcf.base.progress import check_time
 from plpcf.bounds.constraints.causes import districts, event_of, row_at
@@ -26,7 +27,6 @@ from plpcf.bounds.unknowns.polytope import Classes, classes_of
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
 from plpcf.circuit.weights import Intervals, Row, Unknown
 from plpcf.fitting.arms import BLANK
-from plpcf.fitting.arrays import Indices
 from plpcf.fitting.completions import Completions, completion_counts, completions
 from plpcf.measures.measure import Expectation
 from plpcf.syntax.terms import Struct, Term

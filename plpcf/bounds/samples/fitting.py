@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats
 from plpcf.base.errors import Error, LimitError
 from plpcf.base.progress import time_left, time_limit
 from plpcf.bounds.constraints.causes import has_separate_causes
@@ -36,7 +37,6 @@ from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import Block
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import ModelSpace
-from plpcf.fitting.arrays import Floats, Mask
 from plpcf.fitting.likelihood import Likelihood
 from plpcf.fitting.search import EXACT, Climber
 from plpcf.syntax.terms import Struct
@@ -63,7 +63,7 @@ class _Facts(NamedTuple):
 
     general: list[Constraint]  # The assumptions, and what follows from undoing selections.
     of_tables: list[Constraint]
-    is_pinned: Mask
+    is_pinned: Flags
     selected: list[tuple[Selection, SelectedShares]]  # The selections that cannot be undone.
 
     @property
@@ -106,7 +106,7 @@ class Fitter:
         return self._spaces.require(self._assumptions)
 
     @functools.cached_property
-    def is_possible(self) -> Mask:
+    def is_possible(self) -> Flags:
         """For each entry, whether the assumptions let it be positive."""
         return np.array([bool(self.prior.at({}, value)) for value in self.sample.values])
 

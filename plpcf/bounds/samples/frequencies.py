@@ -8,7 +8,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from plpcf.fitting.arrays import Floats, Indices, Linearised
+from plpcf.base.arrays import Floats, Indices
+from plpcf.fitting.arrays import Linearised
 from plpcf.fitting.likelihood import Likelihood, Parametrisation
 from plpcf.fitting.search import EXACT, Climber
 from plpcf.fitting.simplices import Simplices

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.bounds.constraints.feasibility import ROUNDING, Reached
 from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.samples.families import Cells
@@ -27,7 +28,6 @@ from plpcf.bounds.samples.verma import VermaMiss
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.polytope import classes_of
 from plpcf.fitting.arms import BLANK
-from plpcf.fitting.arrays import Floats
 from plpcf.fitting.search import FINE
 from plpcf.fitting.simplices import Simplices
 from plpcf.fitting.tally import RowFactors

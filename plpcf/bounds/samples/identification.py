@@ -12,12 +12,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.bounds.constraints.causes import districts, event_of, row_at
 from plpcf.bounds.samples.columns import GroundArm, GroundColumn
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.forms import Block, Event, Form
 from plpcf.circuit.weights import Row
-from plpcf.fitting.arrays import Floats, Indices, Mask
 from plpcf.syntax.terms import Struct
 from plpcf.transform.parameters.mechanisms import Mechanism
 
@@ -68,7 +68,7 @@ class KernelSource:
         """The variables that should make no difference to the kernel of a district."""
         return [name for name in self.sizes if not any(name in member.sizes for member in district)]
 
-    def mean(self, values: Floats, is_known: Mask, names: Sequence[Struct]) -> Floats:
+    def mean(self, values: Floats, is_known: Flags, names: Sequence[Struct]) -> Floats:
         """Over the settings of some variables. It is nan where none is known."""
         weights, axes = is_known * self._weights(names), tuple(self.axes[name] for name in names)
         return (weights * np.nan_to_num(values)).sum(axes, keepdims=True) / weights.sum(axes, keepdims=True)
@@ -103,7 +103,7 @@ class Identification:
         mechanisms: Mapping[Struct, Mechanism],
         sources: Sequence[KernelSource],
         chances: Sequence[Fraction],
-        is_pinned: Mask,
+        is_pinned: Flags,
     ) -> None:
         self._mechanisms = mechanisms
         self._sources = sources

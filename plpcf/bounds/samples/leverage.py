@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats
 from plpcf.base.progress import check_time
 from plpcf.bounds.samples.constrained import ConstrainedEntries
 from plpcf.bounds.samples.frequencies import Frequencies
 from plpcf.bounds.unknowns.forms import Block, block_of
-from plpcf.fitting.arrays import Floats, Linearised, Mask
+from plpcf.fitting.arrays import Linearised
 
 _ZERO = 1e-9
 _RANK_TOLERANCE = 1e-7
@@ -76,7 +77,7 @@ def _basis(rows: Floats) -> Floats:
     return basis[sizes > _ZERO]
 
 
-def _is_blanking(model: ConstrainedEntries, blanking: Collection[Block]) -> Mask:
+def _is_blanking(model: ConstrainedEntries, blanking: Collection[Block]) -> Flags:
     """For each share."""
     slots = [next(iter(each.events[0]))[0] for each in model.coordinates]
     return np.repeat([block_of(slot) in blanking for slot in slots], [sum(each.sizes) for each in model.coordinates])

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from plpcf.base.arrays import Flags
 from plpcf.base.progress import check_time
 from plpcf.bounds.samples.columns import GroundArm
 from plpcf.bounds.samples.families import Cells, EntryFamily, Families, Response
@@ -17,7 +18,6 @@ from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
 from plpcf.bounds.unknowns.forms import Event, Rational, chance_of
 from plpcf.bounds.unknowns.formulas import Formula, Value, draw
 from plpcf.fitting import bootstrap
-from plpcf.fitting.arrays import Mask
 from plpcf.fitting.simplices import Simplices
 from plpcf.fitting.tally import RowFactors
 from plpcf.syntax.terms import Struct
@@ -48,7 +48,7 @@ class PooledTables:
         families = Simplices([len(family.entries) for family in self.families])
         self.observed = Frequencies(families, factors, np.array(counts, object))
 
-    def resample(self, is_possible: Mask, seed: int, number: int) -> Frequencies:
+    def resample(self, is_possible: Flags, seed: int, number: int) -> Frequencies:
         """A family that no subject reads gains none, so that it stays unknown."""
         observed = self.observed
         may_gain = is_possible & (observed.families.sums(observed.seen) > 0)
@@ -60,7 +60,7 @@ class PooledTables:
     def family_of(self, entry: int) -> EntryFamily:
         return self.families[self.observed.families.owners[entry]]
 
-    def pinned(self, frequencies: Frequencies, chances: Sequence[Fraction]) -> Mask:
+    def pinned(self, frequencies: Frequencies, chances: Sequence[Fraction]) -> Flags:
         """The entries that are the same in all models that fit as well as one with these probabilities."""
         is_pinned = frequencies.seen > 0
         for family in self.families:
@@ -69,7 +69,7 @@ class PooledTables:
                 is_pinned[family.entries] = True
         return is_pinned
 
-    def constraints(self, frequencies: Frequencies, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
+    def constraints(self, frequencies: Frequencies, chances: Sequence[Fraction], is_pinned: Flags) -> list[Constraint]:
         """What all those models have in common."""
         found = self.of_families(chances, is_pinned)
         hidden = []
@@ -87,7 +87,7 @@ class PooledTables:
         settled = {each.response.row for each in self.families if each.response and is_pinned[each.entries[0]]}
         return [*found, *worst_cases(hidden, settled, self._known_events(chances, is_pinned))]
 
-    def of_families(self, chances: Sequence[Fraction], is_pinned: Mask) -> list[Constraint]:
+    def of_families(self, chances: Sequence[Fraction], is_pinned: Flags) -> list[Constraint]:
         found: list[Constraint] = []
         known = self._known_events(chances, is_pinned)
         for family in self.families:
@@ -107,7 +107,7 @@ class PooledTables:
                 found.append(Constraint(value, Relation.EQUAL, target, family.statement))
         return found
 
-    def _known_events(self, chances: Sequence[Fraction], is_pinned: Mask) -> dict[Event, Fraction]:
+    def _known_events(self, chances: Sequence[Fraction], is_pinned: Flags) -> dict[Event, Fraction]:
         """What confounded mechanisms do together, where the product of their families settles it.
 
         A constraint on such an event needs no division. The fitted numbers then stay out of the matrix of a linear
@@ -121,7 +121,7 @@ class PooledTables:
                         known[response.event(value)] = _joint(response, known) * chances[entry]
         return known
 
-    def _of_blank_rows(self, cells: Cells, chances: Sequence[Fraction], is_pinned: Mask) -> Iterator[Constraint]:
+    def _of_blank_rows(self, cells: Cells, chances: Sequence[Fraction], is_pinned: Flags) -> Iterator[Constraint]:
         """An entry that only blanks stand for is not settled by itself. The probabilities of those rows are."""
         table = cells.arm.table
         statement = Statement("the share of a row with blanks", table.span, table.name)

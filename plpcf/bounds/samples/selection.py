@@ -18,6 +18,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Flags
 from plpcf.bounds.samples.families import Cells
 from plpcf.bounds.samples.sample import PooledTables
 from plpcf.bounds.unknowns.algebra import as_quotient, blocks_of, evaluate
@@ -28,7 +29,6 @@ from plpcf.bounds.unknowns.formulas import Formula, Value
 from plpcf.bounds.unknowns.polytope import classes_of
 from plpcf.bounds.unknowns.space import ModelSpace
 from plpcf.circuit.gates import Gate
-from plpcf.fitting.arrays import Mask
 from plpcf.measures.measure import Expectation
 
 Vector: TypeAlias = list[Fraction]
@@ -86,7 +86,7 @@ class Selection:
         cells = list(itertools.product(*map(range, sizes))) if math.prod(sizes) <= _MAX_CELLS else []
         return dict(zip(cells, self._chances_of(cells), strict=True))
 
-    def shares(self, chances: Sequence[Fraction], is_pinned: Mask) -> SelectedShares:
+    def shares(self, chances: Sequence[Fraction], is_pinned: Flags) -> SelectedShares:
         """If the entries have these probabilities."""
         of_cells, of_strata = {}, [Fraction(0) for _ in self._strata]
         for cell, entries in zip(self._cells, self._entries.tolist(), strict=True):

@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.progress import check_time
 from plpcf.bounds.constraints.causes import districts
 from plpcf.bounds.constraints.feasibility import Reached
 from plpcf.bounds.samples.identification import KernelSource
 from plpcf.bounds.unknowns.constraint import Constraint, Relation, Statement
-from plpcf.fitting.arrays import Floats
 from plpcf.syntax.printer import key
 from plpcf.transform.parameters.mechanisms import Mechanism
 

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.algebra import forms_of
 from plpcf.bounds.unknowns.constraint import Constraint
@@ -19,7 +20,6 @@ from plpcf.bounds.unknowns.forms import Block, Form, chance_of, events_of
 from plpcf.bounds.unknowns.polytope import Mixture
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
-from plpcf.fitting.arrays import Floats
 
 _STEPS = 60  # Where a constraint can only just be met, each step merely halves the distance.
 _CLOSE_ENOUGH = 1e-15

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.bounds.unknowns.algebra import nodes
 from plpcf.bounds.unknowns.forms import CERTAIN, Event, Rational
 from plpcf.bounds.unknowns.formulas import BlockDraw, Combinator, Formula, Operation, Value
-from plpcf.fitting.arrays import Floats, Indices, Linearised
+from plpcf.fitting.arrays import Linearised
 
 _ONE = 0  # The row that holds that number.
 

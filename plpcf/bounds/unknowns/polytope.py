@@ -16,11 +16,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Indices
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.base.progress import check_time
 from plpcf.bounds.unknowns.forms import CERTAIN, Condition, Event, Form, Slot, scaled, size_of
 from plpcf.bounds.unknowns.simplex import ExactSimplex, Integers
-from plpcf.fitting.arrays import Indices
 
 Part: TypeAlias = tuple[Slot, ...]  # Slots whose joint distribution matters.
 

@@ -16,9 +16,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.base.progress import check_time
-from plpcf.fitting.arrays import Floats, Indices
 
 Integers: TypeAlias = np.ndarray  # Native ones if they are short, and otherwise Python's, which cannot overflow.
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.

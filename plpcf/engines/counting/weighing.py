@@ -15,8 +15,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from plpcf.base.arrays import Flags
 from plpcf.circuit.gates import ALL, ALWAYS, LEAF, NEVER, Circuit, Gate, Kind
 from plpcf.circuit.nodes import neutral
 from plpcf.circuit.simplify import Problem
@@ -27,9 +27,8 @@ from plpcf.engines.counting.histograms import Histogram
 from plpcf.engines.forms import TooLarge
 from plpcf.engines.rings import Element, Ring, decimals
 
-Mask: TypeAlias = NDArray[np.bool_]
 # What a gate comes to once the totals are known: each gate that may remain, and for which ranges of totals.
-Cases: TypeAlias = dict[Gate, Mask]
+Cases: TypeAlias = dict[Gate, Flags]
 Engine: TypeAlias = Callable[[Problem, Ring], Sequence[Element]]
 
 _QUICK_STEPS = 10**8  # Up to these, rough arithmetic saves too little.

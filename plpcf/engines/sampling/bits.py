@@ -8,10 +8,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from plpcf.base.arrays import Flags, Floats, Indices
+
 Bits: TypeAlias = NDArray[np.uint64]
-Indices: TypeAlias = NDArray[np.intp]
-Flags: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
 
 WORD = 64
 ONES = np.uint64(2**WORD - 1)

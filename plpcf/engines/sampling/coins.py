@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.circuit.gates import Circuit
 from plpcf.circuit.weights import Weight
 from plpcf.engines.rings import fractions
-from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, chunks, masks, pack
+from plpcf.engines.sampling.bits import WORD, Bits, chunks, masks, pack
 
 _MOST_DIGITS = 10
 _FEW_WORDS, _MOST_AT_ONCE = 1 << 14, 8  # Fewer are tossed several times at once, to save calls of NumPy.

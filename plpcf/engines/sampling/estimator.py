@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.errors import Error
 from plpcf.base.figures import Estimate, Figure, plain
 from plpcf.circuit.gates import ALWAYS, Gate
-from plpcf.engines.sampling.bits import Floats
 from plpcf.engines.sampling.evidence.abduction import Abduction, Stream
 from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.simulator import Amounts, limits

@@ -18,7 +18,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from plpcf.engines.sampling.bits import Floats
+from plpcf.base.arrays import Floats
 
 # Above the normal 1.96, as drawing stops at a moment when the spread looks small, and ratios are a little biased.
 Z = 2.1

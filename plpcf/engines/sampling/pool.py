@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
 from plpcf.circuit.gates import ALWAYS
-from plpcf.engines.sampling.bits import WORD, Bits, Flags, Floats, Indices, masks
+from plpcf.engines.sampling.bits import WORD, Bits, masks
 from plpcf.engines.sampling.evidence.abduction import Abduction, Stream, generator
 from plpcf.engines.sampling.margins import Margin
 from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator, limits

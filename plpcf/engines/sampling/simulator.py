@@ -9,8 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.circuit.gates import ALWAYS, NEVER, Gate
-from plpcf.engines.sampling.bits import Bits, Floats, Indices, choose
+from plpcf.engines.sampling.bits import Bits, choose
 from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.evidence.abduction import Abduction, ExactPart
 from plpcf.engines.sampling.evidence.draws import CoinSamples

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.circuit.gates import Gate
-from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, binary_sum, unpack
+from plpcf.engines.sampling.bits import WORD, Bits, binary_sum, unpack
 from plpcf.engines.sampling.evidence.abduction import Abduction, generator
 from plpcf.engines.sampling.evidence.draws import CoinSamples
 from plpcf.engines.sampling.simulator import Adder, Amounts, Simulator

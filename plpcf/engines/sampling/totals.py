@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plpcf.engines.sampling.bits import Floats
+from plpcf.base.arrays import Floats
 from plpcf.engines.sampling.margins import Margin, Z, quantile
 from plpcf.engines.sampling.tasks import GROUPS
 

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.bounds.solvers.multilinear.projection import Box, Projection
-from plpcf.fitting.arrays import Floats
 
 
 class Listed:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
 from plpcf.bounds.solvers.unsuitable import Unsuitable
 from plpcf.bounds.unknowns.forms import Event, chance_of
 from plpcf.bounds.unknowns.polytope import Mixture, Polytope
-from plpcf.fitting.arrays import Floats, Indices, Mask
 
 _MAX_ENTRIES = 300_000  # Events times columns.
 _LARGEST_ENTRY = 100  # Of the equations and of the inverse of a basis. It keeps rounding far below what follows.
@@ -136,7 +136,7 @@ class Projection:
         np.put_along_axis(offsets, bases, np.inf, axis=1)
         directions = self._coordinates - entries.swapaxes(1, 2) @ self._coordinates[bases]  # As each column rises.
         prices = gradients.image(directions)
-        may_be_best: Mask = (prices.high + offsets).min(axis=1) >= 0
+        may_be_best: Flags = (prices.high + offsets).min(axis=1) >= 0
         sources, columns = np.nonzero((prices.low + offsets <= 0) & may_be_best[:, np.newaxis])
         steps = _steps(shifted[sources], entries[sources, :, columns])
         edges, rows = np.nonzero(steps <= steps.min(axis=1, keepdims=True) + _ROUNDING)

@@ -15,9 +15,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.bounds.solvers.multilinear.domains import Domain, box_around
 from plpcf.bounds.solvers.multilinear.terms import Terms
-from plpcf.fitting.arrays import Floats
 
 
 class Relaxation:

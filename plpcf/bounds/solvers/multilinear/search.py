@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.bounds.solvers.multilinear.domains import Domain, Enlarged, Listed
 from plpcf.bounds.solvers.multilinear.projection import Projection
 from plpcf.bounds.solvers.multilinear.relaxation import Relaxation
@@ -26,7 +27,6 @@ from plpcf.bounds.unknowns.formulas import BlockDraw
 from plpcf.bounds.unknowns.polytope import Mixture, Polytope
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
-from plpcf.fitting.arrays import Floats, Indices
 
 _NOISE = 1e-11  # Far more than rounding can cost, as a share of the formula's size.
 _SLACK = 1e-12  # The same for a tie between corners.

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.progress import check_time
 from plpcf.bounds.solvers.multilinear.projection import Box, Projection
 from plpcf.bounds.solvers.unsuitable import Unsuitable
@@ -23,7 +24,6 @@ from plpcf.bounds.unknowns.forms import Block, Event, events_of
 from plpcf.bounds.unknowns.formulas import BlockDraw, Value
 from plpcf.bounds.unknowns.ranges import Ranges
 from plpcf.bounds.unknowns.space import ModelSpace
-from plpcf.fitting.arrays import Floats
 
 _MAX_ENTRIES = 20_000_000  # Nodes times terms.
 _LARGEST_WEIGHT = 10**100  # It would make up for weights that floats can hardly hold.

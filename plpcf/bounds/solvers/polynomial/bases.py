@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.bounds.solvers.unsuitable import Unsuitable
-from plpcf.fitting.arrays import Floats
 
 _MAX_AXIS = 1000
 

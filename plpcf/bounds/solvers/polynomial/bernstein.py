@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.base.progress import check_time
 from plpcf.bounds.solvers.polishing import normalised
 from plpcf.bounds.solvers.polynomial.bases import Basis, basis_of, halving, multinomial, multiples
@@ -30,7 +31,6 @@ from plpcf.bounds.unknowns.formulas import Value
 from plpcf.bounds.unknowns.polytope import Mixture, Polytope, mixed
 from plpcf.bounds.unknowns.region import Point
 from plpcf.bounds.unknowns.space import Candidate, ModelSpace
-from plpcf.fitting.arrays import Floats
 
 _MAX_CORNERS = 32
 _MAX_COEFFICIENTS = 20_000

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from plpcf.engines.sampling.bits import Bits, Floats, Indices
+from plpcf.base.arrays import Floats, Indices
+from plpcf.engines.sampling.bits import Bits
 
 
 class Collapse(Exception):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import WORD, Bits, Floats, Indices, choose, count, pack, shares, take_samples, unpack
+from plpcf.engines.sampling.bits import WORD, Bits, choose, count, pack, shares, take_samples, unpack
 from plpcf.engines.sampling.coins import Coins
 from plpcf.engines.sampling.tapes.relaxation import RelaxedTape
 from plpcf.engines.sampling.tapes.relevance import Relevance

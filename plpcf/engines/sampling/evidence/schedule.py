@@ -13,8 +13,9 @@ import math
 
 import numpy as np
 
+from plpcf.base.arrays import Floats, Indices
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import Bits, Floats, Indices, masks, shares
+from plpcf.engines.sampling.bits import Bits, masks, shares
 from plpcf.engines.sampling.tapes.relaxation import RelaxedTape, dual_rail, relaxed
 from plpcf.engines.sampling.tapes.steps import Conjunctions
 from plpcf.engines.sampling.tapes.tape import Tape

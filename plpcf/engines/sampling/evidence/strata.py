@@ -14,9 +14,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from plpcf.base.arrays import Floats
 from plpcf.circuit.gates import LEAF, Circuit, Gate
 from plpcf.engines.rings import fractions
-from plpcf.engines.sampling.bits import Floats, masks, shares, take_samples
+from plpcf.engines.sampling.bits import masks, shares, take_samples
 from plpcf.engines.sampling.evidence.draws import CoinSamples, Collapse
 from plpcf.engines.sampling.evidence.particles import Particles
 from plpcf.engines.sampling.evidence.populations import Histories

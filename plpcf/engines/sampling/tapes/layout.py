@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Indices
 from plpcf.circuit.gates import ALL, ALWAYS, ANY, AT_LEAST, LEAF, Circuit, Gate
-from plpcf.engines.sampling.bits import Flags, Indices
 from plpcf.engines.sampling.coins import path
 from plpcf.engines.sampling.tapes.steps import (
     FALSE_ROW,

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.engines.sampling.bits import ONES, Bits, Flags, Floats, Indices, fold, shares
+from plpcf.base.arrays import Flags, Floats, Indices
+from plpcf.engines.sampling.bits import ONES, Bits, fold, shares
 from plpcf.engines.sampling.tapes.steps import FIRST_COIN, Conjunctions
 from plpcf.engines.sampling.tapes.tape import Tape
 

@@ -11,8 +11,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from plpcf.base.arrays import Flags, Floats, Indices
 from plpcf.base.progress import check_time
-from plpcf.engines.sampling.bits import ONES, Bits, Flags, Floats, Indices, binary_sum, fold, masks
+from plpcf.engines.sampling.bits import ONES, Bits, binary_sum, fold, masks
 
 TRUE_ROW, FALSE_ROW, FIRST_COIN = 0, 1, 2
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plpcf.engines.sampling.bits import Flags, Indices
+from plpcf.base.arrays import Flags, Indices
 from plpcf.engines.sampling.tapes.steps import FIRST_COIN, Loop
 from plpcf.engines.sampling.tapes.tape import Tape
 
