@@ -15,6 +15,7 @@ from plpcf.bounds.unknowns.forms import Block, Rational, form_of
 from plpcf.bounds.unknowns.formulas import Extent, Value, draw, ratio
 from plpcf.circuit.gates import ALL, ALWAYS, Circuit, Gate
 from plpcf.circuit.weights import Intervals
+from plpcf.measures.joint import possible_totals
 from plpcf.measures.measure import Column, Joint, Statistic
 
 _MAX_CONJUNCTS = 4
@@ -113,12 +114,9 @@ class OpaqueJoint(Joint):
 
 
 def _totals(amounts: Mapping[Gate, int]) -> Column:
-    found = {0}
-    for amount in amounts.values():
-        found |= {total + amount for total in found}
-        if len(found) > _MAX_OUTCOMES:
-            raise _too_many()
-    return np.array(sorted(found), object)
+    if (totals := possible_totals(amounts, _MAX_OUTCOMES)) is None:
+        raise _too_many()
+    return np.array(totals, object)
 
 
 def _too_many() -> LimitError:

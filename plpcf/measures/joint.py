@@ -70,6 +70,17 @@ class Joints:
         return WeighedJoint(measure, [contexts.sums(amounts) for amounts in sums], contexts.weights)
 
 
+def possible_totals(amounts: Mapping[Gate, int], most: int) -> list[int] | None:
+    """All that a sum could come to, if its gates were independent. None if those are more than `most`."""
+    totals = {amounts.get(ALWAYS, 0)}
+    for gate, amount in amounts.items():
+        if abs(gate) != ALWAYS:
+            totals |= {total + amount for total in totals}
+        if len(totals) > most:
+            return None
+    return sorted(totals)
+
+
 def _tallied(measure: Weigher, sums: Sequence[Mapping[Gate, int]]) -> tuple[list[Column], Column]:
     """The sums are the digits of one total, so that one tally gives their joint distribution."""
     lowest = [sum(min(amount, 0) for amount in amounts.values()) for amounts in sums]

@@ -13,8 +13,9 @@ import numpy as np
 
 from plpcf.analyses.harm.decision import Amounts
 from plpcf.base.errors import Error
-from plpcf.circuit.gates import ALWAYS, NEVER, Gate
+from plpcf.circuit.gates import NEVER, Gate
 from plpcf.measures.contexts import few_choices
+from plpcf.measures.joint import possible_totals
 from plpcf.measures.measure import Column, Expectation, Joint, Measure, Statistic, Value
 from plpcf.syntax.printer import key
 from plpcf.syntax.terms import Term, make_list
@@ -156,15 +157,10 @@ def compare(
 
 
 def _totals(amounts: WholeSum, most: int) -> list[int]:
-    """All that a sum could come to, if its gates were independent."""
-    totals = {amounts.get(ALWAYS, 0)}
-    for gate, amount in amounts.items():
-        if abs(gate) != ALWAYS:
-            totals |= {total + amount for total in totals}
-        if len(totals) > most:
-            message = f"a summed figure cannot be estimated where a utility may have more than {most:,} values"
-            raise Error(message, None, "use the expected measure")
-    return sorted(totals)
+    if (totals := possible_totals(amounts, most)) is None:
+        message = f"a summed figure cannot be estimated where a utility may have more than {most:,} values"
+        raise Error(message, None, "use the expected measure")
+    return totals
 
 
 def _utility(sums: Sequence[Column]) -> Column:
