@@ -125,7 +125,7 @@ JOBS = [
     Job(
         "batch",
         questions,
-        (1, 1000),
+        (2, 1000),
         "questions",
         ["batch", "{folder}/rows.csv"],
         "[each.to_dict() for each in load(path).batch(folder + '/rows.csv')][-1]",
