@@ -16,6 +16,7 @@ from plpcf.bounds.intervals import Clock, Searches
 from plpcf.bounds.knowledge import Knowledge
 from plpcf.bounds.unknowns.formulas import Extent, Value
 from plpcf.bounds.unknowns.ranges import stated_range
+from plpcf.bounds.unknowns.restarts import restarting
 from plpcf.fitting.bootstrap import FigureEnds, confidence_ends, resample_count
 
 _LONGEST_RESAMPLE = Clock.DEFAULT_SECONDS / 10
@@ -28,7 +29,7 @@ def confidences(
         return {}
     count = resample_count(level)
     found = []
-    with stage(f"{count} resamples"), contextlib.suppress(OutOfTime), time_limit(seconds):
+    with stage(f"{count} resamples"), contextlib.suppress(OutOfTime), time_limit(seconds), restarting():
         for number in range(count):
             update(f"{number} done")
             with _unheard():

@@ -7,6 +7,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from plpcf.base.errors import OutOfTime
+from plpcf.base.progress import time_limit
+from plpcf.bounds.unknowns.restarts import restarting
 from plpcf.bounds.unknowns.simplex import ExactSimplex
 from tests.bounds.scm import least
 
@@ -32,6 +35,35 @@ def test_the_optimum_is_exact_with_degenerate_corners_and_redundant_rows(width, 
         found = np.array(point(program))
         assert min(found) >= 0 and list(np.array(rows, object) @ found) == targets
         assert cost @ found == least(cost, rows, targets)
+
+
+@pytest.mark.parametrize("width", [8, 410])
+def test_a_restart_finds_the_optimum_for_other_targets_and_notices_impossible_ones(width):
+    rng = np.random.default_rng(width)
+    matrix = np.vstack([np.ones(width, int), rng.integers(0, 3, (3, width))])
+    matrix = np.vstack([matrix, matrix[1] + matrix[2]])
+    costs = rng.integers(-5, 5, (2, width))
+    with restarting():
+        for used in (1, 5, 2, 8, 1, 3):
+            targets = [Fraction(int(each), used) for each in matrix[:, rng.integers(width, size=used)].sum(axis=1)]
+            assert not ExactSimplex(matrix, [*targets[:-1], targets[-1] + Fraction(1, 10**30)]).is_feasible
+            program = ExactSimplex(matrix, targets)
+            for cost in costs:
+                program.minimise(cost)
+                found = np.array(point(program))
+                assert min(found) >= 0 and list(matrix @ found) == targets
+                assert cost @ found == least(cost.tolist(), matrix.tolist(), targets)
+
+
+def test_a_restart_that_runs_out_of_time_leaves_a_corner():
+    matrix, cost = np.array([[1, 1, 1], [0, 1, 2]]), np.array([0, -1, 0])
+    with restarting():
+        ExactSimplex(matrix, [Fraction(1), Fraction(1, 2)]).minimise(cost)
+        program = ExactSimplex(matrix, [Fraction(1), Fraction(3, 2)])
+        with pytest.raises(OutOfTime), time_limit(-1):
+            program.minimise(cost)
+        program.minimise(cost)
+    assert point(program) == [0, Fraction(1, 2), Fraction(1, 2)]
 
 
 @pytest.mark.parametrize("size", [1, 10**20])

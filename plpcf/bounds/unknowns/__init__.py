@@ -6,8 +6,9 @@ Formulas
     algebra.py, floats.py       evaluating them, exactly or in floating point
     cancelling.py, factoring.py simplifying them
 
-Sets, each made of those above it
+Sets, from the smallest to the largest
     simplex.py, polytope.py     exact linear programs over response functions
+    restarts.py                 their best bases, kept from one resample to the next
     region.py                   the distributions of one block
     conditions.py, pairs.py     its linear conditions, and the region that they leave for a question
     constraint.py, space.py     all the blocks, with the constraints between them

@@ -19,6 +19,7 @@ import numpy as np
 from plpcf.base.arrays import Floats, Indices
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.base.progress import check_time
+from plpcf.bounds.unknowns.restarts import Basis, Memory
 
 Integers: TypeAlias = np.ndarray  # Native ones if they are short, and otherwise Python's, which cannot overflow.
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
@@ -47,14 +48,12 @@ class ExactSimplex:
         is_wide = self.matrix.size > _ENTRIES_WORTH_FLOATS
         self._rough = _as_floats(self.matrix) if is_wide else None
         self._scale = math.lcm(*(target.denominator for target in targets))
-        self._basis = [~row for row in range(len(targets))]  # Negative numbers are artificial columns.
-        # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
-        self._table: Integers = np.eye(len(targets), len(targets) + 1, dtype=int).astype(object)
-        self._table[:, -1] = [int(abs(target) * self._scale) for target in targets]
-        self._determinant = 1
-        self.is_feasible = False
-        self.minimise(np.zeros(matrix.shape[1], int))
-        self.is_feasible = all(column >= 0 for column in self.solution())
+        self._targets = np.array([int(abs(target) * self._scale) for target in targets], object)
+        self._memory = Memory(self.matrix)
+        no_cost = np.zeros(matrix.shape[1], int)
+        artificial = Basis([~row for row in range(len(targets))], np.eye(len(targets), dtype=int).astype(object), 1)
+        self._start(self._memory.recall(no_cost) or artificial)
+        self._memory.keep(no_cost, self._here)
 
     @property
     def denominator(self) -> int:
@@ -72,6 +71,7 @@ class ExactSimplex:
     def with_column(self, column: Integers) -> ExactSimplex:
         wider = copy.copy(self)
         wider.matrix = np.column_stack([self.matrix, column])
+        wider._memory = Memory(wider.matrix)
         if self._rough:
             last = _as_floats(column[:, np.newaxis])
             wider._rough = _Rough(*map(np.hstack, zip(self._rough, last, strict=True)))
@@ -79,15 +79,13 @@ class ExactSimplex:
 
     def minimise(self, cost: Integers) -> np.ndarray:
         """Move to a corner of least cost. Says of each column whether it is 0 at all such corners by its price."""
-        candidates = np.zeros(0, int)
-        while True:
-            prices = self._prices(cost)
-            better = np.flatnonzero(prices < 0)
-            if not len(better):
-                return prices > 0
-            best = better[np.argsort(prices[better])[: _CANDIDATES_PER_ROW * len(self._basis)]]
-            candidates = np.array(sorted({*candidates.tolist(), *best.tolist()}))
-            self._improve(cost, candidates)
+        if basis := self._memory.recall(cost):
+            restarted = copy.copy(self)  # If time runs out on the way, this one must still be at a corner.
+            restarted._start(basis)
+            vars(self).update(vars(restarted))
+        is_dear = self._descend(cost)
+        self._memory.keep(cost, self._here)
+        return is_dear
 
     def corners(self, max_bases: int) -> list[Corner]:
         """Every corner, by a walk over the feasible bases. None of them if those are too many."""
@@ -106,6 +104,34 @@ class ExactSimplex:
                         pending.append(copy.copy(here))
                         pending[-1]._pivot(row, column, direction)
         return [] if pending else list(found)
+
+    @property
+    def _here(self) -> Basis:
+        return Basis(self._basis, self._table[:, :-1], self._determinant)
+
+    def _start(self, basis: Basis) -> None:
+        """Find a corner near any basis. A column that would be negative gives way to its opposite, as an artificial."""
+        # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
+        self._table: Integers = np.column_stack([basis.inverse, basis.inverse @ self._targets])
+        self._determinant = basis.determinant
+        is_negative = self._table[:, -1] < 0
+        self._table[is_negative] *= -1
+        # Negative numbers are artificial columns.
+        self._basis = [~row if is_negative[row] else column for row, column in enumerate(basis.columns)]
+        self.is_feasible = False
+        self._descend(np.zeros(self.matrix.shape[1], int))
+        self.is_feasible = all(column >= 0 for column in self.solution())
+
+    def _descend(self, cost: Integers) -> np.ndarray:
+        candidates = np.zeros(0, int)
+        while True:
+            prices = self._prices(cost)
+            better = np.flatnonzero(prices < 0)
+            if not len(better):
+                return prices > 0
+            best = better[np.argsort(prices[better])[: _CANDIDATES_PER_ROW * len(self._basis)]]
+            candidates = np.array(sorted({*candidates.tolist(), *best.tolist()}))
+            self._improve(cost, candidates)
 
     def _prices(self, cost: Integers) -> np.ndarray:
         """The reduced costs, roughly and up to a positive factor. If none is negative, their signs are exact."""
