@@ -14,13 +14,13 @@ import numpy as np
 _MAX_PROGRAMS = 200
 
 
-class Basis(NamedTuple):
+class InvertedBasis(NamedTuple):
     columns: list[int]
     inverse: np.ndarray  # Times the determinant.
     determinant: int
 
 
-_latest: ContextVar[dict[bytes, Basis] | None] = ContextVar("latest_bases", default=None)
+_latest: ContextVar[dict[bytes, InvertedBasis] | None] = ContextVar("latest_bases", default=None)
 
 
 @contextlib.contextmanager
@@ -33,24 +33,24 @@ def restarting() -> Iterator[None]:
         _latest.reset(token)
 
 
-class Memory:
+class BasisMemory:
     """The best bases of one matrix, by cost. Long entries hold the data and will not come again, so none is kept."""
 
     def __init__(self, matrix: np.ndarray) -> None:
         self._matrix = matrix
 
-    def recall(self, cost: np.ndarray) -> Basis | None:
+    def recall(self, cost: np.ndarray) -> InvertedBasis | None:
         bases = self._bases(cost)
         return None if bases is None else bases.pop(self._key + _digest(cost), None)
 
-    def keep(self, cost: np.ndarray, basis: Basis) -> None:
+    def keep(self, cost: np.ndarray, basis: InvertedBasis) -> None:
         if (bases := self._bases(cost)) is None:
             return
         bases[self._key + _digest(cost)] = basis
         if len(bases) > _MAX_PROGRAMS:
             del bases[next(iter(bases))]
 
-    def _bases(self, cost: np.ndarray) -> dict[bytes, Basis] | None:
+    def _bases(self, cost: np.ndarray) -> dict[bytes, InvertedBasis] | None:
         return None if object in (self._matrix.dtype, cost.dtype) else _latest.get()
 
     @cached_property

@@ -19,7 +19,7 @@ import numpy as np
 from plpcf.base.arrays import Floats, Indices
 from plpcf.base.machine import LARGEST_NATIVE
 from plpcf.base.progress import check_time
-from plpcf.bounds.unknowns.restarts import Basis, Memory
+from plpcf.bounds.unknowns.restarts import BasisMemory, InvertedBasis
 
 Integers: TypeAlias = np.ndarray  # Native ones if they are short, and otherwise Python's, which cannot overflow.
 Corner: TypeAlias = frozenset[tuple[int, Fraction]]  # The columns that are not 0, with their values.
@@ -49,9 +49,10 @@ class ExactSimplex:
         self._rough = _as_floats(self.matrix) if is_wide else None
         self._scale = math.lcm(*(target.denominator for target in targets))
         self._targets = np.array([int(abs(target) * self._scale) for target in targets], object)
-        self._memory = Memory(self.matrix)
+        self._memory = BasisMemory(self.matrix)
         no_cost = np.zeros(matrix.shape[1], int)
-        artificial = Basis([~row for row in range(len(targets))], np.eye(len(targets), dtype=int).astype(object), 1)
+        identity = np.eye(len(targets), dtype=int).astype(object)
+        artificial = InvertedBasis([~row for row in range(len(targets))], identity, 1)
         self._start(self._memory.recall(no_cost) or artificial)
         self._memory.keep(no_cost, self._here)
 
@@ -71,7 +72,7 @@ class ExactSimplex:
     def with_column(self, column: Integers) -> ExactSimplex:
         wider = copy.copy(self)
         wider.matrix = np.column_stack([self.matrix, column])
-        wider._memory = Memory(wider.matrix)
+        wider._memory = BasisMemory(wider.matrix)
         if self._rough:
             last = _as_floats(column[:, np.newaxis])
             wider._rough = _Rough(*map(np.hstack, zip(self._rough, last, strict=True)))
@@ -106,10 +107,10 @@ class ExactSimplex:
         return [] if pending else list(found)
 
     @property
-    def _here(self) -> Basis:
-        return Basis(self._basis, self._table[:, :-1], self._determinant)
+    def _here(self) -> InvertedBasis:
+        return InvertedBasis(self._basis, self._table[:, :-1], self._determinant)
 
-    def _start(self, basis: Basis) -> None:
+    def _start(self, basis: InvertedBasis) -> None:
         """Find a corner near any basis. A column that would be negative gives way to its opposite, as an artificial."""
         # The basis's inverse and then the solution, both times `_determinant`, which keeps them whole (Edmonds 1967).
         self._table: Integers = np.column_stack([basis.inverse, basis.inverse @ self._targets])
